@@ -1,0 +1,3 @@
+from beag.cli import main
+
+main()

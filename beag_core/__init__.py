@@ -1,0 +1,1 @@
+"""What robot, planner and policy share. Imports no other beag package."""

@@ -1,0 +1,24 @@
+"""Failures a user can act on. They are shown as one message, never as a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BeagError(Exception):
+    """A run could not go on."""
+
+    exit_code = 1
+
+
+class InputError(BeagError):
+    """A file, argument or setting is wrong. The message names it, and the remedy."""
+
+    exit_code = 2
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> str:
+    """Describe a wrong name, with the nearest right one and the full choice."""
+    choices = sorted(known)
+    nearest = get_close_matches(str(name), choices, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return f"unknown {what} '{name}'.{hint} Choose from: {', '.join(choices)}"

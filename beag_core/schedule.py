@@ -1,0 +1,53 @@
+"""When things happen in training. All is counted in ticks, never seconds, so runs repeat."""
+
+import zlib
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from beag_core.settings import Settings, Share
+
+
+class Schedule(Settings):
+    robots: int = Field(8, ge=1, le=1024)
+    """Robots simulated side by side. They share one grid and one learner."""
+    steps: PositiveInt | None = None
+    """Train exactly this many steps over all robots, rounded up to a tick. Unset: stop by rule."""
+    max_steps: PositiveInt = 400_000
+    """The cap on a run that stops by rule."""
+    stop_rate: Share = 1.0
+    """The rule: stop once both rates reach this in `stop_streak` evaluations in a row."""
+    stop_streak: PositiveInt = 2
+    """How many evaluations in a row must reach `stop_rate`."""
+    random_steps: NonNegativeInt = 2_000
+    """Steps of uniform random actions before learning and planning start."""
+    evaluation_episodes: int = Field(20, ge=1, le=10_000)
+    """Fresh episodes in each evaluation during training."""
+    evaluation_steps: PositiveInt = 5_000
+    """Steps between the first ten evaluations; later ones are twice as far apart."""
+    final_episodes: int = Field(100, ge=1, le=100_000)
+    """Episodes behind the final rates, run with the exported policy and saved grid."""
+
+    def ticks(self, steps: int) -> int:
+        return -(-steps // self.robots)
+
+    @property
+    def random_ticks(self) -> int:
+        return self.ticks(self.random_steps)
+
+    @property
+    def last_tick(self) -> int:
+        return self.ticks(self.steps or self.max_steps)
+
+    def next_evaluation(self, tick: int) -> int:
+        """The first tick after `tick` at which to evaluate. The last tick is always one."""
+        steps = tick * self.robots
+        gap = self.evaluation_steps * (1 if steps < 10 * self.evaluation_steps else 2)
+        return min(self.ticks((steps // gap + 1) * gap), self.last_tick)
+
+
+def random_stream(seed: int, name: str, *keys: int) -> np.random.Generator:
+    """The generator for one purpose, independent of those with any other name or keys."""
+    return np.random.default_rng(
+        np.random.SeedSequence(seed, spawn_key=(zlib.crc32(name.encode()), *keys))
+    )

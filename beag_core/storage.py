@@ -1,0 +1,120 @@
+"""Versioned files that are written atomically and load without running anything."""
+
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from beag_core.errors import BeagError, InputError
+
+FORMAT_VERSION = 1
+
+State = dict[str, Any]
+"""Nested string-keyed dicts whose leaves are numpy arrays or JSON values."""
+
+_HEADER = "__header__"
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
+    """Write to a sibling and rename it, so `path` is always either old or whole."""
+    draft = path.with_name(f".{path.name}.partial")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise BeagError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def stamp(kind: str) -> dict[str, Any]:
+    """The keys that mark a stored file as ours."""
+    return {"kind": f"beag.{kind}", "format": FORMAT_VERSION}
+
+
+def unstamp(content: Any, kind: str, source: object) -> dict[str, Any]:
+    """Refuse a foreign or newer file by name; return its content without the stamp."""
+    if not isinstance(content, dict) or content.get("kind") != f"beag.{kind}":
+        raise InputError(f"{source} is not a beag {kind} file")
+    if content.get("format") != FORMAT_VERSION:
+        raise InputError(
+            f"{source} has format {content.get('format')}, but this beag reads format "
+            f"{FORMAT_VERSION}; upgrade beag"
+        )
+    return {key: value for key, value in content.items() if key not in ("kind", "format")}
+
+
+def save_json(path: Path, kind: str, content: dict[str, Any]) -> None:
+    write_bytes(path, (json.dumps(stamp(kind) | content, indent=2) + "\n").encode())
+
+
+def load_json(path: Path, kind: str) -> dict[str, Any]:
+    try:
+        return unstamp(json.loads(read_bytes(path)), kind, path)
+    except ValueError:
+        raise InputError(f"{path} is damaged or not a beag {kind} file") from None
+
+
+def write_state(file: IO[bytes], kind: str, state: State) -> None:
+    """Write `state` as an .npz archive: its arrays, and one JSON header for the rest."""
+    arrays: dict[str, Any] = {}
+
+    def set_aside(value: np.ndarray | np.generic) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        name = f"array{len(arrays)}"
+        arrays[name] = value
+        return {"__array__": name}
+
+    header = json.dumps(stamp(kind) | {"state": state}, default=set_aside)
+    arrays[_HEADER] = np.frombuffer(header.encode(), np.uint8)
+    np.savez(file, **arrays)
+
+
+def read_state(file: IO[bytes], kind: str, source: object) -> State:
+    try:
+        with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            header = json.loads(
+                archive[_HEADER].tobytes(),
+                object_hook=lambda item: archive[item["__array__"]] if "__array__" in item else item,
+            )
+        state: State = unstamp(header, kind, source)["state"]
+    except (ValueError, KeyError, EOFError, OSError, zipfile.BadZipFile, zlib.error):
+        raise InputError(f"{source} is damaged or not a beag {kind} file") from None
+    return state
+
+
+def save_state(path: Path, kind: str, state: State) -> None:
+    with atomic_write(path) as file:
+        write_state(file, kind, state)
+
+
+def load_state(path: Path, kind: str) -> State:
+    try:
+        with path.open("rb") as file:
+            return read_state(file, kind, path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None

@@ -1,0 +1,70 @@
+"""What the parts hand one another, once a tick, for a batch of N robots.
+
+Positions have k = 2 or 3 coordinates, in metres, in the robot spec's `frame`.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    """Robot to planner and policy. Arrays belong to the receiver and are never reused."""
+
+    index: int
+    observation: np.ndarray  # [N, observation size]
+    position: np.ndarray  # [N, k]
+    goal: np.ndarray  # [N, k]; NaN where there is none
+    episode: np.ndarray  # [N] int; changes with every reset and every new goal
+    cost: np.ndarray  # [N] penalty for the step just taken, on top of the -1 reward
+    disabled: np.ndarray  # [N] bool; the body cannot walk, so failures are not the map's fault
+    paused: np.ndarray  # [N] bool; something else holds the robot, so planner time stands still
+    terminated: np.ndarray  # [N] bool; last tick of an episode that ended badly
+    truncated: np.ndarray  # [N] bool; last tick of an episode that ran out of time
+
+    @classmethod
+    def of(
+        cls,
+        position: np.ndarray,
+        goal: np.ndarray,
+        *,
+        index: int = 0,
+        episode: int | np.ndarray = 0,
+        observation: np.ndarray | None = None,
+        disabled: bool | np.ndarray = False,
+        paused: bool | np.ndarray = False,
+    ) -> "Tick":
+        """A tick with no cost and no episode end, from [k] or [N, k] positions and goals."""
+        position = np.array(position, float, ndmin=2)
+        count = len(position)
+        return cls(
+            index=index,
+            observation=position if observation is None else np.array(observation, ndmin=2),
+            position=position,
+            goal=np.broadcast_to(goal, position.shape).astype(float),
+            episode=np.full(count, episode),
+            cost=np.zeros(count),
+            disabled=np.full(count, disabled),
+            paused=np.full(count, paused),
+            terminated=np.zeros(count, bool),
+            truncated=np.zeros(count, bool),
+        )
+
+
+class Progress(IntEnum):
+    """Where a robot stands with its goal."""
+
+    IDLE = 0  # no goal, or it was cancelled
+    MOVING = 1
+    ARRIVED = 2
+    UNREACHABLE = 3  # every route has failed; the waypoint is the nearest place known to work
+
+
+@dataclass(frozen=True, slots=True)
+class Guidance:
+    """Planner to policy."""
+
+    waypoint: np.ndarray  # [N, k], always finite
+    progress: np.ndarray  # [N] Progress values

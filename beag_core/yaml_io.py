@@ -1,0 +1,106 @@
+"""The one YAML reader, for files as people type them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from beag_core.errors import InputError
+
+MAX_BYTES = 1_000_000
+MAX_VALUES = 200_000
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"duplicate key '{key.value}'; keep one",
+                        problem_mark=key.start_mark,
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        style = "|" if "\n" in text else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    def represent_items(self, items: list[Any]) -> yaml.SequenceNode:
+        flat = not any(isinstance(item, (dict, list)) for item in items)
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=flat)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(list, _Dumper.represent_items)
+
+# YAML 1.1 reads `1e-3` as text; people, YAML 1.2 and ROS mean a number.
+for _dialect in (_Loader, _Dumper):
+    _dialect.add_implicit_resolver(
+        "tag:yaml.org,2002:float",
+        re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"),
+        list("-+.0123456789"),
+    )
+
+
+def parse_yaml(text: str | bytes, source: str) -> Any:
+    """Parse one document. `source` names it in errors."""
+    loader = None
+    try:
+        loader = _Loader(text)
+        root = loader.get_single_node()
+        if root is None:
+            return None
+        _refuse_huge(root, source)
+        return loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{source}{line}: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        raise InputError(f"{source}: not text ({error.reason}); save it as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{source}: nested past the depth limit") from None
+    except (ValueError, KeyError, AttributeError, IndexError) as error:
+        # PyYAML lets these escape from impossible dates and mistagged scalars.
+        raise InputError(f"{source}: a value cannot be read ({error}); quote it") from None
+
+
+def load_yaml(path: Path) -> dict[str, Any]:
+    """Read a file of `key: value` lines. An empty file gives an empty mapping."""
+    try:
+        with path.expanduser().open("rb") as file:
+            text = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+    content = parse_yaml(text, str(path))
+    if content is not None and not isinstance(content, dict):
+        raise InputError(f"{path}: expected 'key: value' lines at the top level")
+    return content or {}
+
+
+def dump_yaml(content: Any) -> str:
+    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+def _refuse_huge(root: yaml.Node, source: str) -> None:
+    """Count values with aliases expanded, since a few lines of them can mean billions."""
+    pending, count = [root], 1
+    while pending:
+        node = pending.pop()
+        if isinstance(node, yaml.ScalarNode):
+            continue
+        count += len(node.value)
+        if count > MAX_VALUES:
+            raise InputError(f"{source}: more than the limit of {MAX_VALUES:,} values")
+        for child in node.value:
+            pending.extend(child if isinstance(child, tuple) else [child])

@@ -1,0 +1,47 @@
+"""The table of robots. A new robot is one module and one line here."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from beag_core.errors import InputError, unknown
+from beag_sim.task import find_task, load_task
+
+if TYPE_CHECKING:
+    from beag_sim.robots.base import Robot
+
+# Imported on use, so listing tasks or reading settings does not load MuJoCo.
+BY_NAME = {
+    "ant": "beag_sim.robots.ant:Ant",
+    "reacher3d": "beag_sim.robots.reacher:Reacher",
+    "ur5e": "beag_sim.robots.arm:Arm",
+    "diff_drive": "beag_sim.robots.diff_drive:DiffDrive",
+}
+BY_KEY = {
+    "urdf": "beag_sim.robots.arm:Arm",
+    "mjcf": "beag_sim.robots.arm:Arm",
+    "gym": "beag_sim.robots.gym_robot:GymRobot",
+}
+
+
+def load_robot(name_or_path: str | Path, changes: dict[str, Any] | None = None) -> "Robot":
+    """The robot of a task, in its world. Any fault in the task is an InputError naming it."""
+    path = find_task(name_or_path)
+    task = load_task(path, changes)
+    try:
+        module, _, name = _entry(task.robot).partition(":")
+        robot: Robot = getattr(import_module(module), name)(task, path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return robot
+
+
+def _entry(options: dict[str, Any]) -> str:
+    for key, entry in BY_KEY.items():
+        if key in options:
+            return entry
+    if "name" not in options:
+        raise InputError(f"robot: needs one of the keys name, {', '.join(BY_KEY)}")
+    if str(options["name"]) not in BY_NAME:
+        raise InputError(f"robot: {unknown('robot', options['name'], BY_NAME)}")
+    return BY_NAME[options["name"]]

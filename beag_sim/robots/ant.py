@@ -1,0 +1,199 @@
+"""The benchmark's ant: Gymnasium's body with a 0.02 s timestep, ±30 N·m and softer contacts."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+from scipy.linalg import block_diag
+
+from beag_core.settings import Preset, validate
+from beag_core.spec import FeatureSpec, RobotSpec, Servo, Symmetry, Term
+from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
+from beag_sim.task import Task
+from beag_sim.worlds.ground import Ground
+from beag_sim.worlds.maze import PIXELS_PER_CELL
+from beag_sim.worlds.mjcf import box_geoms, numbers
+
+TIMESTEP, SUBSTEPS = 0.02, 5
+MAX_TORQUE = 30.0
+STANDING_RADIUS = 0.7  # metres of floor around the torso that it needs, legs drawn in
+STEPS_PER_METRE = 14  # as the published episode lengths allow
+
+# Legs 1 to 4: the quadrant each points into, and the sign of a downward ankle bend.
+_QUADRANTS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
+_BEND_SIGNS = (1, -1, -1, 1)
+_ACTUATED_LEGS = (3, 0, 1, 2)
+_JOINTS = [f"{joint}_{leg + 1}" for leg in _ACTUATED_LEGS for joint in ("hip", "ankle")]
+_ANGLES, _SPEEDS = 7, 21  # where the hinges start in the observation
+
+TUNE = dict(hs=0.6, hk=60.0, hd=8.0, ac=0.75, asp=0.22, ak=60.0, ad=10.0, tilt=10.0)
+
+
+class Ant(Robot):
+    model: mujoco.MjModel
+
+    def __init__(self, task: Task, folder: Path) -> None:
+        validate(NoOptions, task.robot, "robot")
+        self.task = task
+        self.ground = Ground(task, STANDING_RADIUS)
+        self.model = mujoco.MjModel.from_xml_string(_mjcf(self.ground, task))
+        self.episode_steps = task.episode_steps or max(
+            600, 100 * math.ceil(STEPS_PER_METRE * self.ground.longest_route() / 100)
+        )
+        self.spec = RobotSpec(
+            name="ant",
+            frame="map",
+            joints=_JOINTS,
+            observation_layout={
+                "torso_position": 3,
+                "torso_quaternion_wxyz": 4,
+                "hinge_angles": 8,
+                "torso_velocity": 3,
+                "torso_angular_velocity": 3,
+                "hinge_speeds": 8,
+            },
+            position_start=0,
+            action_scale=[MAX_TORQUE] * 8,
+            action_unit="N·m",
+            control_period=TIMESTEP * SUBSTEPS,
+            goal_low=self.ground.low.tolist(),
+            goal_high=self.ground.high.tolist(),
+            goal_radius=0.5,
+            features=_features(),
+        )
+
+    def make_body(self, evaluating: bool = False) -> Body:
+        return AntBody(self)
+
+    def defaults(self, preset: Preset) -> dict[str, Any]:
+        if preset == "paper":
+            return {"train": {"random_steps": 200 * self.episode_steps}}
+        return {}
+
+    def goal_problem(self, goal: np.ndarray) -> str | None:
+        return self.ground.goal_problem(goal)
+
+    def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
+        """Ten uniform goals in each free cell, as published."""
+        pixels = self.ground.free_pixels
+        _, cell = np.unique(pixels // PIXELS_PER_CELL, axis=0, return_inverse=True)
+        by_cell = [pixels[cell.ravel() == number] for number in range(cell.max() + 1)]
+        return np.array([self.ground.plan.sample(own, rng) for own in by_cell for _ in range(10)])
+
+
+class AntBody(MujocoBody):
+    def __init__(self, ant: Ant) -> None:
+        super().__init__(ant.model, SUBSTEPS)
+        self._ant = ant
+
+    def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
+        ground = self._ant.ground
+        mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos += rng.uniform(-0.1, 0.1, self.model.nq)
+        self.data.qvel = rng.normal(0, 0.1, self.model.nv)
+        if self._ant.task.exact_start:
+            self.data.qpos[:2] = ground.plan.start
+        mujoco.mj_normalizeQuat(self.model, self.data.qpos)
+        if goals == "random":
+            return ground.plan.sample(ground.free_pixels, rng)
+        if len(ground.plan.goals):
+            return self._ant.listed_goal(ground.plan.goals, rng)
+        return ground.plan.sample(ground.reachable_pixels, rng)
+
+    def read(self) -> Reading:
+        observation = np.concatenate([self.data.qpos, self.data.qvel])
+        x, y = observation[4:6].tolist()
+        tilt = 2 * (x * x + y * y)  # 1 - cos(angle from upright)
+        return Reading(observation, cost=TUNE["tilt"] * tilt, disabled=tilt > 1.3)
+
+    def success(self, distances: np.ndarray, strict: bool) -> bool:
+        return bool(distances[-1] <= 5 * self._ant.task.world.cell / 8)
+
+
+def _mjcf(ground: Ground, task: Task) -> str:
+    legs = ""
+    for leg, ((x, y), bend) in enumerate(zip(_QUADRANTS, _BEND_SIGNS, strict=True), 1):
+        link, ankle_range = f"{0.2 * x} {0.2 * y} 0", sorted(np.radians([30 * bend, 70 * bend]))
+        legs += f"""
+        <body name="leg_{leg}"><geom fromto="0 0 0 {link}"/>
+          <body name="thigh_{leg}" pos="{link}"><geom fromto="0 0 0 {link}"/>
+            <joint name="hip_{leg}" axis="0 0 1" range="{numbers(np.radians([-30, 30]))}"/>
+            <body name="shin_{leg}" pos="{link}"><geom fromto="0 0 0 {0.4 * x} {0.4 * y} 0"/>
+              <joint name="ankle_{leg}" axis="{-x * y} 1 0" range="{numbers(ankle_range)}"/>
+        </body></body></body>"""
+    friction = task.world.wall_friction
+    wall = 'conaffinity="1"' + (f' friction="{numbers(friction)}"' if friction else "")
+    motors = "".join(
+        f'<motor joint="{joint}" ctrlrange="{-MAX_TORQUE} {MAX_TORQUE}"/>' for joint in _JOINTS
+    )
+    return f"""
+    <mujoco model="ant">
+      <compiler angle="radian" eulerseq="XYZ"/>
+      <option integrator="RK4" timestep="{TIMESTEP}"/>
+      <default>
+        <joint armature="1" damping="1"/>
+        <geom type="capsule" size="0.08" conaffinity="0" condim="3" density="5" margin="0.01"
+              friction="1 0.5 0.5" solimp="0.8 0.8 0.01" solref="0.02 1" rgba="0.8 0.6 0.4 1"/>
+      </default>
+      <worldbody>
+        <geom name="floor" type="plane" size="0 0 1" conaffinity="1" rgba="0.9 0.9 0.88 1"/>
+        {box_geoms(ground.plan.walls, wall)}
+        <body name="torso" pos="{numbers(ground.plan.start)} 0.75">
+          <freejoint name="root"/><geom type="sphere" size="0.25"/>{legs}
+        </body>
+      </worldbody>
+      <actuator>{motors}</actuator>
+    </mujoco>"""
+
+
+def _features() -> FeatureSpec:
+    """No position or heading. Ankles are signed so that all four legs look alike."""
+    signs = np.array([(1, bend) for bend in _BEND_SIGNS], float).ravel()
+    hinges = np.array([(2 * leg, 2 * leg + 1) for leg in _ACTUATED_LEGS]).ravel()
+    centre = np.tile([0.0, TUNE["ac"]], 4) * signs
+    return FeatureSpec(
+        terms=[
+            Term(start=2, stop=3, offset=0.55, scale=5.0),
+            Term(start=3, stop=7, kind="gravity", offset=[0, 0, 1], scale=3.0),
+            Term(start=15, stop=18, kind="heading_vector", scale=0.7),
+            Term(start=18, stop=21, scale=0.6),
+            Term(
+                start=_ANGLES,
+                stop=_ANGLES + 8,
+                offset=centre.tolist(),
+                scale=(np.tile([2.0, 4.0], 4) * signs).tolist(),
+            ),
+            Term(start=_SPEEDS, stop=_SPEEDS + 8, scale=(np.tile([0.3, 0.5], 4) * signs).tolist()),
+        ],
+        orientation=3,
+        near=0.3,
+        far=6.0,
+        symmetries=[_symmetry(turns, mirror) for turns in range(4) for mirror in (1, -1)],
+        servo=Servo(
+            position_index=(_ANGLES + hinges).tolist(),
+            velocity_index=(_SPEEDS + hinges).tolist(),
+            centre=centre[hinges].tolist(),
+            span=(np.tile([TUNE["hs"], TUNE["asp"]], 4) * signs)[hinges].tolist(),
+            stiffness=[TUNE["hk"], TUNE["ak"]] * 4,
+            damping=[TUNE["hd"], TUNE["ad"]] * 4,
+        ),
+    )
+
+
+def _symmetry(quarter_turns: int, mirror: int) -> Symmetry:
+    planar = np.linalg.matrix_power([[0, -1], [1, 0]], quarter_turns) @ np.diag([1, mirror])
+    vector = np.block([[planar, np.zeros((2, 1))], [0, 0, 1]])
+    leg_moves = np.all(_QUADRANTS[:, None] == (_QUADRANTS @ planar.T)[None], axis=2)
+    hinges = np.kron(leg_moves, np.diag([mirror, 1]))
+    features = block_diag(1, vector, vector, mirror * vector, hinges, hinges)
+    # Actuators are in the legs' order rolled by one leg.
+    actions = np.roll(hinges, 2, axis=(0, 1))
+    return Symmetry(
+        direction=planar.tolist(),
+        feature_order=np.abs(features).argmax(axis=1).tolist(),
+        feature_sign=features.sum(axis=1).tolist(),
+        action_order=np.abs(actions).argmax(axis=1).tolist(),
+        action_sign=actions.sum(axis=1).tolist(),
+    )

@@ -1,0 +1,138 @@
+"""What a robot module provides: a `Robot` that describes it and `Body` copies that move."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import mujoco
+import numpy as np
+
+from beag_core.settings import Preset, Settings
+from beag_core.spec import RobotSpec
+from beag_core.storage import State
+from beag_sim.task import Task
+
+GoalMode = Literal["task", "random"]
+"""`task`: the task's goals, or anywhere reachable if it lists none. `random`: anywhere free."""
+
+_INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
+_BLOW_UPS = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
+
+
+class NoOptions(Settings):
+    """The options of a benchmark robot, whose physics nothing may change."""
+
+    name: str
+
+
+class Reading(NamedTuple):
+    observation: np.ndarray  # [observation size]
+    cost: float = 0.0  # the penalty for the step just taken
+    disabled: bool = False
+    collided: bool = False  # touched an obstacle, the table or itself during that step
+    aligned: bool = True  # whatever a goal asks beyond position holds, such as the tool's axis
+
+
+class Body(ABC):
+    """One simulated copy of a robot. Bodies step on several threads, so they share nothing
+    that they change."""
+
+    @abstractmethod
+    def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
+        """Start an episode and return its goal [k]. `rng` is this body's until the next reset."""
+
+    @abstractmethod
+    def step(self, action: np.ndarray) -> None:
+        """Apply `action`, in the spec's `action_unit`, for one control period."""
+
+    @abstractmethod
+    def read(self) -> Reading:
+        """Called once after each reset and each step."""
+
+    @abstractmethod
+    def state(self) -> State: ...
+
+    @abstractmethod
+    def restore(self, state: State, rng: np.random.Generator) -> None:
+        """Undo to `state`. `rng` replaces the generator given to `reset`."""
+
+    def unstable(self) -> bool:
+        """Whether the physics blew up since the last reset."""
+        return False
+
+    def physics(self) -> dict[str, np.ndarray]:
+        """Copies of `qpos`, `qvel` and `ctrl`, for recording and drawing."""
+        return {}
+
+    def success(self, distances: np.ndarray, strict: bool) -> bool:
+        """The published rule, given the distance to the goal after each step of the episode."""
+        return strict
+
+
+class MujocoBody(Body):
+    def __init__(self, model: mujoco.MjModel, substeps: int) -> None:
+        self.model = model
+        self.data = mujoco.MjData(model)
+        self.substeps = substeps
+
+    def step(self, action: np.ndarray) -> None:
+        self.data.ctrl = action
+        mujoco.mj_step(self.model, self.data, self.substeps)
+
+    def unstable(self) -> bool:
+        # MuJoCo puts a diverged state back to finite values, so only its counters tell.
+        return any(self.data.warning.number[_BLOW_UPS].tolist())
+
+    def physics(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self.data, name).copy() for name in ("qpos", "qvel", "ctrl")}
+
+    def state(self) -> State:
+        integration = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
+        mujoco.mj_getState(self.model, self.data, integration, _INTEGRATION)
+        return {"integration": integration}
+
+    def restore(self, state: State, rng: np.random.Generator) -> None:
+        mujoco.mj_resetData(self.model, self.data)
+        mujoco.mj_setState(self.model, self.data, state["integration"], _INTEGRATION)
+
+
+class Robot(ABC):
+    """A robot in a task's world, built as `Robot(task, folder of the task file)`.
+
+    The constructor validates the task and raises InputError as `key: cause and remedy`.
+    """
+
+    task: Task
+    spec: RobotSpec
+    episode_steps: int
+    model: mujoco.MjModel | None = None
+    """Robot and world together; None for an environment that hides its own."""
+    counts_collisions = False
+
+    @abstractmethod
+    def make_body(self, evaluating: bool = False) -> Body: ...
+
+    @abstractmethod
+    def defaults(self, preset: Preset) -> dict[str, Any]:
+        """Settings that differ from the preset's for this robot, by section."""
+
+    def goal_problem(self, goal: np.ndarray) -> str | None:
+        """Why geometry rules out `goal` [k], or None. Never shown to the planner."""
+        if np.all((goal >= self.spec.goal_low) & (goal <= self.spec.goal_high)):
+            return None
+        return f"outside the goal box {self.spec.goal_low} to {self.spec.goal_high}"
+
+    def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
+        """Goals [G, k] spread evenly over the world."""
+        body = self.make_body(evaluating=True)
+        return np.array([body.reset(rng, "random") for _ in range(100)])
+
+    def bundle(self, folder: Path) -> dict[str, Any]:
+        """Copy the files that the task names into `folder`; return the task with paths
+        relative to it."""
+        return self.task.model_dump(mode="json", exclude_defaults=True)
+
+    def listed_goal(self, goals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """One of `goals` [G, k], with the task's spread."""
+        goal: np.ndarray = rng.normal(goals[rng.integers(len(goals))], self.task.goal_spread)
+        return goal

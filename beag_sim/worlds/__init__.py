@@ -1,0 +1,1 @@
+"""What robots move through: obstacles, mazes and maps."""
