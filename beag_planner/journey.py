@@ -1,0 +1,34 @@
+"""One robot's way to one goal."""
+
+from dataclasses import dataclass, field
+
+from beag_core.tick import Progress
+
+NO_NODE = -1
+"""In a route, the goal itself. As an anchor, no node yet."""
+
+
+@dataclass
+class Journey:
+    """Points are k metres in the world frame. All fields are plain values, so they save as JSON."""
+
+    episode: int = -1
+    progress: int = Progress.IDLE
+    goal: list[float] = field(default_factory=list)
+    shifted_to: int = NO_NODE  # the untried node that replaced a reached goal
+    route: list[int] = field(default_factory=list)  # nodes still ahead; the first is the waypoint
+    planned_at: int = 0  # the planner's clock when the route was made
+    relaxed: bool = False  # with no open route left, it is retrying closed edges
+    failed: list[list[int]] = field(default_factory=list)  # this episode's (tail, head) failures
+
+    # The leg under way, from the anchor to the waypoint.
+    anchor: int = NO_NODE  # the node it last stood at
+    before_anchor: int = NO_NODE
+    waypoint: list[float] = field(default_factory=list)
+    radius: float = 0.0
+    steps: int = 0
+    closest: float = 0.0
+    steps_since_closer: int = 0
+
+    stuck_at: list[float] = field(default_factory=list)  # where its latest failures happened
+    stuck_count: int = 0

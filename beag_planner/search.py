@@ -1,0 +1,113 @@
+"""Shortest paths over the grid's current costs, with one robot's bans laid on top."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from beag_planner.grid import Grid
+from beag_planner.journey import NO_NODE
+from beag_planner.rules import CLOSED, Rules
+
+Failed = list[list[int]]
+"""One episode's failures as (tail, head) nodes; a head of NO_NODE is the leg to the goal."""
+
+
+class Search:
+    """Holds the reversed graph with one spare node, the goal, whose links change per search."""
+
+    def __init__(self, grid: Grid, rules: Rules, frozen: bool) -> None:
+        self._grid, self._rules, self._frozen = grid, rules, frozen
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        """Call after the grid gained nodes, or its evidence changed everywhere."""
+        grid = self._grid
+        edges, self._links = len(grid.head), min(3 ** grid.position.shape[1], len(grid))
+        costs = self._rules.edge_costs(grid, np.arange(edges), self._frozen)
+        self._graph = csr_array(
+            (
+                np.pad(costs, (0, self._links)),
+                np.pad(grid.tail, (0, self._links)),
+                np.append(grid.first_edge, np.int32(edges + self._links)),
+            ),
+            shape=(len(grid) + 1, len(grid) + 1),
+        )
+        self.costs: np.ndarray = self._graph.data[:edges]
+        self._stale: set[int] = set()
+
+    def changed(self, node: int) -> None:
+        """Note that the evidence at `node`, or on an edge into it, changed."""
+        self._stale.add(node)
+
+    def route(self, start: int, goal: np.ndarray | int, failed: Failed) -> tuple[list[int], float]:
+        """The nodes after `start` on the cheapest way to a node or a point, and its cost.
+
+        The way to a point ends with NO_NODE. A cost of CLOSED or more means no open way.
+        """
+        source = goal if isinstance(goal, int) else self._link_goal(goal, failed)
+        with self._with_bans(failed):
+            cost, towards_goal = dijkstra(self._graph, indices=source, return_predecessors=True)
+        route, node = [], start
+        while (node := int(towards_goal[node])) >= 0:
+            route.append(node if node < len(self._grid) else NO_NODE)
+        return route, float(cost[start])
+
+    def costs_from(self, start: int, failed: Failed) -> np.ndarray:
+        """The cost of the cheapest way from `start` to each node."""
+        with self._with_bans(failed):
+            costs: np.ndarray = dijkstra(self._graph.T.tocsr(), indices=start)
+        return costs[:-1]
+
+    def _link_goal(self, goal: np.ndarray, failed: Failed) -> int:
+        """Link the goal to the nodes around it, at true length and within the local spacing."""
+        grid = self._grid
+        gaps, nodes = grid.tree.query(goal, self._links)
+        reach = max(grid.shortest_edge[nodes[0]] * grid.link_range, gaps[0] * 1.001)
+        # A last leg shares its lasting evidence with the edge to the node nearest the goal.
+        edges = [grid.edge(node, nodes[0]) for node in nodes.tolist()]
+        lasting = np.array([0 if edge is None else grid.edge_failures[edge] for edge in edges])
+        tries = Counter(tail for tail, head in failed if head == NO_NODE)
+        # Slightly dearer than the same distance along edges, whose evidence is better.
+        costs = (1.5 * gaps + 1e-3 * reach) * self._rules.failure_factor(lasting)
+        costs = self._banned(costs, np.array([tries[node] for node in nodes.tolist()]))
+        self._graph.data[-self._links :] = np.where(gaps <= reach, costs, np.inf)
+        self._graph.indices[-self._links :] = nodes
+        return len(grid)
+
+    @contextmanager
+    def _with_bans(self, failed: Failed) -> Iterator[None]:
+        self._refresh()
+        grid, tries = self._grid, Counter[int]()
+        for tail, head in failed:
+            if head == NO_NODE:
+                continue
+            # Where others have been, only this way in is in doubt.
+            edge = grid.edge(tail, head) if self._rules.settings.edge_evidence else None
+            into = grid.into(head)
+            known = edge is not None and grid.reached[head]
+            tries.update([edge] if known and edge is not None else range(into.start, into.stop))
+        edges = np.array(list(tries), int)
+        lasting = self.costs[edges]
+        self.costs[edges] = self._banned(lasting, np.array(list(tries.values())))
+        try:
+            yield
+        finally:
+            self.costs[edges] = lasting
+
+    def _banned(self, costs: np.ndarray, tries: np.ndarray) -> np.ndarray:
+        closed = (costs >= CLOSED) | (tries >= self._rules.settings.episode_tries)
+        banned: np.ndarray = np.where(
+            closed, costs + CLOSED * tries, costs * self._rules.failure_factor(tries)
+        )
+        return banned
+
+    def _refresh(self) -> None:
+        if self._stale:
+            grid, nodes = self._grid, np.fromiter(self._stale, int)
+            edges = grid.into_any(np.union1d(nodes, grid.tail[grid.into_any(nodes)]))
+            self.costs[edges] = self._rules.edge_costs(grid, edges, self._frozen)
+            self._stale.clear()
