@@ -1,0 +1,1 @@
+"""The low level: a TD3 learner in training, one ONNX file afterwards."""

@@ -1,0 +1,137 @@
+"""The policy's side of training: act, remember, update."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from beag_core.errors import BeagError, InputError
+from beag_core.schedule import Schedule, random_stream
+from beag_core.spec import RobotSpec
+from beag_core.storage import State
+from beag_core.tick import Tick
+from beag_policy.export import Exporter
+from beag_policy.features import make_features
+from beag_policy.replay import Replay
+from beag_policy.settings import PolicySettings
+from beag_policy.td3 import TD3, Batch
+
+
+class Learner:
+    """Each tick, call `act` and send its actions, then `update` while the robots move."""
+
+    def __init__(
+        self, spec: RobotSpec, settings: PolicySettings, schedule: Schedule, seed: int
+    ) -> None:
+        if settings.device != "cpu" and not torch.cuda.is_available():
+            raise InputError(f"policy.device: torch finds no {settings.device}; use cpu")
+        torch.set_num_threads(settings.threads)
+        self._settings, self._schedule = settings, schedule
+        self._rng = random_stream(seed, "learner")
+        self.features = make_features(spec, settings).to(settings.device)
+        body = self.features.body(self.tensor(np.zeros((1, spec.observation_size))))
+        actor_input, _, critic_state = self.inputs(body, body[:, self.features.position])
+        sizes = (actor_input.shape[1], critic_state.shape[1], spec.action_size)
+        self.td3 = TD3(*sizes, settings, self._rng)
+        self.replay = Replay(
+            settings,
+            schedule.robots,
+            body.shape[1],
+            spec.action_size,
+            self.features.position,
+            settings.reach_radius or spec.goal_radius,
+        )
+        self._exporter = Exporter(spec, make_features(spec, settings))
+        self._action_shape = (schedule.robots, spec.action_size)
+        self._batches: list[Batch] = []
+        self._random_ticks = schedule.random_ticks
+
+    def act(self, tick: Tick, waypoint: np.ndarray) -> np.ndarray:
+        """Exploring actions [N, actions], in the robot's own unit."""
+        settings, features, rng = self._settings, self.features, self._rng
+        observation = self.tensor(tick.observation)
+        body = features.body(observation)
+        action = rng.uniform(-1, 1, self._action_shape)
+        if tick.index >= self._random_ticks:
+            actor_input, symmetry = features.aim(body, self.tensor(waypoint))
+            chosen = features.from_view(self.td3.act(actor_input), symmetry).cpu().numpy()
+            noisy = rng.normal(0, settings.exploration_noise, chosen.shape) + chosen
+            explores = rng.random((len(action), 1)) < settings.random_share
+            action = np.where(explores, action, noisy.clip(-1, 1))
+        self.replay.add(tick, body.cpu().numpy(), waypoint, action)
+        return features.actuate(observation, self.tensor(action)).cpu().numpy()
+
+    def update(self) -> None:
+        """Make the updates that are due after the ticks seen so far."""
+        steps = (self.replay.ticks - self._schedule.random_ticks) * self._schedule.robots
+        due = int(steps * self._settings.updates_per_step)
+        if self.td3.updates >= due or not self.replay.has_transitions():
+            return
+        while self.td3.updates < due:
+            self._batches = self._batches or self._draw_batches()
+            self.td3.update(self._batches.pop())
+        if not self.td3.is_finite():
+            raise BeagError(
+                "learning diverged (the loss is not finite); lower policy.critic_rate and "
+                "policy.actor_rate. The last checkpoint is intact."
+            )
+
+    def export(self) -> bytes:
+        """The averaged actor as a self-contained ONNX file, checked against torch."""
+        return self._exporter.export(self.td3.actor.as_layers(self.td3.average_actor.cpu()))
+
+    def distance(self, observation: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """Steps [B] to each goal as the critics see it: the paper's equation 1."""
+        body = self.features.body(self.tensor(observation))
+        actor_input, _, critic_state = self.inputs(body, self.tensor(goal))
+        returns = self.td3.returns(actor_input, critic_state).mean(0).cpu().numpy()
+        discount = self._settings.discount
+        steps: np.ndarray = np.log(np.clip(1 + (1 - discount) * returns, 1e-3, 1)) / math.log(
+            discount
+        )
+        return steps
+
+    def inputs(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
+        """The actor's input, the symmetry it is seen through, and the critic's state."""
+        actor_input, symmetry = self.features.aim(body, goal)
+        return actor_input, symmetry, self.features.critic_state(body, goal, actor_input)
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array.astype(np.float32, copy=False)).to(self._settings.device)
+
+    def stats(self) -> dict[str, float]:
+        return {"updates": self.td3.updates}
+
+    def state(self) -> State:
+        return {
+            "td3": self.td3.state(),
+            "replay": self.replay.state(),
+            "batches": [[part.cpu().numpy() for part in batch] for batch in self._batches],
+            "rng": self._rng.bit_generator.state,
+        }
+
+    def restore(self, state: State) -> None:
+        self.td3.restore(state["td3"])
+        self.replay.restore(state["replay"])
+        self._batches = [
+            Batch(*(self.tensor(part).clone() for part in batch)) for batch in state["batches"]
+        ]
+        self._rng.bit_generator.state = state["rng"]
+
+    def adopt(self, networks: State) -> None:
+        """Start from another run's `td3` state, and fill the replay with it instead of at random."""
+        self.td3.restore(networks | {"updates": 0})
+        self._random_ticks = 0
+
+    def _draw_batches(self) -> list[Batch]:
+        """All the batches until the targets next move, featurised and valued in one go."""
+        size = self._settings.batch_size
+        drawn = self.replay.sample(size * self._settings.target_interval, self._rng)
+        body, action, goal, reward, discount, next_body = map(self.tensor, drawn)
+        actor_input, symmetry, critic_state = self.inputs(body, goal)
+        next_actor_input, _, next_critic_state = self.inputs(next_body, goal)
+        critic_input = torch.cat([critic_state, self.features.to_view(action, symmetry)], 1)
+        target = self.td3.targets(reward, discount, next_actor_input, next_critic_state)
+        parts = (actor_input.split(size), critic_input.split(size), target.split(size))
+        return [Batch(*batch) for batch in zip(*parts, strict=True)]
