@@ -25,6 +25,9 @@ class Schedule(Settings):
     """Fresh episodes in each evaluation during training."""
     evaluation_steps: PositiveInt = 5_000
     """Steps between the first ten evaluations; later ones are twice as far apart."""
+    coverage_episodes: int | None = Field(None, ge=0, le=10_000)
+    """Further episodes in each evaluation, to goals spread over the world. Unset: as many again
+    when training goals are random, and otherwise none."""
     final_episodes: int = Field(100, ge=1, le=100_000)
     """Episodes behind the final rates, run with the exported policy and saved grid."""
 

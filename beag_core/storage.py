@@ -99,7 +99,9 @@ def read_state(file: IO[bytes], kind: str, source: object) -> State:
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             header = json.loads(
                 archive[_HEADER].tobytes(),
-                object_hook=lambda item: archive[item["__array__"]] if "__array__" in item else item,
+                object_hook=lambda item: (
+                    archive[item["__array__"]] if "__array__" in item else item
+                ),
             )
         state: State = unstamp(header, kind, source)["state"]
     except (ValueError, KeyError, EOFError, OSError, zipfile.BadZipFile, zlib.error):
@@ -118,3 +120,11 @@ def load_state(path: Path, kind: str) -> State:
             return read_state(file, kind, path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def make_folder(path: Path) -> Path:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BeagError(f"cannot create {path}: {error.strerror}") from None
+    return path

@@ -17,9 +17,9 @@ class BodyPool:
     """Steps bodies on `threads` threads. MuJoCo releases the GIL, and bodies are independent,
     so the thread count changes the speed and nothing else."""
 
-    def __init__(self, threads: int) -> None:
-        self._threads = threads
-        self._helpers = ThreadPoolExecutor(max(threads - 1, 1))
+    def __init__(self, threads: int = 1) -> None:
+        self.threads = threads
+        self._helpers = ThreadPoolExecutor()
 
     def step(self, bodies: Sequence[Body], actions: np.ndarray) -> None:
         work = iter(list(zip(bodies, actions, strict=True)))
@@ -28,7 +28,7 @@ class BodyPool:
             for body, action in work:
                 body.step(action)
 
-        helping = [self._helpers.submit(drain) for _ in range(min(self._threads, len(bodies)) - 1)]
+        helping = [self._helpers.submit(drain) for _ in range(min(self.threads, len(bodies)) - 1)]
         drain()
         for helper in helping:
             helper.result()
@@ -41,13 +41,11 @@ class Simulation:
     action given for it is ignored, and the next tick starts a new episode.
     """
 
-    def __init__(
-        self, robot: Robot, settings: SimSettings, robots: int, seed: int, threads: int = 1
-    ) -> None:
+    def __init__(self, robot: Robot, settings: SimSettings, robots: int, seed: int) -> None:
         self.robot = robot
         self.bodies = [robot.make_body() for _ in range(robots)]
         self._settings = settings
-        self._pool = BodyPool(threads)
+        self.pool = BodyPool()
         self._rngs = [random_stream(seed, "simulation", slot) for slot in range(robots)]
         self._goal = np.empty((robots, robot.spec.goal_size))
         self._episode = np.full(robots, -1)
@@ -59,7 +57,7 @@ class Simulation:
         """Advance every robot by `actions` [N, actions], in the spec's `action_unit`."""
         ended = self.tick.terminated | self.tick.truncated
         running = np.flatnonzero(~ended)
-        self._pool.step([self.bodies[slot] for slot in running], actions[running])
+        self.pool.step([self.bodies[slot] for slot in running], actions[running])
         self._age += 1
         readings = []
         for slot, body in enumerate(self.bodies):

@@ -66,4 +66,6 @@ def maze_plan(text: str, cell: float) -> FloorPlan:
         Box(center=(centre[0], centre[1], WALL_HEIGHT / 2), size=(width, depth, WALL_HEIGHT))
         for centre, (width, depth) in footprints
     ]
-    return FloorPlan(walls, free, resolution, (corner[0], corner[1], 0.0), np.zeros(2), centres("G"))
+    return FloorPlan(
+        walls, free, resolution, (corner[0], corner[1], 0.0), np.zeros(2), centres("G")
+    )

@@ -1,0 +1,48 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from beag_core.errors import InputError
+
+
+def evaluate(
+    folder: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
+    episodes: Annotated[int, Option(min=1, max=100_000, help="Episodes to run.")] = 100,
+    seed: Annotated[int, Option(min=0, help="Chooses the starts and goals.")] = 0,
+    task: Annotated[
+        str | None, Option(help="Another task for the same robot. [default: the run's own]")
+    ] = None,
+    coverage: Annotated[
+        bool, Option("--coverage", help="Also measure success over the whole world.")
+    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    record: Annotated[
+        Path | None, Option(metavar="FILE.npz", help="Save qpos, qvel, ctrl and episode per step.")
+    ] = None,
+) -> None:
+    """Evaluate a run's exported policy and saved grid."""
+    from beag.evaluation import figures
+    from beag.progress import describe_rates
+    from beag.recording import Recorder
+    from beag.run import Run
+
+    if record and not record.expanduser().parent.is_dir():
+        raise InputError(f"--record: the folder {record.parent} does not exist")
+    evaluator = Run(folder).evaluator(seed, task)
+    recorder = Recorder()
+    if record:
+        evaluator.watchers.append(recorder)
+    result = figures(evaluator.episodes(episodes), evaluator.robot)
+    if record:
+        recorder.save(record.expanduser())
+    evaluator.watchers.clear()
+    if coverage:
+        result |= evaluator.coverage()
+    print(json.dumps(result) if as_json else describe_rates(result))
+
+
+def register(app: typer.Typer) -> None:
+    app.command("eval")(evaluate)

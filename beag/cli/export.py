@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from beag_core.errors import InputError
+
+
+def export(
+    folder: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
+    out: Annotated[
+        Path | None, Option(help="A new ONNX file. [default: RUN/policy_latest.onnx]")
+    ] = None,
+) -> None:
+    """Export the checkpoint's latest actor. RUN/policy.onnx holds the best evaluated one."""
+    from beag.checkpoint import Checkpoints
+    from beag.run import Run
+    from beag_core.storage import write_bytes
+
+    run = Run(folder)
+    if out and out.expanduser().exists():
+        raise InputError(f"{out} already exists; choose another name")
+    learner = run.make_learner()
+    learner.td3.restore(Checkpoints(run.path).part("policy")["td3"])
+    path = out.expanduser() if out else run.path / "policy_latest.onnx"
+    write_bytes(path, learner.export())
+    print(f"Wrote {path}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)

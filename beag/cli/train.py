@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+INTERRUPTED = 130
+
+
+def train(
+    task: Annotated[
+        str | None, Argument(help="A built-in task or a YAML file. [default: ant_u]")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Same seed, same weights. [default: 0]")] = None,
+    out: Annotated[
+        Path | None, Option(help="The run folder. [default: a new one in runs/]")
+    ] = None,
+    steps: Annotated[
+        int | None, Option(help="Train this many steps instead of stopping by rule.")
+    ] = None,
+    preset: Annotated[str | None, Option(help="fast or paper. [default: fast]")] = None,
+    method: Annotated[str | None, Option(help="beag, or a baseline. [default: beag]")] = None,
+    config: Annotated[Path | None, Option(help="A YAML file of settings.")] = None,
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="a.b=v", help="One setting; repeatable.")
+    ] = None,
+    policy: Annotated[
+        str | None, Option(metavar="RUN", help="Start from that run's networks, on a fresh grid.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+) -> None:
+    """Train a policy and a grid in one process, without ROS."""
+    from beag.config import user_settings
+    from beag.run import prepare_run
+    from beag.training import train_run
+
+    asked = user_settings(
+        config,
+        assignments or (),
+        seed=seed,
+        steps=steps,
+        preset=preset,
+        method=method,
+        initial_policy=policy,
+    )
+    run = prepare_run(task, asked, out, resume)
+    print(f"Training {run.config.task} in {run.path}", flush=True)
+    if not train_run(run)["finished"]:
+        raise typer.Exit(INTERRUPTED)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(train)

@@ -1,0 +1,93 @@
+"""What a training shows in the terminal."""
+
+import shlex
+import time
+from types import TracebackType
+from typing import Any, Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from beag.run import Run
+
+_LOG_SECONDS = 2.0
+
+
+class ProgressLine:
+    """One line rewritten in place on a terminal, and a line every few seconds in a log."""
+
+    def __init__(self) -> None:
+        console = Console()
+        self._live = Live(console=console, auto_refresh=False) if console.is_terminal else None
+        self._logged_at = 0.0
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._live.start()
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._live:
+            self._live.stop()
+
+    def __call__(self, figures: dict[str, Any]) -> None:
+        if self._live:
+            self._live.update(Text(describe_progress(figures)), refresh=True)
+        elif time.monotonic() - self._logged_at > _LOG_SECONDS:
+            self._logged_at = time.monotonic()
+            print(describe_progress(figures), flush=True)
+
+
+def describe_progress(figures: dict[str, Any]) -> str:
+    steps, seconds = max(figures["steps"], 1), max(figures["seconds"], 1e-9)
+    parts = [f"{figures['steps']:,} steps", f"{figures['steps'] / seconds:,.0f} steps/s"]
+    parts.append(
+        f"success {figures['success']:.0%} (strict {figures['strict_success']:.0%})"
+        if "success" in figures
+        else "success -"
+    )
+    if "nodes_reached" in figures:
+        parts.append(f"nodes {figures['nodes_reached']} reached, {figures['nodes_marked']} marked")
+    if figures["activity"] != "final evaluation":
+        left = (figures["last_step"] - steps) * (seconds + figures["eval_s"]) / steps
+        at_most = "at most " if figures["stops_by_rule"] else ""
+        parts.append(f"{at_most}{left // 60:.0f}:{left % 60:02.0f} left")
+    return " | ".join([*parts, figures["activity"]])
+
+
+def describe_rates(figures: dict[str, Any]) -> str:
+    text = (
+        f"success {figures['success']:.2f}, strict success {figures['strict_success']:.2f} "
+        f"over {figures['episodes']} episodes"
+    )
+    if figures["collisions"] is not None:
+        text += f", {figures['collisions']} with a collision"
+    if "coverage" in figures:
+        text += f", coverage {figures['coverage']:.2f}"
+    causes = ", ".join(f"{count} {cause}" for cause, count in figures["failures"].items())
+    return f"{text} ({causes})" if causes else text
+
+
+def describe_outcome(run: Run, summary: dict[str, Any]) -> str:
+    """The result, and what to run next."""
+    folder = shlex.quote(str(run.path))
+    if not summary["finished"]:
+        return (
+            f"Stopped at {summary['steps']:,} steps; all that was learned is saved. To go on:\n"
+            f"  beag train --out {folder} --resume"
+        )
+    reached = (
+        f"80% after {summary['steps_to_80']:,} steps and {summary['seconds_to_80']:.0f} s"
+        if summary["steps_to_80"]
+        else "80% was not reached"
+    )
+    return (
+        f"{summary['task']}: {describe_rates(summary)}.\n"
+        f"{reached}; {summary['steps']:,} steps and {summary['wall_s']:.0f} s in all.\n"
+        f"Saved in {run.path}; report.html there shows the run. Next:\n"
+        f"  beag eval {folder}\n"
+        f"  beag launch sim_run run:={folder} view:=true"
+    )

@@ -1,0 +1,164 @@
+"""A navigation run: its folder, and the parts that its settings describe.
+
+The loop and the nodes both build their parts here, so they cannot differ.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from beag.checkpoint import Checkpoints
+from beag.config import Config, refuse_changes, resolve
+from beag.methods import find_method
+from beag.run_folder import CONFIG, RunFolder
+from beag_core.errors import InputError
+from beag_core.parts import Guide
+from beag_core.settings import merge, validate
+from beag_core.spec import RobotSpec
+from beag_core.storage import load_json, load_state, save_json, save_state, write_bytes
+from beag_core.yaml_io import dump_yaml, load_yaml
+from beag_sim.robots import load_robot
+from beag_sim.task import DEFAULT_TASK
+
+if TYPE_CHECKING:
+    from beag.evaluation import Evaluator
+    from beag_policy.learner import Learner
+    from beag_policy.runtime import OnnxPolicy
+    from beag_sim.robots.base import Robot
+    from beag_sim.simulation import Simulation
+
+TASK, SPEC, POLICY, GRID = "task.yaml", "robot.json", "policy.onnx", "grid.npz"
+EPISODES, HISTORY, INITIAL_POLICY = "episodes.npz", "history", "initial_policy.npz"
+
+# What fixes the shapes and meaning of the networks, so a run that adopts them keeps it.
+_NETWORK_SETTINGS = {"preset", "features", "critic_sees_position", "hidden", "critic_output"}
+
+
+class Run(RunFolder):
+    @cached_property
+    def config(self) -> Config:
+        return validate(Config, self.settings(), str(self.path / CONFIG))
+
+    @cached_property
+    def spec(self) -> RobotSpec:
+        self.settings()
+        return validate(RobotSpec, load_json(self.path / SPEC, "robot"), str(self.path / SPEC))
+
+    @cached_property
+    def robot(self) -> Robot:
+        """Built from the folder's own copy of the task and its files."""
+        self.settings()
+        return load_robot(self.path / TASK)
+
+    def make_simulation(self) -> Simulation:
+        from beag_sim.simulation import Simulation
+
+        config = self.config
+        return Simulation(self.robot, config.sim, config.train.robots, config.seed)
+
+    def make_guide(self, learner: Learner | None = None, spec: RobotSpec | None = None) -> Guide:
+        return find_method(self.config.method).make_guide(self.config, spec or self.spec, learner)
+
+    def make_learner(self) -> Learner:
+        from beag_policy.learner import Learner
+
+        learner = Learner(self.spec, self.config.policy, self.config.train, self.config.seed)
+        if self.config.initial_policy:
+            learner.adopt(load_state(self.path / INITIAL_POLICY, "networks"))
+        return learner
+
+    def load_policy(self, folder: Path | None = None) -> OnnxPolicy:
+        from beag_policy.runtime import OnnxPolicy
+
+        policy = OnnxPolicy.load((folder or self.path) / POLICY)
+        require_same_robot(policy.spec, self.spec, str(self.path / POLICY))
+        return policy
+
+    def load_guide(self, folder: Path | None = None) -> Guide:
+        """The saved guide, as it was in training. Use its `frozen()` copy to move a robot."""
+        guide = self.make_guide()
+        guide.restore(load_state((folder or self.path) / GRID, "grid"))
+        return guide
+
+    def evaluator(self, seed: int = 0, task: str | Path | None = None) -> Evaluator:
+        """For the saved policy, on the run's own task or on another one for the same robot."""
+        from beag.evaluation import Evaluator
+
+        policy, robot = self.load_policy(), load_robot(task) if task else self.robot
+        require_same_robot(self.spec, robot.spec, str(self.path))
+        box = (robot.spec.goal_low, robot.spec.goal_high)
+        # The saved grid covers one goal box. Anywhere else the robot starts from a blank one.
+        same_box = box == (self.spec.goal_low, self.spec.goal_high)
+        guide = self.load_guide() if same_box else self.make_guide(spec=robot.spec)
+        return Evaluator(robot, policy, guide, seed, "evaluation")
+
+
+def require_same_robot(trained: RobotSpec, present: RobotSpec, source: str) -> None:
+    keys = {"name", "joints", "observation_layout", "action_scale", "control_period", "frame"}
+    refuse_changes(
+        trained.model_dump(include=keys),
+        present.model_dump(include=keys),
+        f"{source} was trained for another robot",
+    )
+
+
+def plan_run(task: str | Path | None, asked: dict[str, Any]) -> tuple[Robot, Config]:
+    """Check a task and its settings without writing anything."""
+    changes = asked.get("task")
+    named = changes if isinstance(changes, str) else DEFAULT_TASK
+    robot = load_robot(task or named, changes if isinstance(changes, dict) else None)
+    if asked.get("initial_policy"):
+        source = Run(asked["initial_policy"])
+        require_same_robot(source.spec, robot.spec, str(source.path))
+        networks = source.config.policy.model_dump(include=_NETWORK_SETTINGS)
+        asked = merge({"policy": networks, "planner": {"grace_steps": 0}}, asked)
+        wanted = {key: asked["policy"][key] for key in networks}
+        refuse_changes(networks, wanted, f"the networks of {source.path} have other settings")
+        asked["initial_policy"] = source.path.name
+    return robot, resolve(robot, asked)
+
+
+def prepare_run(
+    task: str | Path | None, asked: dict[str, Any], out: Path | str | None, resume: bool = False
+) -> Run:
+    """Make the folder for a new run or, with `resume`, check the one in `out`.
+
+    `asked` comes from `user_settings`. All bad input is refused before anything is written.
+    """
+    if resume and out is None:
+        raise InputError("to resume, give the run's folder as out")
+    if resume and out and Run(out).has_settings():
+        return _resumed(Run(out), task, asked)
+    robot, config = plan_run(task, asked)
+    source = asked.get("initial_policy")
+    networks = Checkpoints(Run(source).path).part("policy")["td3"] if source else None
+    # A run killed while its folder was being made left an empty config.yaml: start it over.
+    half_made = resume and out and (Run(out).path / CONFIG).exists()
+    run = Run(out) if half_made and out else Run.create(out, f"{config.task}_seed{config.seed}")
+    with run.locked():
+        write_bytes(run.path / TASK, dump_yaml(robot.bundle(run.path)).encode())
+        save_json(run.path / SPEC, "robot", robot.spec.model_dump(mode="json"))
+        if networks:
+            save_state(run.path / INITIAL_POLICY, "networks", networks)
+        run.save_settings(config.model_dump(mode="json"))
+    return run
+
+
+def _resumed(run: Run, task: str | Path | None, asked: dict[str, Any]) -> Run:
+    """Settings left out keep their stored values; those given must agree with them."""
+    refusal = f"cannot resume {run.path} with changed settings"
+    changes = asked.get("task") if isinstance(asked.get("task"), dict) else None
+    if task or changes:
+        with tempfile.TemporaryDirectory() as scratch:
+            wanted = load_robot(task or run.path / TASK, changes).bundle(Path(scratch))
+        refuse_changes({"task": load_yaml(run.path / TASK)}, {"task": wanted}, refusal)
+    stored = run.config.model_dump(mode="json")
+    asked = asked | {"task": stored["task"]}
+    if asked.get("initial_policy"):
+        asked["initial_policy"] = Run(asked["initial_policy"]).path.name
+    config = validate(Config, merge(stored, asked), "settings")
+    refuse_changes(stored, config.model_dump(mode="json"), refusal)
+    return run

@@ -1,0 +1,105 @@
+"""A run's folder: where each file lives, and the rule that none is ever overwritten."""
+
+import fcntl
+import itertools
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from beag_core.errors import InputError
+from beag_core.storage import load_json, read_bytes, save_json, stamp, unstamp, write_bytes
+from beag_core.yaml_io import dump_yaml, load_yaml
+
+CONFIG, METRICS, SUMMARY = "config.yaml", "metrics.jsonl", "summary.json"
+
+
+class RunFolder:
+    """The files that every kind of run has."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).expanduser().absolute()
+
+    @classmethod
+    def create(cls, out: Path | str | None, name: str) -> Self:
+        """Make `out`, which must be new or empty, or else the first free `runs/NAME[_2...]`."""
+        try:
+            return cls(_claim(Path(out).expanduser()) if out else _first_free(name))
+        except OSError as error:
+            raise InputError(f"cannot create {error.filename}: {error.strerror}") from None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the folder's only writer. The lock ends with the process, however that ends."""
+        descriptor = os.open(self.path, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"{self.path} is in use by another run") from None
+            yield
+        finally:
+            os.close(descriptor)
+
+    def has_settings(self) -> bool:
+        return (self.path / CONFIG).is_file() and (self.path / CONFIG).stat().st_size > 0
+
+    def save_settings(self, settings: dict[str, Any]) -> None:
+        write_bytes(self.path / CONFIG, dump_yaml(stamp("config") | settings).encode())
+
+    def settings(self) -> dict[str, Any]:
+        if not self.has_settings():
+            raise InputError(f"{self.path} is not a run folder: it has no {CONFIG}")
+        return unstamp(load_yaml(self.path / CONFIG), "config", self.path / CONFIG)
+
+    def save_metrics(self, rows: list[dict[str, Any]]) -> None:
+        write_bytes(self.path / METRICS, "".join(json.dumps(row) + "\n" for row in rows).encode())
+
+    def metrics(self) -> list[dict[str, Any]]:
+        path = self.path / METRICS
+        try:
+            return (
+                [json.loads(line) for line in read_bytes(path).splitlines()]
+                if path.exists()
+                else []
+            )
+        except ValueError:
+            raise InputError(f"{path} is damaged") from None
+
+    def save_summary(self, summary: dict[str, Any]) -> None:
+        save_json(self.path / SUMMARY, "summary", summary)
+
+    def summary(self) -> dict[str, Any]:
+        """Empty until the run has ended or been interrupted."""
+        return load_json(self.path / SUMMARY, "summary") if (self.path / SUMMARY).exists() else {}
+
+
+def _claim(path: Path) -> Path:
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        if any(path.iterdir()):
+            raise FileExistsError
+        # Of two runs aimed at one empty folder, only one creates this.
+        (path / CONFIG).touch(exist_ok=False)
+    except FileExistsError:
+        raise InputError(
+            f"{path} already exists and is not empty; choose another folder, or resume the run in it"
+        ) from None
+    return path
+
+
+def _first_free(name: str) -> Path:
+    stem = re.sub(r"[^\w.-]+", "_", name)[:100]
+    for number in itertools.count(1):
+        path = Path("runs") / (stem if number == 1 else f"{stem}_{number}")
+        try:
+            path.mkdir(parents=True)
+        except FileExistsError:
+            if Path("runs").is_dir():
+                continue
+            raise
+        break
+    return _claim(path)

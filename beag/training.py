@@ -1,0 +1,39 @@
+"""Training a prepared run, as the command line, the supervisor node and Python users do."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from beag.coach import Coach
+from beag.progress import ProgressLine, describe_outcome
+from beag.run import Run
+from beag.team import LocalTeam, Team
+
+
+def train_run(
+    run: Run, make_team: Callable[[], Team] | None = None, quiet: bool = False
+) -> dict[str, Any]:
+    """Train to the end and return the summary. Ctrl-C saves and returns it unfinished."""
+    with (
+        _stop_on_signals() as stop,
+        nullcontext(lambda _: None) if quiet else ProgressLine() as show,
+    ):
+        summary = Coach(run, show, stop).train(make_team or (lambda: LocalTeam(run)))
+    if not quiet:
+        print(describe_outcome(run, summary), flush=True)
+    return summary
+
+
+@contextmanager
+def _stop_on_signals() -> Iterator[threading.Event]:
+    stop = threading.Event()
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
