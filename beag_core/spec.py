@@ -43,6 +43,34 @@ class Servo(Settings):
     damping: list[float]
 
 
+class Prior(Settings):
+    """Resolved-rate control inside the policy, which the actor corrects instead of relearning.
+
+    With `error = waypoint - position - pending`, the action is
+    `(gain * error) @ inverse_jacobian + bias + nearness * (drift + authority * output)`.
+    The first four fields say where those arrays start in the observation.
+    """
+
+    inverse_jacobian: int
+    """Row-major [k, actions]: the action that moves the position by one metre along each axis."""
+    pending: int
+    """[k] metres of motion that are commanded but not yet measured."""
+    bias: int
+    """[actions], added everywhere."""
+    drift: int
+    """[actions], added away from the waypoint."""
+    gain: float
+    """The share of the error closed per tick."""
+    longest_step: float
+    """Metres per tick."""
+    dead_zone: float
+    """Metres of error to ignore, so that sensor noise moves nothing."""
+    fade: float
+    """Metres. `nearness` falls from 1 at this error to 0 at none, so the robot comes to rest."""
+    authority: float
+    """The share of the action scale that the actor may add."""
+
+
 class FeatureSpec(Settings):
     """How the fast learner sees the robot.
 
@@ -62,6 +90,7 @@ class FeatureSpec(Settings):
     symmetries: list[Symmetry] = []
     """The whole group, identity included. The policy learns one sector of directions."""
     servo: Servo | None = None
+    prior: Prior | None = None
 
 
 class RobotSpec(Settings):
