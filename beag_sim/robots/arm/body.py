@@ -1,0 +1,100 @@
+"""A simulated arm behind the command path, with delay, gain errors, load and sensor noise."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from beag_core.storage import State
+from beag_sim.robots.arm.model import TIMESTEP
+from beag_sim.robots.arm.shaper import PERIOD
+from beag_sim.robots.base import GoalMode, MujocoBody, Reading
+
+if TYPE_CHECKING:
+    from beag_sim.robots.arm.robot import Arm
+
+MAX_DELAY = 0.06
+"""Seconds from a command to the servos."""
+POSITION_NOISE, VELOCITY_NOISE = 2e-4, 0.01  # standard deviations in rad and rad/s
+
+_SUBSTEPS = round(PERIOD / TIMESTEP)
+_KEPT = 4  # commands; enough to span the longest delay
+_CONTACT_COST, _DEFLECTION_COST, _JERK_COST = 10.0, 1.0, 1.0
+
+
+class ArmBody(MujocoBody):
+    """Episodes start from home if the task lists goals, and else from any reachable pose."""
+
+    def __init__(self, arm: "Arm") -> None:
+        self._arm, self.plant, self.path = arm, arm.plant(), arm.command_path()
+        self.model, self.data, self.substeps = self.plant.model, self.plant.data, _SUBSTEPS
+        self._top = arm.limits.speed * PERIOD
+        self._noise = np.outer([POSITION_NOISE, VELOCITY_NOISE], arm.limits.unit)
+
+    def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
+        arm, listed = self._arm, goals == "task" and self._arm.task.goals
+        self.start(arm.home if listed else arm.workspace.draw(rng)[1], rng)
+        return arm.listed_goal(np.array(listed), rng) if listed else arm.workspace.draw(rng)[0]
+
+    def start(self, q: np.ndarray, rng: np.random.Generator) -> None:
+        """Stand at `q`, as a new machine with errors of its own."""
+        self.plant.place(q)
+        self.path.seed(q)
+        self._sent = np.tile(q, (_KEPT, 1))
+        self._cost, self._collided = 0.0, False
+        self.disturb(rng)
+
+    def disturb(self, rng: np.random.Generator) -> None:
+        """Draw another delay, gains and load, without moving the arm."""
+        self._rng = rng
+        self.plant.randomise(rng)
+        self._set_delay(rng.uniform(0, MAX_DELAY))
+        self._measure()
+
+    def step(self, action: np.ndarray) -> None:
+        command = self.path.step(action, self._measured[0])
+        change = (command.position - 2 * self._sent[-1] + self._sent[-2]) / self._top
+        self._sent = np.concatenate([self._sent[1:], command.position[None]])
+        self._collided = self.plant.track(self._blend @ self._sent)
+        self._cost = (
+            _CONTACT_COST * self._collided
+            + _DEFLECTION_COST * self.path.deflection
+            + _JERK_COST * float(change @ change)
+        )
+        self._measure()
+
+    def read(self) -> Reading:
+        return Reading(
+            self.path.observe(*self._measured),
+            cost=self._cost,
+            collided=self._collided,
+            aligned=self.path.is_aligned(self.plant.position),
+        )
+
+    def state(self) -> State:
+        return super().state() | {
+            "path": self.path.state(),
+            "gains": self.plant.gains,
+            "load": self.plant.load,
+            "delay": self._delay,
+            "sent": self._sent,
+            "measured": self._measured,
+        }
+
+    def restore(self, state: State, rng: np.random.Generator) -> None:
+        super().restore(state, rng)
+        self.path.restore(state["path"])
+        self.plant.set_errors(state["gains"], state["load"])
+        self._set_delay(state["delay"])
+        self._rng, self._sent, self._measured = rng, state["sent"], state["measured"]
+        self._cost, self._collided = 0.0, False
+
+    def _measure(self) -> None:
+        exact = [self.plant.position, self.plant.velocity]
+        self._measured = exact + self._noise * self._rng.standard_normal(self._noise.shape)
+
+    def _set_delay(self, delay: float) -> None:
+        """Each substep's target as a blend of the kept commands, as a controller interpolates."""
+        self._delay = delay
+        due = PERIOD * np.arange(2 - _KEPT, 2)
+        times = TIMESTEP * np.arange(1, _SUBSTEPS + 1) - delay
+        self._blend = np.column_stack([np.interp(times, due, unit) for unit in np.eye(_KEPT)])

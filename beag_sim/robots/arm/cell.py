@@ -1,0 +1,31 @@
+"""The work cell: a table at z = 0 and posed shapes, in the frame of the arm's root link."""
+
+from beag_core.errors import InputError
+from beag_sim.robots.arm.description import Pose, Shape
+from beag_sim.robots.arm.meshes import convex_pieces, read_mesh
+from beag_sim.robots.arm.options import Shapes
+from beag_sim.task import World
+
+MAX_SOLIDS = 4_000
+
+Cell = dict[str, list[Shape]]
+"""Each object's convex solids, by its key in the task file, such as `boxes.0`."""
+
+
+def read_cell(shapes: World | Shapes, key: str) -> Cell:
+    cell: Cell = {}
+    for number, box in enumerate(shapes.boxes):
+        cell[f"boxes.{number}"] = [Shape("box", Pose(box.center, box.rpy), box.size)]
+    for number, rod in enumerate(shapes.cylinders):
+        size = (rod.radius, rod.height)
+        cell[f"cylinders.{number}"] = [Shape("cylinder", Pose(rod.center, rod.rpy), size)]
+    for number, mesh in enumerate(shapes.meshes):
+        try:
+            pieces = convex_pieces(read_mesh(mesh.file, [mesh.scale] * 3))
+        except InputError as error:
+            raise InputError(f"{key}.meshes.{number}: {error}") from None
+        pose = Pose(mesh.center, mesh.rpy)
+        cell[f"meshes.{number}"] = [Shape("hull", pose, points=piece) for piece in pieces]
+        if sum(map(len, cell.values())) > MAX_SOLIDS:
+            raise InputError(f"{key}.meshes: more convex pieces than the limit of {MAX_SOLIDS:,}")
+    return cell

@@ -1,0 +1,82 @@
+"""Drive a trained arm from goal to goal without a reset, as a deployment would.
+
+    python tests/sim/arm/goal_after_goal.py RUN [--goals 200] [--seed 1] [--no-planner] [--untrained]
+
+Each goal gets a new delay, gains and load. It counts only if the arm stands still within 15 mm
+of it, judged on the simulator's exact state.
+"""
+
+import argparse
+import json
+
+import numpy as np
+import onnx
+
+from beag.run import POLICY, Run
+from beag_core.schedule import random_stream
+from beag_core.tick import Tick
+from beag_policy.runtime import OnnxPolicy
+
+STILL = 0.01  # rad/s on every joint
+STILL_TICKS = 5
+
+
+def drive(arm, policy, guide, goals, seed):
+    """One record for each goal. Without a `guide`, the policy is handed the goal itself."""
+    rng, places = random_stream(seed, "machine"), random_stream(seed, "goals")
+    body, kinematics, records = arm.make_body(evaluating=True), arm.kinematics(), []
+    body.start(arm.home, rng)
+    for number in range(goals):
+        goal = arm.workspace.draw(places)[0]
+        body.disturb(rng)
+        still = ticks = touched = 0
+        while still < STILL_TICKS and ticks < arm.episode_steps:
+            reading = body.read()
+            observation, waypoint = reading.observation[None], goal[None]
+            if guide:
+                waypoint = guide.step(Tick.of(observation[:, :3], goal, episode=number)).waypoint
+            body.step(policy(observation, waypoint)[0])
+            miss = np.linalg.norm(kinematics.tool(body.plant.position) - goal)
+            arrived = miss <= arm.spec.goal_radius and reading.aligned
+            still = still + 1 if arrived and np.abs(body.plant.velocity).max() < STILL else 0
+            ticks, touched = ticks + 1, touched or reading.collided
+        records.append((still == STILL_TICKS, miss, ticks * arm.spec.control_period, touched))
+    return np.array(records, float)
+
+
+def figures(records):
+    arrived, miss, seconds, touched = records.T
+    good = arrived > 0
+    return {
+        "goals": len(records),
+        "at_rest_within_15_mm": int(good.sum()),
+        "within_5_mm": int((good & (miss <= 0.005)).sum()),
+        "contacts": int(touched.sum()),
+        "median_mm": round(1000 * np.median(miss[good]), 1),
+        "median_seconds": round(np.median(seconds[good]), 1),
+    }
+
+
+def without_correction(content):
+    """The ONNX policy with the actor's last layer zeroed, which leaves the prior alone."""
+    model = onnx.load_from_string(content)
+    for kind in ("weights", "biases"):
+        layers = [layer for layer in model.graph.initializer if layer.name.startswith(kind)]
+        last = max(layers, key=lambda layer: layer.name)
+        last.raw_data = bytes(len(last.raw_data))
+    return OnnxPolicy(model.SerializeToString())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Run)
+    parser.add_argument("--goals", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--no-planner", action="store_true")
+    parser.add_argument("--untrained", action="store_true", help="the prior without the actor")
+    args = parser.parse_args()
+    policy = args.run.load_policy()
+    if args.untrained:
+        policy = without_correction((args.run.path / POLICY).read_bytes())
+    guide = None if args.no_planner else args.run.load_guide().frozen()
+    print(json.dumps(figures(drive(args.run.robot, policy, guide, args.goals, args.seed))))
