@@ -1,0 +1,1 @@
+"""Launches: the table of nodes, the process each one runs in, and what starts them."""

@@ -1,0 +1,1 @@
+"""What beag's nodes share: topic names, QoS, message conversion and the node itself."""

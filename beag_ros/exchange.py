@@ -1,0 +1,80 @@
+"""The once-a-tick messages between robot, planner and policy, as flat arrays of doubles.
+
+Doubles hold every value exactly, so the nodes learn the same weights as the plain loop.
+"""
+
+from array import array
+from dataclasses import dataclass
+
+import numpy as np
+from std_msgs.msg import Float64MultiArray
+
+from beag_core.tick import Guidance, Tick
+
+_TICK_HEADER = 4  # index, N, observation size, k
+_FLAGS = 6  # episode, cost, disabled, paused, terminated, truncated
+
+
+@dataclass(frozen=True, slots=True)
+class Actions:
+    """Policy to robot."""
+
+    index: int  # of the tick it answers
+    action: np.ndarray  # [N, actions] float32, in the spec's `action_unit`
+    progress: np.ndarray  # [N] Progress values
+
+
+def tick_message(tick: Tick, guidance: Guidance | None = None) -> Float64MultiArray:
+    parts = [
+        (tick.index, *tick.observation.shape, tick.position.shape[1]),
+        tick.observation,
+        tick.position,
+        tick.goal,
+        tick.episode,
+        tick.cost,
+        tick.disabled,
+        tick.paused,
+        tick.terminated,
+        tick.truncated,
+    ]
+    return _message([*parts, guidance.waypoint, guidance.progress] if guidance else parts)
+
+
+def read_tick(message: Float64MultiArray) -> Tick:
+    return _read_tick(message)[0]
+
+
+def read_guided_tick(message: Float64MultiArray) -> tuple[Tick, Guidance]:
+    tick, rest = _read_tick(message)
+    waypoint, progress = rest[: tick.position.size], rest[tick.position.size :]
+    return tick, Guidance(waypoint.reshape(tick.position.shape), progress.astype(int))
+
+
+def actions_message(actions: Actions) -> Float64MultiArray:
+    return _message([(actions.index, len(actions.action)), actions.progress, actions.action])
+
+
+def read_actions(message: Float64MultiArray) -> Actions:
+    values = np.frombuffer(message.data)
+    index, count = int(values[0]), int(values[1])
+    action = values[2 + count :].reshape(count, -1).astype(np.float32)
+    return Actions(index, action, values[2 : 2 + count].astype(int))
+
+
+def _message(parts: list) -> Float64MultiArray:
+    values = np.concatenate(parts, axis=None, dtype=float)
+    return Float64MultiArray(data=array("d", values.tobytes()))
+
+
+def _read_tick(message: Float64MultiArray) -> tuple[Tick, np.ndarray]:
+    """The tick, and the values that follow it."""
+    values = np.frombuffer(message.data)
+    index, count, width, k = map(int, message.data[:_TICK_HEADER])
+    points_at = _TICK_HEADER + count * width
+    flags_at = points_at + 2 * count * k
+    end = flags_at + _FLAGS * count
+    position, goal = values[points_at:flags_at].reshape(2, count, k)
+    flags = values[flags_at:end].reshape(_FLAGS, count)
+    observation = values[_TICK_HEADER:points_at].reshape(count, width)
+    episode, cost = flags[0].astype(int), flags[1]
+    return Tick(index, observation, position, goal, episode, cost, *flags[2:] != 0), values[end:]

@@ -1,0 +1,39 @@
+"""The nodes of a launch tell one another that they are alive, so any can name a silent one."""
+
+from collections.abc import Iterable
+
+from std_msgs.msg import String
+
+from beag_ros import topics
+from beag_ros.inbox import Inbox
+from beag_ros.node import BeagNode
+
+BEAT_SECONDS = 0.25
+_STARTING_FACTOR = 3  # deadlines that a node is given for its first sign of life
+
+
+class Pulse:
+    """Call `beat` every `BEAT_SECONDS`, from one thread.
+
+    Silence is counted in our own beats, so suspending the whole launch blames nobody.
+    """
+
+    def __init__(self, node: BeagNode, name: str, peers: Iterable[str], deadline: float) -> None:
+        self._node, self._name, self._deadline = node, name, deadline
+        self._patience = dict.fromkeys(peers, _STARTING_FACTOR * deadline)
+        self._publisher = node.create_publisher(String, node.private(topics.PULSE), topics.EVENTS)
+        self._inbox = Inbox(node, {topics.PULSE: String}, topics.EVENTS)
+
+    def beat(self) -> list[str]:
+        """Returns the peers that are silent past the deadline."""
+        state = "stopping" if self._node.stopping.is_set() else "running"
+        self._publisher.publish(String(data=f"{self._name} {state}"))
+        for peer in self._patience:
+            self._patience[peer] -= BEAT_SECONDS
+        for message in self._inbox.pending():
+            peer, state = message.data.split()
+            if peer in self._patience:
+                self._patience[peer] = self._deadline
+                if state == "stopping":
+                    self._node.peers_stopping.add(peer)
+        return [peer for peer, seconds in self._patience.items() if seconds <= 0]

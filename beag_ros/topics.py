@@ -1,0 +1,34 @@
+"""Topic and service names, and QoS. Names are relative to the launch's namespace."""
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+GOAL = "goal_pose"
+ODOM = "odom"
+JOINT_STATES = "joint_states"
+WAYPOINT = "waypoint"
+PLAN = "plan"
+STATUS = "status"
+FAILURES = "failures"
+GRID_SNAPSHOT = "snapshots/grid"
+ROBOTS_SNAPSHOT = "snapshots/robots"
+DIAGNOSTICS = "/diagnostics"
+
+CANCEL = "cancel"
+SAVE_GRID = "save_grid"
+
+# Between the nodes of one launch. `BeagNode.private` hides these from every other launch.
+TICKS = "ticks"
+GUIDED_TICKS = "guided_ticks"
+ACTIONS = "actions"
+ROBOT_STATE = "robot_state"
+ORDERS = "orders"
+REPLIES = "replies"
+PULSE = "pulse"
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""Reliable, and the last message waits for late subscribers, so start order does not matter."""
+LATCHED_HISTORY = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+EVENTS = QoSProfile(depth=10)
+"""Reliable and volatile: a goal sent before we started must not move the robot."""
+SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""For reading; it matches any publisher."""
