@@ -27,6 +27,13 @@ def counted_as_a_run() -> Iterator[None]:
         entry.unlink(missing_ok=True)
 
 
+def allowed_cores() -> int:
+    """The cores this process may use. A sweep sets `BEAG_CORES` to 1 for each of its workers."""
+    if (given := os.environ.get("BEAG_CORES", "")).isdecimal():
+        return max(1, int(given))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else psutil.cpu_count()
+
+
 def core_share() -> int:
     """This run's even share of the cores, among the runs that are alive now."""
     runs = 0
@@ -36,8 +43,7 @@ def core_share() -> int:
         else:
             entry.unlink(missing_ok=True)
     machine: int = psutil.cpu_count()
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else machine
-    return max(1, min(allowed, machine // max(runs, 1)))
+    return max(1, min(allowed_cores(), machine // max(runs, 1)))
 
 
 def physics_threads() -> int:

@@ -1,0 +1,60 @@
+"""The kinds of run that a sweep can hold: how each is prepared, and how it is trained."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from beag.escape_room_run import EscapeRoomRun, plan_escape_room, prepare_escape_room
+from beag.run import SPEC, Run, prepare_run
+from beag.sweep.file import Trial
+from beag_core.settings import merge
+from beag_sim.task import built_in_tasks
+from beag_studies.escape_room.graph import PUBLISHED_NAMES
+
+ESCAPE_ROOM = "escape_room:"
+_EVALUATION = {"evaluation_steps", "evaluation_episodes", "final_episodes"}
+_STOP_RULE = {"max_steps", "stop_rate", "stop_streak"}
+
+
+def prepare(trial: Trial, beside: Path, out: Path) -> dict[str, Any]:
+    """Make the run's folder, with paths starting at `beside`. Returns the budget and evaluation
+    schedule, which the runs it is compared with must share."""
+    kind = _prepare_escape_room if trial.task.startswith(ESCAPE_ROOM) else _prepare_navigation
+    return kind(trial, beside, out)
+
+
+def train(folder: Path) -> bool:
+    """Train a prepared folder, from its checkpoint if it has one. Returns whether it finished."""
+    if not (folder / SPEC).exists():
+        return bool(EscapeRoomRun(folder).train()["finished"])
+    from beag.training import train_run
+
+    return bool(train_run(Run(folder), quiet=True)["finished"])
+
+
+def _prepare_navigation(trial: Trial, beside: Path, out: Path) -> dict[str, Any]:
+    asked = merge(trial.settings, {"seed": trial.seed, "method": trial.method})
+    if trial.steps:
+        asked = merge(asked, {"train": {"steps": trial.steps}})
+    if isinstance(asked.get("initial_policy"), str):
+        asked["initial_policy"] = str(beside / Path(asked["initial_policy"]).expanduser())
+    schedule = prepare_run(_locate(trial.task, built_in_tasks(), beside), asked, out).config.train
+    shared = _EVALUATION if trial.steps else _EVALUATION | _STOP_RULE
+    return {"train": schedule.model_dump(include=shared)}
+
+
+def _prepare_escape_room(trial: Trial, beside: Path, out: Path) -> dict[str, Any]:
+    graph, settings = plan_escape_room(
+        _locate(trial.task.removeprefix(ESCAPE_ROOM), PUBLISHED_NAMES, beside),
+        trial.settings,
+        agent=trial.method,
+        seed=trial.seed,
+        steps=trial.steps,
+    )
+    prepare_escape_room(graph, settings, out)
+    return settings.model_dump(include={"evaluate_every", "curve_episodes", "final_episodes"})
+
+
+def _locate(name: str, built_in: Collection[str], beside: Path) -> str | Path:
+    file = beside / Path(name).expanduser()
+    return file if name not in built_in and (file.suffix or file.is_file()) else name

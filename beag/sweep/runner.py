@@ -1,0 +1,123 @@
+"""Running a sweep: check every run, reuse the finished ones, train the rest, write the results."""
+
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, wait
+from contextlib import closing
+from pathlib import Path
+
+from beag.config import differences
+from beag.cores import allowed_cores
+from beag.run_folder import RunFolder
+from beag.sweep import kinds
+from beag.sweep.file import Trial, load_sweep
+from beag.sweep.pools import LocalPool, Pool, RayPool, pack, unpack
+from beag.sweep.results import Result, describe, write_table
+from beag.sweep.source import copy_source, digest
+from beag_core.errors import BeagError, InputError
+from beag_core.storage import load_json, make_folder, save_json
+
+ATTEMPTS = 2
+_MANIFEST = "sweep.json"
+
+
+def run_sweep(
+    file: Path,
+    out: Path,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    say: Callable[[str], None] = print,
+) -> list[Result]:
+    """A result per run. The table and report are written even if the sweep is interrupted."""
+    file, out = file.expanduser(), out.expanduser().absolute()
+    sweep = load_sweep(file)
+    trials = sweep.trials()
+    _refuse_foreign(out)
+    with tempfile.TemporaryDirectory(prefix="beag-sweep-") as temporary:
+        scratch = Path(temporary)
+        drafts = _prepare(trials, file, scratch / "drafts")
+        source = copy_source(scratch / "source")
+        source_hash = digest(*source)
+        results = [
+            Result(trial, RunFolder(out / "runs" / _name(trial, draft, source_hash)))
+            for trial, draft in zip(trials, drafts, strict=True)
+        ]
+        pool: Pool = (
+            RayPool(source, ray_address)
+            if ray_address
+            else LocalPool(source, workers or allowed_cores())
+        )
+        with closing(pool), RunFolder(make_folder(out)).locked():
+            manifest = {"source": source_hash, "sweep": sweep.model_dump(mode="json")}
+            save_json(out / _MANIFEST, "sweep", manifest)
+            make_folder(out / "runs")
+            for result, draft in zip(results, drafts, strict=True):
+                if not result.run.path.exists():
+                    unpack(pack(draft), result.run.path)
+            try:
+                _train(results, pool, say)
+            finally:
+                write_table(results, out)
+    return results
+
+
+def _refuse_foreign(out: Path) -> None:
+    if (out / _MANIFEST).exists():
+        load_json(out / _MANIFEST, "sweep")
+    elif out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} exists and holds no sweep; choose a new or empty folder")
+
+
+def _prepare(trials: list[Trial], file: Path, scratch: Path) -> list[Path]:
+    """A run folder for each trial. Making them all first is what checks the whole file."""
+    drafts, first_of_task = [], {}
+    for number, trial in enumerate(trials):
+        drafts.append(scratch / str(number))
+        try:
+            schedule = kinds.prepare(trial, file.parent, drafts[-1])
+        except InputError as error:
+            raise InputError(f"{file}: {describe(trial)}: {error}") from None
+        first = first_of_task.setdefault(trial.task, schedule)
+        if changes := differences(first, schedule):
+            raise InputError(
+                f"{file}: {describe(trial)}: {changes[0]}, but the runs of a task must share one "
+                "budget and evaluation schedule; give it one value under set"
+            )
+    return drafts
+
+
+def _name(trial: Trial, draft: Path, source_hash: str) -> str:
+    """Holds a hash of the settings, the task's files and the source. So a run is found again only
+    if all of those match, and one that no longer matches is left as it is."""
+    stem = re.sub(r"\W+", "_", Path(trial.task).stem)[:60]
+    return f"{stem}_{trial.method}_seed{trial.seed}_{digest(draft)[:10]}_{source_hash[:10]}"
+
+
+def _train(results: list[Result], pool: Pool, say: Callable[[str], None]) -> None:
+    # Trials that resolve to the same settings share a folder, and so a run.
+    waiting = {result.run.path: result for result in results if not result.finished}
+    reused = sum(result.finished for result in results)
+    say(f"{len(results)} runs: {reused} reused, {len(waiting)} to train")
+    running = {pool.submit(folder): folder for folder in waiting}
+    crashes: Counter[Path] = Counter()
+    while running:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            folder = running.pop(future)
+            result = waiting[folder]
+            try:
+                future.result()
+                outcome = f"success {result.run.summary()['success']:.2f}"
+            except (BeagError, OSError) as error:
+                crashes[folder] += 1
+                if crashes[folder] < ATTEMPTS:
+                    say(f"{describe(result.trial)}: crashed ({error}); trying again")
+                    running[pool.submit(folder)] = folder
+                    continue
+                outcome = f"failed: {error}"
+                for sharer in results:
+                    if sharer.run.path == folder:
+                        sharer.error = str(error)
+            ended = len(waiting) - len(running)
+            say(f"[{ended}/{len(waiting)}] {describe(result.trial)}: {outcome}")
