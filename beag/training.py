@@ -8,6 +8,7 @@ from typing import Any
 
 from beag.coach import Coach
 from beag.progress import ProgressLine, describe_outcome
+from beag.report.files import REPORT, document_run, logging_to_tensorboard
 from beag.run import Run
 from beag.team import LocalTeam, Team
 
@@ -16,11 +17,13 @@ def train_run(
     run: Run, make_team: Callable[[], Team] | None = None, quiet: bool = False
 ) -> dict[str, Any]:
     """Train to the end and return the summary. Ctrl-C saves and returns it unfinished."""
-    with (
-        _stop_on_signals() as stop,
-        nullcontext(lambda _: None) if quiet else ProgressLine() as show,
-    ):
-        summary = Coach(run, show, stop).train(make_team or (lambda: LocalTeam(run)))
+    earlier = run.summary()
+    with _stop_on_signals() as stop:
+        with nullcontext(lambda _: None) if quiet else ProgressLine() as show:
+            coach = Coach(run, logging_to_tensorboard(run, show), stop)
+            summary = coach.train(make_team or (lambda: LocalTeam(run)))
+        if summary != earlier or not (run.path / REPORT).exists():
+            document_run(run)
     if not quiet:
         print(describe_outcome(run, summary), flush=True)
     return summary

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from beag_core.errors import InputError
+
+MOST_RUNS = 50
+
+
+def report(
+    folders: Annotated[list[Path], Argument(metavar="RUN...", help="Run folders.")],
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE.html",
+            help="The page. [default: RUN/report.html, or comparison.html for several runs]",
+        ),
+    ] = None,
+) -> None:
+    """Draw a run's report again, or overlay several runs on one page."""
+    from beag.report.files import REPORT, write_report
+    from beag.report.page import report_page
+    from beag.run_folder import RunFolder
+    from beag_core.storage import write_bytes
+
+    runs = [
+        RunFolder(path) for path in dict.fromkeys(one.expanduser().resolve() for one in folders)
+    ]
+    if len(runs) > MOST_RUNS:
+        raise InputError(f"{len(runs)} runs are past the limit of {MOST_RUNS} on one page")
+    if out is None and len(runs) == 1:
+        write_report(runs[0])
+        out = runs[0].path / REPORT
+    else:
+        out = (out or Path("comparison.html")).expanduser()
+        if out.suffix != ".html" or not out.parent.is_dir():
+            raise InputError(f"--out {out}: give an .html file in a folder that exists")
+        write_bytes(out, report_page(runs))
+    print(f"Wrote {out}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(report)

@@ -1,0 +1,58 @@
+"""What a run folder remembers of its grid and its episodes, as scenes."""
+
+from functools import cached_property
+
+import numpy as np
+
+from beag.evaluation import Episode
+from beag.run import EPISODES, GRID, HISTORY, Run
+from beag_core.scene import Shape
+from beag_core.storage import State, load_state
+from beag_sim.scene import Stage
+
+
+class History:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.stage = Stage(run.robot)
+
+    @cached_property
+    def steps(self) -> list[int]:
+        """The training steps at which the grid was noted, in order."""
+        # A killed run may have left pictures past the checkpoint that it was resumed from.
+        evaluated = [row["steps"] for row in self.run.metrics()]
+        return [steps for steps in evaluated if (self.run.path / HISTORY / f"{steps}.npz").exists()]
+
+    def snapshot(self, steps: int) -> State:
+        return load_state(self.run.path / HISTORY / f"{steps}.npz", "snapshot")
+
+    def saved_snapshot(self) -> State | None:
+        """The grid that goes with `policy.onnx`. None before any export, or without a grid."""
+        guide = self.run.load_guide() if (self.run.path / GRID).exists() else None
+        return getattr(guide, "snapshot", lambda: None)()
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        """Those of the final evaluation; none until the run has finished."""
+        if not (self.run.path / EPISODES).exists():
+            return []
+        stored = load_state(self.run.path / EPISODES, "episodes")["episodes"]
+        return [Episode(**episode) for episode in stored]
+
+    @cached_property
+    def backdrop(self) -> list[Shape]:
+        """The world, with the robot where an episode starts."""
+        body = self.run.robot.make_body(evaluating=True)
+        body.reset(np.random.default_rng(0), "task")
+        position = body.read().observation[None, self.run.spec.position_slice]
+        qpos = body.physics().get("qpos", np.empty(0))
+        return self.stage.world + self.stage.robots(position, qpos[None])
+
+    def paths(self, count: int) -> list[Shape]:
+        """The first `count` final episodes, with their goals."""
+        overlay, episodes = self.stage.overlay, self.episodes[:count]
+        return (
+            overlay.paths("trail", [one.path for one in episodes if not one.failure])
+            + overlay.paths("failed trail", [one.path for one in episodes if one.failure])
+            + overlay.goals([one.goal for one in episodes])
+        )

@@ -1,0 +1,127 @@
+"""What the planner knows and intends, as shapes: grid, plans, waypoints, goals, trails, status."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from beag_core.scene import Colour, Kind, Shape, cube
+from beag_core.spec import RobotSpec
+from beag_core.storage import State
+
+# Okabe and Ito's palette, which holds up under colour blindness. Node states also differ in form.
+COLOURS: dict[str, Colour] = {
+    "edges": (0.6, 0.6, 0.6, 0.3),
+    "refined": (0.94, 0.89, 0.26, 0.6),
+    "untried": (0.6, 0.6, 0.6, 1.0),
+    "reached": (0.0, 0.45, 0.7, 1.0),
+    "failed edges": (0.84, 0.37, 0.0, 1.0),
+    "marked": (0.84, 0.37, 0.0, 1.0),
+    "trail": (0.34, 0.71, 0.91, 1.0),
+    "failed trail": (0.8, 0.47, 0.65, 1.0),
+    "plan": (0.0, 0.0, 0.0, 1.0),
+    "waypoint": (0.0, 0.0, 0.0, 1.0),
+    "goal": (0.0, 0.62, 0.45, 0.8),
+    "status": (0.1, 0.1, 0.1, 1.0),
+}
+
+# Each state's form, and its size as a share of the spacing. `refined` is a halo round the others.
+_NODES: dict[str, tuple[Kind, float]] = {
+    "refined": ("balls", 0.55),
+    "untried": ("balls", 0.12),
+    "reached": ("balls", 0.3),
+    "marked": ("cubes", 0.32),
+}
+_NODE_SIZES = 3
+
+
+class Overlay:
+    """Draws points of k coordinates at a scale that suits the robot's world."""
+
+    def __init__(self, spec: RobotSpec) -> None:
+        self.flat = spec.goal_size < 3
+        self.extent = float(np.max(np.subtract(spec.goal_high, spec.goal_low)))
+        self._width = min(self.extent / 200, spec.goal_radius / 3)
+        self._goal_size = 2 * max(spec.goal_radius, self.extent / 100)
+        self.low, self.high = self.lift(np.array([spec.goal_low, spec.goal_high]))
+
+    def lift(self, points: np.ndarray) -> np.ndarray:
+        """[P, k] to [P, 3]. Points on a floor hover just above it, so that it never hides them."""
+        lifted = np.zeros((len(points), 3))
+        lifted[:, 2] = self._width
+        lifted[:, : points.shape[1]] = points[:, :3]
+        return lifted
+
+    def grid(self, snapshot: State) -> list[Shape]:
+        """A guide's snapshot as at most 14 shapes, however large its grid is."""
+        points, edges = self.lift(snapshot["position"]), snapshot["edges"]
+        if not len(points):
+            return []
+        marked = snapshot["marked"]
+        reached = snapshot["reached"] & ~marked
+        if not self.flat:
+            # A whole 3-D lattice would hide everything inside it.
+            edges = edges[reached[edges].all(axis=1)]
+        spacing = float(snapshot["spacing"].max())
+        halvings = np.log2(spacing / snapshot["spacing"]).round().clip(0, _NODE_SIZES - 1)
+        spacing *= 1 if self.flat else 0.5
+        shapes = self._list("edges", "lines", points[edges], spacing / 60)
+        shapes += self._list(
+            "failed edges", "lines", points[snapshot["failed_edges"]], spacing / 16
+        )
+        states = {
+            "refined": snapshot["refined"],
+            "untried": ~reached & ~marked,
+            "reached": reached,
+            "marked": marked,
+        }
+        for state, (kind, share) in _NODES.items():
+            for level in range(_NODE_SIZES):
+                chosen = points[states[state] & (halvings == level)]
+                shapes += self._list(state, kind, chosen, share * spacing / 2**level)
+        return shapes
+
+    def plans(
+        self, plans: Sequence[np.ndarray], positions: np.ndarray | None = None
+    ) -> list[Shape]:
+        """Each robot's points ahead [P, k], joined to its position [N, k] if that is known."""
+        waypoints = [self.lift(plan[:1]) for plan in plans]
+        if positions is not None and len(positions) == len(plans):
+            plans = [np.vstack(pair) for pair in zip(positions, plans, strict=True)]
+        return self.paths("plan", plans) + self._list(
+            "waypoint", "cubes", _joined(waypoints), 3.5 * self._width
+        )
+
+    def goals(self, goals: Iterable[Sequence[float] | np.ndarray]) -> list[Shape]:
+        """An empty goal is that of an idle robot."""
+        points = _joined([self.lift(np.array([goal])) for goal in goals if len(goal)])
+        return self._list("goal", "balls", np.unique(points, axis=0), self._goal_size)
+
+    def paths(self, layer: str, paths: Iterable[np.ndarray]) -> list[Shape]:
+        """Lines through each of `paths` [P, k]."""
+        lifted = (self.lift(path) for path in paths)
+        ends = _joined([np.stack([path[:-1], path[1:]], axis=1) for path in lifted])
+        return self._list(layer, "lines", ends, self._width * (1 if layer == "plan" else 0.7))
+
+    def status(self, text: str) -> list[Shape]:
+        """One line, just beyond the far edge or the top of the goal box."""
+        position, axis = (self.low + self.high) / 2, 1 if self.flat else 2
+        position[axis] = self.high[axis] + self.extent / 10
+        size = cube(self.extent / 28)
+        return [Shape("status", "text", COLOURS["status"], size, position, text=text)]
+
+    def _list(self, layer: str, kind: Kind, points: np.ndarray, size: float) -> list[Shape]:
+        # One NaN, as from a lost sensor, would make RViz drop the whole list.
+        items = points.reshape(-1, 6 if kind == "lines" else 3)
+        points = items[np.isfinite(items).all(axis=1)].reshape(-1, 3)
+        return (
+            [Shape(layer, kind, COLOURS[layer], cube(size), points=points)] if len(points) else []
+        )
+
+
+def describe_grid(snapshot: State) -> str:
+    reached, marked = snapshot["reached"], snapshot["marked"]
+    return f"{reached.sum():,} of {len(reached):,} nodes reached, {marked.sum():,} marked"
+
+
+def _joined(points: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.empty((0, 3)), *(part.reshape(-1, 3) for part in points)])
