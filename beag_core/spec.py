@@ -29,16 +29,16 @@ class Symmetry(Settings):
 
 
 class Servo(Settings):
-    """A PD law inside the policy, which lets the actor choose postures instead of torques.
+    """A PD law inside the policy, which lets the actor choose postures or speeds, not torques.
 
-    Per actuator: `stiffness * (centre + span * output - position) - damping * velocity`,
+    Per actuator: `gain * output + stiffness * (centre - position) - damping * velocity`,
     clipped to the action scale.
     """
 
     position_index: list[int]
     velocity_index: list[int]
     centre: list[float]
-    span: list[float]
+    gain: list[float]
     stiffness: list[float]
     damping: list[float]
 

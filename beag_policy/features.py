@@ -219,7 +219,7 @@ class DeclaredFeatures(Features):
         )
         self._constant("servo_observation", -feedback)
         self._constant("servo_bias", stiffness * servo.centre)
-        self._constant("servo_action", stiffness * servo.span)
+        self._constant("servo_action", np.divide(servo.gain, spec.action_scale))
 
 
 def make_features(spec: RobotSpec, settings: PolicySettings) -> Features:

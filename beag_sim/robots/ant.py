@@ -13,7 +13,6 @@ from beag_core.spec import FeatureSpec, RobotSpec, Servo, Symmetry, Term
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
 from beag_sim.task import Task
 from beag_sim.worlds.ground import Ground
-from beag_sim.worlds.maze import PIXELS_PER_CELL
 from beag_sim.worlds.mjcf import box_geoms, numbers
 
 TIMESTEP, SUBSTEPS = 0.02, 5
@@ -69,18 +68,14 @@ class Ant(Robot):
 
     def defaults(self, preset: Preset) -> dict[str, Any]:
         if preset == "paper":
-            return {"train": {"random_steps": 200 * self.episode_steps}}
-        return {}
+            return {"train": {"random_steps": 200 * self.episode_steps, "max_steps": 4_000_000}}
+        return {"planner": {"min_spacing": 0.7}}
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         return self.ground.goal_problem(goal)
 
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
-        """Ten uniform goals in each free cell, as published."""
-        pixels = self.ground.free_pixels
-        _, cell = np.unique(pixels // PIXELS_PER_CELL, axis=0, return_inverse=True)
-        by_cell = [pixels[cell.ravel() == number] for number in range(cell.max() + 1)]
-        return np.array([self.ground.plan.sample(own, rng) for own in by_cell for _ in range(10)])
+        return self.ground.coverage_goals(rng)
 
 
 class AntBody(MujocoBody):
@@ -175,7 +170,9 @@ def _features() -> FeatureSpec:
             position_index=(_ANGLES + hinges).tolist(),
             velocity_index=(_SPEEDS + hinges).tolist(),
             centre=centre[hinges].tolist(),
-            span=(np.tile([TUNE["hs"], TUNE["asp"]], 4) * signs)[hinges].tolist(),
+            gain=(np.tile([TUNE["hs"] * TUNE["hk"], TUNE["asp"] * TUNE["ak"]], 4) * signs)[
+                hinges
+            ].tolist(),
             stiffness=[TUNE["hk"], TUNE["ak"]] * 4,
             damping=[TUNE["hd"], TUNE["ad"]] * 4,
         ),

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from beag_core.errors import InputError
 from beag_core.settings import Preset, validate
-from beag_core.spec import FeatureSpec, RobotSpec, Term
+from beag_core.spec import FeatureSpec, RobotSpec, Servo, Term
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
 from beag_sim.task import GoalBox, Task
 from beag_sim.worlds.mjcf import box_geoms
@@ -42,6 +42,17 @@ _CHAIN = {
                    '<site name="hand" pos="0.16828 0 0"/>'),
 }  # fmt: skip
 
+# The actor sets the speed of the four heavy joints and the angle of the three light ones, which
+# at full torque would spin up to 200 rad/s.
+_SERVO = Servo(
+    position_index=list(range(7)),
+    velocity_index=list(range(10, 17)),
+    centre=[0, 0.4, -1.5, -1.1, 0, -1.0, 0],
+    gain=[40, 40, 20, 24, 30, 15, 3],
+    stiffness=[0, 0, 0, 0, 15, 15, 10],
+    damping=[10, 10, 5, 6, 1.5, 1.5, 1],
+)
+
 
 class Reacher(Robot):
     model: mujoco.MjModel
@@ -71,10 +82,13 @@ class Reacher(Robot):
             goal_high=box.high,
             goal_radius=SUCCESS_RADIUS,
             features=FeatureSpec(
+                servo=_SERVO,
                 terms=[
-                    Term(start=0, stop=7, scale=[1, 1.5, 0.7, 1, 0.05, 1, 0.05]),
+                    Term(
+                        start=0, stop=7, offset=_SERVO.centre, scale=[1, 1.5, 0.7, 1, 0.5, 1, 0.5]
+                    ),
                     Term(start=7, stop=10, scale=1.5),
-                    Term(start=10, stop=17, scale=[0.5, 0.5, 0.1, 0.2, 0.02, 0.05, 0.02]),
+                    Term(start=10, stop=17, scale=[0.7, 0.7, 0.3, 0.3, 0.1, 0.1, 0.1]),
                 ],
                 near=0.1,
                 far=1.5,
@@ -97,7 +111,7 @@ class Reacher(Robot):
             }
         return {
             "train": {"max_steps": 100_000},
-            "planner": planner | {"stall_steps": 10, "min_spacing": 0.2},
+            "planner": planner | {"stall_steps": 20, "timeout_steps": 50, "min_spacing": 0.2},
             "policy": {"relabel_window": 30, "reach_radius": 0.15, "end_at_goal": False},
         }
 
