@@ -25,7 +25,8 @@ def compare_runs(folders: list[Path]) -> dict[str, Any]:
             raise InputError(f"{run.path} has not finished; leave it out, or resume it")
         by_task[read_bytes(run.path / TASK)].append(run)
 
-    rows, medians = [], []
+    rows: list[dict[str, Any]] = []
+    medians = []
     for runs in by_task.values():
         figures = measure_task(runs[0].path / TASK).figures()
         if figures["hitting_time"] is None:

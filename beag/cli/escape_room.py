@@ -109,17 +109,16 @@ def show(
     out: Annotated[Path, Option(metavar="FILE.png", help="The picture.")] = Path("escape_room.png"),
 ) -> None:
     """Draw one layout of a graph."""
-    from matplotlib.image import imsave
+    from imageio.v3 import imwrite
 
-    from beag_core.storage import atomic_write
+    from beag_core.storage import write_bytes
     from beag_studies.escape_room.env import EscapeRoomEnv
 
     if out.suffix.lower() != ".png":
         raise InputError(f"--out: {out} must end in .png")
     env = EscapeRoomEnv(graph, render_mode="rgb_array")
     env.reset(seed=seed)
-    with atomic_write(out.expanduser()) as file:
-        imsave(file, env.render(), format="png")
+    write_bytes(out.expanduser(), imwrite("<bytes>", env.render(), extension=".png"))
     print(f"Saved {out}")
 
 

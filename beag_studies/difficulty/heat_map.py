@@ -31,7 +31,7 @@ def draw_heat_map(difficulty: Difficulty) -> Figure:
         aim = "the goal" if len(difficulty.measured) == 1 else "a goal, on average"
         figure.colorbar(heat, label=f"expected 1 m steps from here to {aim}", shrink=0.8)
 
-    marks = [
+    marks: list[tuple[str, list[Any], str, str, int]] = [
         ("start", [plan.start], "o", "white", 90),
         ("goal", [goal.goal for goal in difficulty.measured], "*", "deepskyblue", 170),
         ("cannot be reached", [g.goal for g in difficulty.goals if g.problem], "X", "red", 130),

@@ -14,7 +14,7 @@ from beag_studies.escape_room.graph import Graph, load_graph
 from beag_studies.escape_room.picture import draw
 
 
-class EscapeRoomEnv(gymnasium.Env[np.ndarray, int]):
+class EscapeRoomEnv(gymnasium.Env[np.ndarray, Any]):
     """`graph` is a published one's letter, a YAML file or a `Graph`. Each reset draws a layout."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}

@@ -50,7 +50,7 @@ class DepthFirstGoals(NoGoals):
             self.goals[episode] = self._enter(episode, 0)
 
     def advance(self, achieved: np.ndarray) -> np.ndarray:
-        for episode in np.flatnonzero(achieved):
+        for episode in np.flatnonzero(achieved).tolist():
             kind, colour = achieved[episode] & KIND_BITS, achieved[episode] & COLOUR_BITS
             if kind == KEY:
                 self._untried[episode].remove(achieved[episode])
