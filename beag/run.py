@@ -6,6 +6,7 @@ The loop and the nodes both build their parts here, so they cannot differ.
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -122,17 +123,24 @@ def plan_run(task: str | Path | None, asked: dict[str, Any]) -> tuple[Robot, Con
 
 
 def prepare_run(
-    task: str | Path | None, asked: dict[str, Any], out: Path | str | None, resume: bool = False
+    task: str | Path | None,
+    asked: dict[str, Any],
+    out: Path | str | None,
+    resume: bool = False,
+    check: Callable[[Config], None] = lambda _: None,
 ) -> Run:
     """Make the folder for a new run or, with `resume`, check the one in `out`.
 
-    `asked` comes from `user_settings`. All bad input is refused before anything is written.
+    `asked` comes from `user_settings`. All bad input is refused before anything is written,
+    and so is whatever `check` raises on.
     """
     if resume and out is None:
         raise InputError("to resume, give the run's folder as out")
     if resume and out and Run(out).has_settings():
+        check(Run(out).config)
         return _resumed(Run(out), task, asked)
     robot, config = plan_run(task, asked)
+    check(config)
     source = asked.get("initial_policy")
     networks = Checkpoints(Run(source).path).part("policy")["td3"] if source else None
     # A run killed while its folder was being made left an empty config.yaml: start it over.

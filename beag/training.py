@@ -14,11 +14,14 @@ from beag.team import LocalTeam, Team
 
 
 def train_run(
-    run: Run, make_team: Callable[[], Team] | None = None, quiet: bool = False
+    run: Run,
+    make_team: Callable[[], Team] | None = None,
+    quiet: bool = False,
+    stop: threading.Event | None = None,
 ) -> dict[str, Any]:
-    """Train to the end and return the summary. Ctrl-C saves and returns it unfinished."""
+    """Train to the end and return the summary. Ctrl-C or `stop` saves and ends it early."""
     earlier = run.summary()
-    with _stop_on_signals() as stop:
+    with _stop_on_signals(stop or threading.Event()) as stop:
         with nullcontext(lambda _: None) if quiet else ProgressLine() as show:
             coach = Coach(run, logging_to_tensorboard(run, show), stop)
             summary = coach.train(make_team or (lambda: LocalTeam(run)))
@@ -30,8 +33,7 @@ def train_run(
 
 
 @contextmanager
-def _stop_on_signals() -> Iterator[threading.Event]:
-    stop = threading.Event()
+def _stop_on_signals(stop: threading.Event) -> Iterator[threading.Event]:
     on_main_thread = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
     previous = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
