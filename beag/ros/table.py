@@ -34,6 +34,10 @@ class CommonArguments(Settings):
     """Of all nodes and topics. Unset: /beag_sim for a simulation, and otherwise none."""
     params_file: RelativePath | None = None
     """A ROS parameter file. An unknown node or key in it is an error."""
+    use_sim_time: bool = False
+    """Follow another simulator's /clock. Not for beag's own simulations, which keep wall time."""
+    local_only: bool | None = None
+    """Keep discovery on this host. Unset: in a simulation, unless you have set another range."""
     deadline: float = Field(10.0, ge=1, le=3_600)
     """Seconds that a node may be silent before the launch ends; three times this at the start."""
 
@@ -70,10 +74,16 @@ class Plan:
     """Lines to print as it starts."""
     started: list[tuple[Row, Settings]] = field(default_factory=list)
 
-    def settings(self, name: str, kind: type[SettingsT], below: dict[str, Any]) -> SettingsT:
-        """Node `name`'s part of `params_file`, laid over `below`."""
+    def settings(
+        self,
+        name: str,
+        kind: type[SettingsT],
+        below: dict[str, Any],
+        above: dict[str, Any] | None = None,
+    ) -> SettingsT:
+        """Node `name`'s part of `params_file`, between defaults and what was typed."""
         file = self.params_file
-        content = merge(below, self.parameters.get(name, {}))
+        content = merge(below, self.parameters.get(name, {}), above or {})
         return validate(kind, content, f"{file or 'parameters'}: {name}", file and file.parent)
 
     def start(self, row: Row, settings: Settings | None = None, **defaults: Any) -> None:

@@ -1,0 +1,210 @@
+"""The planner as a ROS node, in training and on a live robot. Topics describe robot 0."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path as PathMessage
+from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
+
+from beag_core.errors import BeagError
+from beag_core.parts import Guide
+from beag_core.tick import Guidance, Progress, Tick
+from beag_planner.planner import Planner
+from beag_ros import topics
+from beag_ros.exchange import read_tick, tick_message
+from beag_ros.messages import path_message, pose_message, read_values, status_message
+from beag_ros.node import BeagNode, Every, Snapshots
+from beag_ros.training import Obey, TrainingNode
+
+_TRAINING_SECONDS = 0.5
+_LIVE_SECONDS = 0.2
+_REASONS = {"unreachable": "every known route has failed"}
+_LEVELS = {
+    **dict.fromkeys(["idle", "moving", "arrived", "cancelled"], DiagnosticStatus.OK),
+    "faulted": DiagnosticStatus.ERROR,
+}
+
+
+class _PublicTopics:
+    """A guide other than the planner has only its waypoint to show as a plan, and no failures."""
+
+    def __init__(self, node: BeagNode, guide: Guide, frame: str) -> None:
+        self._node, self._frame = node, frame
+        self._planner = guide if isinstance(guide, Planner) else None
+        self._waypoints = node.create_publisher(PoseStamped, topics.WAYPOINT, topics.LATCHED)
+        self._plans = node.create_publisher(PathMessage, topics.PLAN, topics.LATCHED)
+        self._statuses = node.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
+        self._failures = node.create_publisher(
+            DiagnosticArray, topics.FAILURES, topics.LATCHED_HISTORY
+        )
+        self._failures.publish(DiagnosticArray(header=node.header(frame)))
+        self._snapshots = Snapshots(node, topics.GRID_SNAPSHOT)
+
+    def route(self, tick: Tick, guidance: Guidance) -> None:
+        header, waypoint = self._node.header(self._frame), guidance.waypoint[0]
+        ahead = self._planner.plan() if self._planner else [waypoint]
+        moving = guidance.progress[0] != Progress.IDLE
+        self._waypoints.publish(pose_message(header, waypoint))
+        self._plans.publish(path_message(header, [tick.position[0], *ahead] if moving else []))
+
+    def status(self, values: dict[str, Any]) -> None:
+        state = values["state"]
+        values = values | {"reason": values["reason"] or _REASONS.get(state, "")}
+        level = _LEVELS.get(state, DiagnosticStatus.WARN)
+        self._statuses.publish(status_message("goal", state, values, level))
+
+    def failures(self) -> None:
+        if self._planner and self._planner.failures:
+            statuses = [
+                status_message("waypoint", failure.cause, failure._asdict(), DiagnosticStatus.WARN)
+                for failure in self._planner.failures
+            ]
+            self._planner.failures.clear()
+            header = self._node.header(self._frame)
+            self._failures.publish(DiagnosticArray(header=header, status=statuses))
+
+    def grid(self) -> None:
+        if self._planner:
+            self._snapshots.offer(self._planner.snapshot)
+
+
+def _goal_values(tick: Tick, guidance: Guidance) -> dict[str, Any]:
+    return {
+        "goal_id": int(tick.episode[0]),
+        "goal": tick.goal[0],
+        "state": Progress(guidance.progress[0]).name.lower(),
+        "reason": "",
+        "distance": float(np.linalg.norm(tick.goal[0] - tick.position[0])),
+    }
+
+
+class TrainingPlannerNode(TrainingNode):
+    source, destination = topics.TICKS, topics.GUIDED_TICKS
+
+    def __init__(self, node: BeagNode, name: str, guide: Guide, obey: Obey, frame: str) -> None:
+        super().__init__(node, name, guide, obey)
+        self._guide, self._public = guide, _PublicTopics(node, guide, frame)
+        self._due = Every(_TRAINING_SECONDS)
+
+    def _on_message(self, message: Float64MultiArray) -> None:
+        tick = read_tick(message)
+        guidance = self._guide.step(tick)
+        self._next.publish(tick_message(tick, guidance))
+        if self._due():
+            self._public.route(tick, guidance)
+            self._public.status(_goal_values(tick, guidance))
+            self._public.failures()
+
+    def _show(self) -> None:
+        self._public.grid()
+
+
+class LivePlannerNode:
+    """For one robot. `save` writes the grid and returns where."""
+
+    def __init__(self, node: BeagNode, guide: Guide, frame: str, save: Callable[[], Path]) -> None:
+        self._node, self._guide, self._save = node, guide, save
+        self._public = _PublicTopics(node, guide, frame)
+        self._own: dict[str, Any] = {
+            "goal_id": 0,
+            "goal": "",
+            "state": "idle",
+            "reason": "",
+            "distance": np.nan,
+        }
+        self._robot = {"goal_id": "0", "goal": "", "state": "", "reason": ""}
+        self._cancelled_id = 0
+        self._resting_at: np.ndarray | None = None
+        self._told: Any = None
+        self._routed: Any = None
+        self._route_due = Every(_LIVE_SECONDS)
+        self._guided = node.create_publisher(
+            Float64MultiArray, node.private(topics.GUIDED_TICKS), topics.LATCHED
+        )
+        for topic, kind, callback in (
+            (topics.TICKS, Float64MultiArray, self._on_tick),
+            (topics.ROBOT_STATE, DiagnosticStatus, self._on_robot_state),
+        ):
+            node.create_subscription(kind, node.private(topic), callback, topics.LATCHED)
+        node.create_service(Trigger, topics.CANCEL, self._on_cancel)
+        node.create_service(Trigger, topics.SAVE_GRID, self._on_save)
+        node.create_timer(_LIVE_SECONDS, self._on_timer)
+
+    def _on_tick(self, message: Float64MultiArray) -> None:
+        tick = read_tick(message)
+        if tick.episode[0] <= self._cancelled_id:
+            tick = replace(tick, goal=np.full_like(tick.goal, np.nan))
+        guidance = self._resting(tick, self._guide.step(tick))
+        self._guided.publish(tick_message(tick, guidance))
+        self._own = _goal_values(tick, guidance)
+        route = (guidance.waypoint.tolist(), self._own["state"], self._own["goal_id"])
+        if self._route_due() or (route != self._routed and not tick.paused[0]):
+            self._routed = route
+            self._public.route(tick, guidance)
+        self._public.failures()
+        self._publish_status()
+
+    def _resting(self, tick: Tick, guidance: Guidance) -> Guidance:
+        """With no goal, stay where the last one ended: a waypoint that follows the robot drifts."""
+        if np.isfinite(tick.goal[0]).all() and guidance.progress[0] != Progress.IDLE:
+            self._resting_at = None
+            return guidance
+        waypoint = np.nan_to_num(tick.position) if self._resting_at is None else self._resting_at
+        settled = np.isfinite(tick.position).all() and not (tick.paused[0] or tick.disabled[0])
+        self._resting_at = waypoint if settled else None
+        return Guidance(waypoint, np.array([Progress.IDLE]))
+
+    def _on_robot_state(self, message: DiagnosticStatus) -> None:
+        self._robot = read_values(message)
+        self._publish_status()
+
+    def _status(self) -> dict[str, Any]:
+        """Ticks and the robot's state come on two topics, so either may have the newer goal."""
+        status, robot, robot_id = dict(self._own), self._robot, int(self._robot["goal_id"])
+        if robot_id > status["goal_id"]:
+            status |= {"goal_id": robot_id, "state": "moving", "distance": np.nan}
+        if 0 < status["goal_id"] <= self._cancelled_id:
+            status |= {"state": "cancelled", "reason": "by the cancel service"}
+        if robot_id == status["goal_id"]:
+            status["goal"] = robot["goal"]
+            if robot["state"]:
+                status |= {"state": robot["state"], "reason": robot["reason"]}
+        return status
+
+    def _publish_status(self, always: bool = False) -> None:
+        status = self._status()
+        news = (status["goal_id"], status["state"], status["reason"])
+        if always or news != self._told:
+            self._public.status(status)
+        if news != self._told and status["goal_id"] and status["state"] != "refused":
+            self._node.get_logger().info("goal {}: {} {}".format(*news).strip())
+        self._told = news
+
+    def _on_timer(self) -> None:
+        self._publish_status(always=True)
+        self._public.grid()
+        self._node.diagnose("running", **self._guide.stats())  # type: ignore[arg-type]
+
+    def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._cancelled_id = self._status()["goal_id"]
+        if isinstance(self._guide, Planner):
+            self._guide.cancel()
+        self._publish_status()
+        response.success = True
+        response.message = (
+            f"cancelled goal {self._cancelled_id}" if self._cancelled_id else "no goal"
+        )
+        return response
+
+    def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            response.message, response.success = str(self._save()), True
+        except BeagError as error:
+            response.message = str(error)
+        return response

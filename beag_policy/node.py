@@ -1,0 +1,45 @@
+"""The policy as a ROS node: the learner in training, and the ONNX file on a live robot."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from std_msgs.msg import Float64MultiArray
+
+from beag_core.parts import Policy
+from beag_ros import topics
+from beag_ros.exchange import Actions, actions_message, read_guided_tick
+from beag_ros.node import BeagNode
+from beag_ros.training import Obey, TrainingNode
+
+if TYPE_CHECKING:
+    from beag_policy.learner import Learner
+
+
+class LearnerNode(TrainingNode):
+    source, destination = topics.GUIDED_TICKS, topics.ACTIONS
+
+    def __init__(self, node: BeagNode, name: str, learner: Learner, obey: Obey) -> None:
+        super().__init__(node, name, learner, obey)
+        self._learner = learner
+
+    def _on_message(self, message: Float64MultiArray) -> None:
+        tick, guidance = read_guided_tick(message)
+        action = self._learner.act(tick, guidance.waypoint)
+        self._next.publish(actions_message(Actions(tick.index, action, guidance.progress)))
+        self._learner.update()  # while the robots move
+
+
+def serve_policy(node: BeagNode, policy: Policy) -> None:
+    """Answer each guided tick with an action, and pass on the planner's progress."""
+    actions = node.create_publisher(Float64MultiArray, node.private(topics.ACTIONS), topics.LATCHED)
+
+    def answer(message: Float64MultiArray) -> None:
+        tick, guidance = read_guided_tick(message)
+        action = policy(tick.observation, guidance.waypoint)
+        actions.publish(actions_message(Actions(tick.index, action, guidance.progress)))
+        node.diagnose("running", tick=tick.index)
+
+    node.create_subscription(
+        Float64MultiArray, node.private(topics.GUIDED_TICKS), answer, topics.LATCHED
+    )

@@ -1,0 +1,59 @@
+"""A bridge for a robot of which we know only its pose."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+from nav_msgs.msg import Odometry
+
+from beag_ros import topics
+from beag_ros.messages import read_point
+from beag_ros.node import BeagNode
+from beag_ros.robot_link import RobotLink
+
+_POSE_TYPES = {kind.__name__: kind for kind in (Odometry, PoseStamped, PoseWithCovarianceStamped)}
+
+
+class PoseBridge:
+    """Sends a tick every `period`. With no usable pose it pauses the planner, so that a silent
+    localiser is never taken for a wall. Until the first pose there is no tick, and no waypoint."""
+
+    def __init__(
+        self,
+        node: BeagNode,
+        frame: str,
+        k: int,
+        goal_problem: Callable[[np.ndarray], str | None],
+        pose_topic: str,
+        pose_type: str,
+        pose_timeout: float,
+        period: float,
+    ) -> None:
+        self._node, self._frame, self._k, self._timeout = node, frame, k, pose_timeout
+        self._link = RobotLink(node, frame, k, goal_problem)
+        self._position: np.ndarray | None = None
+        self._heard_at = -np.inf
+        self._silence = self._problem = f"no {pose_type} on {pose_topic}"
+        node.create_subscription(_POSE_TYPES[pose_type], pose_topic, self._on_pose, topics.SENSOR)
+        node.create_timer(period, self._on_timer)
+
+    def _seconds(self) -> float:
+        return float(self._node.get_clock().now().nanoseconds) / 1e9
+
+    def _on_pose(self, message: Any) -> None:
+        pose = message.pose if isinstance(message, PoseStamped) else message.pose.pose
+        position, frame = read_point(pose, self._k), message.header.frame_id
+        if frame not in ("", self._frame):
+            self._problem = f"the pose is in frame '{frame}', not '{self._frame}'; set frame"
+        elif not np.isfinite(position).all():
+            self._problem = "the pose is not finite"
+        else:
+            self._position, self._heard_at, self._problem = position, self._seconds(), self._silence
+
+    def _on_timer(self) -> None:
+        stale = self._seconds() - self._heard_at > self._timeout
+        self._link.hold(*(("paused", self._problem) if stale else ()))
+        if self._position is not None:
+            self._link.send(self._position, self._position)
+            self._link.show(np.empty(0), self._position)

@@ -1,0 +1,63 @@
+"""The supervisor's orders in training, and a part's loop that carries them out."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from std_msgs.msg import Float64MultiArray, String
+
+from beag_core.parts import Part
+from beag_ros import topics
+from beag_ros.inbox import Inbox
+from beag_ros.node import BeagNode
+
+Obey = Callable[[str, Path], None]
+"""Carries out a verb, such as save, on a folder."""
+
+
+class TrainingNode:
+    """One link in the ring sim, planner, policy: it takes `source` and publishes `destination`.
+
+    An order is JSON with `serial`, `to`, `verb` and `argument`. The reply holds the part's stats.
+    It serves on after Ctrl-C, since the supervisor still needs it in order to save.
+    """
+
+    source: str
+    destination: str
+
+    def __init__(self, node: BeagNode, name: str, part: Part, obey: Obey) -> None:
+        self._node, self._name, self._part, self._obey = node, name, part, obey
+        self._inbox = Inbox(node, {self.source: Float64MultiArray, topics.ORDERS: String})
+        self._next = node.create_publisher(
+            Float64MultiArray, node.private(self.destination), topics.LATCHED
+        )
+        self._replies = node.create_publisher(String, node.private(topics.REPLIES), topics.LATCHED)
+
+    def serve(self) -> int:
+        while True:
+            if taken := self._inbox.wait():
+                topic, message = taken
+                if topic == self.source:
+                    self._on_message(message)
+                elif self._name in (order := json.loads(message.data))["to"]:
+                    self._serial = order["serial"]
+                    self._on_order(order["verb"], order["argument"])
+            self._show()
+
+    def _on_message(self, message: Float64MultiArray) -> None:
+        raise NotImplementedError
+
+    def _on_order(self, verb: str, argument: Any) -> None:
+        if verb != "report":
+            self._obey(verb, Path(argument))
+        self._reply()
+
+    def _reply(self) -> None:
+        stats = self._part.stats()
+        self._node.diagnose("training", **stats)  # type: ignore[arg-type]
+        reply = {"serial": self._serial, "from": self._name, "stats": stats}
+        self._replies.publish(String(data=json.dumps(reply)))
+
+    def _show(self) -> None:
+        """Publish what is due on the public topics. Called after each message, and when idle."""

@@ -1,0 +1,129 @@
+"""What the launch files share: beag's table of nodes as a launch description.
+
+`ros2 launch` runs this in the system's Python, which has none of beag's dependencies. So it asks
+the venv's Python what to start, and the nodes run there.
+"""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, EmitEvent, LogInfo, OpaqueFunction
+from launch.events import matches_action
+from launch.events.process import ProcessExited, SignalProcess
+from launch_ros.actions import Node
+
+from launch import LaunchContext, LaunchDescription
+
+_SAVING_SECONDS = "60"  # launch would send SIGTERM 5 s after Ctrl-C, and SIGKILL 5 s later
+
+
+def describe(name: str) -> LaunchDescription:
+    launch = _Launch(name)
+    declarations = [
+        DeclareLaunchArgument(argument, default_value=default, description=description)
+        for argument, (default, description) in launch.arguments.items()
+    ]
+    # Starting first tells arguments that were given from those left at their defaults.
+    return LaunchDescription([OpaqueFunction(function=launch.start), *declarations])
+
+
+def find_python() -> str:
+    """BEAG_PYTHON, or the first venv with beag in it, or this Python."""
+    venvs = (venv for venv in _venvs() if (venv / "bin" / "beag").exists())
+    found = next((str(venv / "bin" / "python") for venv in venvs), sys.executable)
+    return os.environ.get("BEAG_PYTHON") or found
+
+
+def _venvs() -> Iterator[Path]:
+    here = Path(__file__).absolute()
+    yield here.resolve().parents[1] / ".venv"  # a checkout, also behind --symlink-install
+    for folder in here.parents:
+        if (folder / "pyvenv.cfg").exists():  # installed by pip
+            yield folder
+        if (folder / ".colcon_install_layout").exists():
+            yield folder.parent / ".venv"
+            yield from sorted(folder.parent.glob("src/*/.venv"))
+    if "VIRTUAL_ENV" in os.environ:
+        yield Path(os.environ["VIRTUAL_ENV"])
+
+
+class _Launch:
+    def __init__(self, name: str) -> None:
+        self._name, self._python = name, find_python()
+        self._is_included = not any(word.endswith(f"{name}.launch.py") for word in sys.argv)
+        self._nodes: list[Node] = []
+        self._ending = False
+        self.arguments: dict[str, list[str]] = self._ask()
+
+    def start(self, context: LaunchContext) -> list[Any]:
+        given = {
+            name: value
+            for name, value in context.launch_configurations.items()
+            if name in self.arguments
+        }
+        if not self._is_included:  # then a misspelt argument is ours to refuse
+            given |= dict(word.split(":=", 1) for word in context.argv if ":=" in word)
+        self._claim = socket.socket(socket.AF_UNIX)
+        words = [f"{name}:={value}" for name, value in given.items()]
+        orders = self._orders = self._ask(str(self._claim.fileno()), *words)
+        self._nodes = [
+            Node(
+                executable=process["command"][0],
+                arguments=process["command"][1:],
+                name=process["name"],
+                exec_name=process["name"],
+                namespace=orders["namespace"] or None,
+                remappings=list(orders["remappings"].items()),
+                parameters=[{"use_sim_time": True}] if orders["use_sim_time"] else None,
+                additional_env=process["environment"],
+                output="screen",
+                sigterm_timeout=_SAVING_SECONDS,
+                on_exit=partial(self._on_exit, process["name"]) if process["essential"] else None,
+            )
+            for process in orders["processes"]
+        ]
+        return [*(LogInfo(msg=note) for note in orders["notes"]), *self._nodes]
+
+    def _ask(self, *words: str) -> Any:
+        command = [self._python, "-P", "-m", "beag.ros.planning", self._name, *words]
+        shared = [self._claim.fileno()] if words else []
+        answer = subprocess.run(command, stdout=subprocess.PIPE, pass_fds=shared, check=False)
+        if answer.returncode == 2 and not self._is_included:
+            os._exit(2)  # the cause is on the screen and nothing has started
+        if answer.returncode:
+            raise RuntimeError(
+                f"beag could not prepare {self._name} with {self._python}. If a module is missing, "
+                "run `make` in beag's source folder, or set BEAG_PYTHON to the Python of its venv"
+            )
+        return json.loads(answer.stdout.splitlines()[-1])
+
+    def _on_exit(self, name: str, event: ProcessExited, context: LaunchContext) -> list[Any]:
+        code, is_lead = event.returncode, name == self._orders["lead"]
+        interrupted = context.is_shutdown and code in (0, 128 + signal.SIGINT, -signal.SIGINT)
+        if self._ending or (interrupted and not is_lead):
+            return []
+        self._ending = True
+        actions = [
+            EmitEvent(
+                event=SignalProcess(signal_number=number, process_matcher=matches_action(node))
+            )
+            for node in self._nodes
+            if node is not event.action
+            for number in (signal.SIGUSR1, signal.SIGCONT)
+        ]
+        if not interrupted and not (is_lead and code == 0):
+            actions.append(OpaqueFunction(function=partial(_fail, name, code)))
+        return actions
+
+
+def _fail(name: str, code: int, context: LaunchContext) -> None:
+    """Launch exits with 0 whatever its processes do, unless an action raises."""
+    raise RuntimeError(f"{name} exited with code {code}; ending the launch")
