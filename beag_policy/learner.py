@@ -18,6 +18,12 @@ from beag_policy.settings import PolicySettings
 from beag_policy.td3 import TD3, Batch
 
 
+def steps_behind(returns: np.ndarray, discount: float) -> np.ndarray:
+    """How many rewards of -1 add up to each of `returns`."""
+    steps: np.ndarray = np.log(np.clip(1 + (1 - discount) * returns, 1e-3, 1)) / math.log(discount)
+    return steps
+
+
 class Learner:
     """Each tick, call `act` and send its actions, then `update` while the robots move."""
 
@@ -86,11 +92,7 @@ class Learner:
         body = self.features.body(self.tensor(observation))
         actor_input, _, critic_state = self.inputs(body, self.tensor(goal))
         returns = self.td3.returns(actor_input, critic_state).mean(0).cpu().numpy()
-        discount = self._settings.discount
-        steps: np.ndarray = np.log(np.clip(1 + (1 - discount) * returns, 1e-3, 1)) / math.log(
-            discount
-        )
-        return steps
+        return steps_behind(returns, self._settings.discount)
 
     def inputs(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
         """The actor's input, the symmetry it is seen through, and the critic's state."""

@@ -59,8 +59,11 @@ class Replay:
             column[first : first + self._robots] = value
         self.ticks += 1
 
-    def sample(self, count: int, rng: np.random.Generator) -> Transitions:
-        settings, columns = self._settings, self._columns
+    def sample(
+        self, count: int, rng: np.random.Generator, settings: PolicySettings | None = None
+    ) -> Transitions:
+        """Relabelled and rewarded as `settings` say, if given, for a critic other than ours."""
+        settings, columns = settings or self._settings, self._columns
         rows, ahead = self.draw_rows(count, rng)
         later = 1 + (rng.random(count) * np.minimum(ahead, settings.relabel_window)).astype(int)
         goal = columns["position"].take(rows + later * self._robots, 0, mode="wrap")
@@ -91,12 +94,19 @@ class Replay:
         """Uniform rows that have a successor, and how many each has."""
         oldest = max(self.ticks - self._capacity, 0) * self._robots
         drawn = rng.integers(oldest, (self.ticks - 1) * self._robots, count)
-        rows = drawn % len(self._columns["ahead"])
-        ahead = self._columns["ahead"][rows]
-        ahead = np.where(ahead < 0, self.ticks - 1 - drawn // self._robots, ahead)
+        rows, ahead = drawn % len(self._columns["ahead"]), self.ahead(drawn)
         if len(last_rows := np.flatnonzero(ahead == 0)):
             rows[last_rows], ahead[last_rows] = self.draw_rows(len(last_rows), rng)
         return rows, ahead
+
+    def ahead(self, steps: np.ndarray) -> np.ndarray:
+        """How many later rows share an episode with each of `steps`, counted as `t * N + r`."""
+        ahead = self.column("ahead", steps)
+        return np.where(ahead < 0, self.ticks - 1 - steps // self._robots, ahead)
+
+    def column(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """`body`, `position`, `action` or `waypoint` at `rows`, which wrap round the ring."""
+        return self._columns[name].take(rows % len(self._columns[name]), 0)
 
     def has_transitions(self) -> bool:
         return bool(
