@@ -11,6 +11,7 @@ from beag_core.settings import Preset, Settings
 from beag_core.spec import RobotSpec
 from beag_core.storage import State
 from beag_sim.task import Task
+from beag_sim.worlds.nav2_map import bundle_map
 
 GoalMode = Literal["task", "random"]
 """`task`: the task's goals, or anywhere reachable if it lists none. `random`: anywhere free."""
@@ -58,6 +59,10 @@ class Body(ABC):
 
     def unstable(self) -> bool:
         """Whether the physics blew up since the last reset."""
+        return False
+
+    def ended(self) -> bool:
+        """Whether the last step ended the episode early, by a rule of the body's own."""
         return False
 
     def physics(self) -> dict[str, np.ndarray]:
@@ -108,6 +113,8 @@ class Robot(ABC):
     model: mujoco.MjModel | None = None
     """Robot and world together; None for an environment that hides its own."""
     counts_collisions = False
+    stops_at_goal = False
+    """Deployment halts the robot on arrival, so an evaluation episode ends there too."""
 
     @abstractmethod
     def make_body(self, evaluating: bool = False) -> Body: ...
@@ -130,7 +137,10 @@ class Robot(ABC):
     def bundle(self, folder: Path) -> dict[str, Any]:
         """Copy the files that the task names into `folder`; return the task with paths
         relative to it."""
-        return self.task.model_dump(mode="json", exclude_defaults=True)
+        task = self.task.model_dump(mode="json", exclude_defaults=True)
+        if self.task.world.map is not None:
+            task["world"]["map"] = bundle_map(self.task.world.map, folder)
+        return task
 
     def listed_goal(self, goals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """One of `goals` [G, k], with the task's spread."""

@@ -1,6 +1,7 @@
 """A ground robot's world: walls for the physics, and free space for choosing goals."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
 from beag_sim.worlds.shapes import Box
+
+_COARSE_PIXELS = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,24 @@ class FloorPlan:
         pixels = ndimage.distance_transform_edt(np.pad(self.free, 1))[1:-1, 1:-1]
         metres: np.ndarray = np.maximum(pixels - 0.5, 0) * self.resolution
         return metres
+
+    def fits(self, point: np.ndarray, radius: float) -> bool:
+        """Whether a disc at `point` is clear of all blocked pixels. Exact, unlike `clearance`."""
+        local = ((point - self.origin[:2]) @ self._turn / self.resolution)[::-1]
+        reach = radius / self.resolution
+        if np.any((local < reach) | (local > np.subtract(self.free.shape, reach))):
+            return False
+        low, high = np.floor(local - reach).astype(int), np.ceil(local + reach).astype(int)
+        blocked = np.argwhere(~self.free[low[0] : high[0], low[1] : high[1]]) + low
+        gaps = np.maximum(np.abs(blocked + 0.5 - local) - 0.5, 0)
+        return bool(np.all(np.linalg.norm(gaps, axis=1) >= reach))
+
+    def coarsened(self, region: np.ndarray) -> "FloorPlan":
+        """A plan small enough to search quickly, free wherever a pixel holds some of `region`."""
+        factor = math.ceil(math.sqrt(region.size / _COARSE_PIXELS))
+        for axis, size in enumerate(region.shape):
+            region = np.logical_or.reduceat(region, np.arange(0, size, factor), axis)
+        return replace(self, free=region, resolution=self.resolution * factor)
 
     def reachable(self, radius: float) -> np.ndarray:
         """[rows, columns] bool: where a disc of `radius` can get to from the start."""

@@ -1,5 +1,6 @@
 """A task's world as a ground robot meets it: start, goals and where it can go."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,24 +8,26 @@ import numpy as np
 from beag_core.errors import InputError
 from beag_sim.task import Task
 from beag_sim.worlds.floor_plan import FloorPlan
-from beag_sim.worlds.maze import maze_plan
+from beag_sim.worlds.map_plan import map_plan
+from beag_sim.worlds.maze import PIXELS_PER_CELL, WALL_HEIGHT, maze_plan
+
+_MAP_PATCHES = 100  # about how many goals cover a map
 
 
 class Ground:
     """Checks the task's start and goals against the walls, for a robot of `radius` metres."""
 
-    def __init__(self, task: Task, radius: float) -> None:
-        self.plan = _floor_plan(task)
+    def __init__(self, task: Task, radius: float, map_height: float = WALL_HEIGHT) -> None:
+        self.plan = _floor_plan(task, map_height)
         self.radius = radius
+        self._is_maze = task.world.maze is not None
         start = self.plan.start
         if not self.plan.at(self.plan.free, start):
             raise InputError(f"start: {start.tolist()} is inside a wall or outside the world")
         self.free = self.plan.reachable(0.0)
         self.reachable = self.plan.reachable(radius)
         if not self.reachable.any():
-            raise InputError(
-                f"start: {start.tolist()} is too near a wall; the robot needs {radius} m around it"
-            )
+            raise self.cramped_start()
         self.low, self.high = self.plan.bounds(self.free)
         if task.goal_box is not None:
             self.low, self.high = _planar("goal_box", [task.goal_box.low, task.goal_box.high])
@@ -43,12 +46,34 @@ class Ground:
             return "outside the goal box"
         return None
 
+    def cramped_start(self) -> InputError:
+        return InputError(
+            f"start: {self.plan.start.tolist()} is too near a wall; the robot needs "
+            f"{self.radius:g} m around it"
+        )
+
     def longest_route(self) -> float:
-        """Metres along the axes to the furthest goal, or to the furthest place if none is listed."""
+        """Metres along the axes to a maze's furthest goal, or else to the furthest place."""
+        if not self._is_maze:
+            # A map's free space leaks through gaps that no robot fits, and has millions of pixels.
+            coarse = self.plan.coarsened(self.reachable)
+            return float(coarse.route_lengths(coarse.free)[coarse.free].max())
         lengths = self.plan.route_lengths(self.free)
         if len(self.plan.goals):
             return float(lengths[self.plan.pixel(self.plan.goals)].max())
         return float(lengths[self.free].max())
+
+    def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
+        """Ten uniform goals in each free cell of a maze, as published. On a map, one in each
+        square patch of where the robot fits."""
+        if self._is_maze:
+            pixels, side, each = self.free_pixels, PIXELS_PER_CELL, 10
+        else:
+            pixels = self.reachable_pixels
+            side, each = math.ceil(math.sqrt(len(pixels) / _MAP_PATCHES)), 1
+        patch = (pixels // side) @ (self.free.shape[1], 1)
+        by_patch = [pixels[patch == number] for number in np.unique(patch)]
+        return np.array([self.plan.sample(own, rng) for own in by_patch for _ in range(each)])
 
     def _in_goal_box(self, region: np.ndarray) -> np.ndarray:
         pixels = np.argwhere(region)
@@ -59,18 +84,21 @@ class Ground:
         return inside
 
 
-def _floor_plan(task: Task) -> FloorPlan:
+def _floor_plan(task: Task, map_height: float) -> FloorPlan:
     world = task.world
-    if world.maze is None:
-        raise InputError("world: a ground robot needs a maze")
     for key in ("boxes", "cylinders", "meshes"):
         if getattr(world, key):
             raise InputError(f"world.{key}: only an arm's cell takes these; draw walls instead")
     if task.tool_axis is not None:
         raise InputError("tool_axis: only arms have a tool")
-    plan = maze_plan(world.maze, world.cell)
-    if task.start is not None:
-        plan = replace(plan, start=_planar("start", [task.start])[0])
+    start = None if task.start is None else _planar("start", [task.start])[0]
+    if world.map is not None:
+        plan = map_plan(world.map, start, map_height)
+    elif world.maze is not None:
+        plan = maze_plan(world.maze, world.cell)
+        plan = plan if start is None else replace(plan, start=start)
+    else:
+        raise InputError("world: a ground robot needs a maze or a map")
     return replace(plan, goals=_planar("goals", task.goals)) if task.goals else plan
 
 
