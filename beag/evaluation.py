@@ -40,6 +40,7 @@ class Moment:
     tick: Tick
     guide: Guide
     guidance: Guidance
+    moved: np.ndarray  # [N] bool; false once a body's episode has ended early
 
 
 @dataclass
@@ -85,10 +86,10 @@ class Evaluator:
         positions = np.empty((robot.episode_steps + 1, *goals.shape))
         aligned = np.empty(positions.shape[:2], bool)
         collided = np.zeros(len(bodies), bool)
+        readings = [body.read() for body in bodies]
+        last_step = np.full(len(bodies), robot.episode_steps)
         for step in range(robot.episode_steps + 1):
-            observations, _, disabled, touched, aligned[step] = zip(
-                *(body.read() for body in bodies), strict=True
-            )
+            observations, _, disabled, touched, aligned[step] = zip(*readings, strict=True)
             observation = np.array(observations)
             positions[step] = observation[:, spec.position_slice]
             collided |= touched
@@ -98,18 +99,27 @@ class Evaluator:
                 index=step,
                 observation=observation,
                 disabled=np.array(disabled),
+                paused=step > last_step,
             )
             guidance = guide.step(tick)
             for watcher in self.watchers:
-                watcher(Moment(numbers, bodies, tick, guide, guidance))
-            if step < robot.episode_steps:
-                pool.step(bodies, self.policy(observation, guidance.waypoint))
+                watcher(Moment(numbers, bodies, tick, guide, guidance, step <= last_step))
+            ended = np.array([body.ended() for body in bodies])
+            if robot.stops_at_goal and step:
+                ended |= np.linalg.norm(positions[step] - goals, axis=1) <= spec.goal_radius
+            last_step[ended] = np.minimum(last_step[ended], step)
+            if not (running := np.flatnonzero(step < last_step).tolist()):
+                break
+            actions = self.policy(observation, guidance.waypoint)
+            pool.step([bodies[slot] for slot in running], actions[running])
+            for slot in running:
+                readings[slot] = bodies[slot].read()
 
         episodes = []
         for slot, body in enumerate(bodies):
-            path, stable = positions[:, slot], not body.unstable()
+            path, stable = positions[: last_step[slot] + 1, slot], not body.unstable()
             distances = np.linalg.norm(path[1:] - goals[slot], axis=1)
-            inside = (distances <= spec.goal_radius) & aligned[1:, slot] & stable
+            inside = (distances <= spec.goal_radius) & aligned[1 : len(path), slot] & stable
             arrived_at = int(inside.argmax()) + 1 if inside.any() else None
             success = stable and body.success(distances, arrived_at is not None)
             causes = {

@@ -19,10 +19,11 @@ class Recorder:
         self._states: dict[int, list[dict[str, np.ndarray]]] = defaultdict(list)
 
     def __call__(self, moment: Moment) -> None:
-        for number, body in zip(moment.numbers, moment.bodies, strict=True):
+        for number, body, moved in zip(moment.numbers, moment.bodies, moment.moved, strict=True):
             if not (physics := body.physics()):
                 raise InputError("--record: this environment does not show its physics")
-            self._states[number].append(physics)
+            if moved:
+                self._states[number].append(physics)
 
     def save(self, path: Path) -> None:
         episodes = list(self._states.values())

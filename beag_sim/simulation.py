@@ -105,16 +105,20 @@ class Simulation:
     def _tick(self, index: int, readings: list[Reading]) -> Tick:
         observation = np.array([reading.observation for reading in readings], float)
         disabled = np.array([reading.disabled for reading in readings])
-        terminated = disabled & self._settings.end_when_disabled
+        ended = np.array([body.ended() for body in self.bodies])
+        terminated = disabled & (ended | self._settings.end_when_disabled)
+        position = observation[:, self.robot.spec.position_slice]
+        if self._settings.end_at_goal:
+            ended |= np.linalg.norm(position - self._goal, axis=1) <= self.robot.spec.goal_radius
         return Tick(
             index=index,
             observation=observation,
-            position=observation[:, self.robot.spec.position_slice],
+            position=position,
             goal=self._goal.copy(),
             episode=self._episode.copy(),
             cost=np.array([reading.cost for reading in readings], float),
             disabled=disabled,
             paused=np.zeros(len(readings), bool),
             terminated=terminated,
-            truncated=(self._age >= self.robot.episode_steps) & ~terminated,
+            truncated=(ended | (self._age >= self.robot.episode_steps)) & ~terminated,
         )
