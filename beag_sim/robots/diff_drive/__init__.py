@@ -1,0 +1,18 @@
+"""A round, two-wheeled base with a range scan.
+
+Simulation and hardware run the same steps, once every `settings.period`:
+
+    scan = Scan.from_laser(ranges, angle_min, angle_increment, range_min, range_max)
+    action = policy(observe(pose, twist, scan, settings), waypoint)
+    command = shield(shape(action, command, settings), command, scan, settings)
+
+The policy is not trained to stand still. On arrival, or with no goal, the action is (0, 0).
+"""
+
+from beag_sim.robots.diff_drive.control import shape, shield
+from beag_sim.robots.diff_drive.rehearsal import SimulatedBase
+from beag_sim.robots.diff_drive.robot import DiffDrive
+from beag_sim.robots.diff_drive.sensing import Scan, observe
+from beag_sim.robots.diff_drive.settings import BaseSettings
+
+__all__ = ["BaseSettings", "DiffDrive", "Scan", "SimulatedBase", "observe", "shape", "shield"]

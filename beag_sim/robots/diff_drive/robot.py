@@ -1,0 +1,214 @@
+"""The base in a task's world: its spec, its default settings and its episodes."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from beag_core.errors import InputError
+from beag_core.settings import Preset, validate
+from beag_core.spec import FeatureSpec, RobotSpec, Symmetry, Term
+from beag_core.storage import State
+from beag_sim.robots.base import Body, GoalMode, MujocoBody, Reading, Robot
+from beag_sim.robots.diff_drive.chassis import WALL_HEIGHT, Chassis, build_model
+from beag_sim.robots.diff_drive.control import shape, shield
+from beag_sim.robots.diff_drive.sensing import FEELERS, OBSERVATION_LAYOUT, Scan, observe
+from beag_sim.robots.diff_drive.settings import BaseSettings
+from beag_sim.task import Task
+from beag_sim.worlds.ground import Ground
+from beag_sim.worlds.map_plan import merged_walls
+
+GOAL_RADIUS = 0.15
+
+_TWIST, _ROOM = 6, 8  # where they start in the observation
+_LEAST_RESPONSE = 0.6  # each episode's wheels close from this much to all of the gap to a command
+_SHIELD_COST, _JERK_COST = 1.0, 0.3
+_PLACING_TRIES = 1_000
+
+
+class DiffDrive(Robot):
+    model: mujoco.MjModel
+    counts_collisions = True
+    stops_at_goal = True
+
+    def __init__(self, task: Task, folder: Path) -> None:
+        self.task = task
+        self.settings = settings = validate(BaseSettings, task.robot, "robot")
+        self.ground = ground = Ground(task, settings.clearance, WALL_HEIGHT)
+        if task.world.maze is not None:
+            # The benchmark's walls, one tall box per cell, leave a maze's edge open.
+            walls = merged_walls(ground.plan, ground.free, WALL_HEIGHT)
+            ground.plan = replace(ground.plan, walls=walls)
+        if not ground.plan.fits(ground.plan.start, settings.clearance):
+            raise ground.cramped_start()
+        self.model = build_model(ground.plan.walls, settings)
+        for goal in ground.plan.goals:
+            if problem := self.goal_problem(goal):
+                raise InputError(f"goals: {goal.tolist()} is {problem}")
+        self.episode_steps = task.episode_steps or 100 * math.ceil(
+            (2 * self._steps_to_drive(ground.longest_route()) + 100) / 100
+        )
+        self.spec = RobotSpec(
+            name="diff_drive",
+            frame="map",
+            joints=["speed", "turn_rate"],
+            observation_layout=OBSERVATION_LAYOUT,
+            position_start=0,
+            action_scale=[settings.max_speed, settings.max_turn_rate],
+            action_unit="m/s, rad/s",
+            control_period=settings.period,
+            goal_low=ground.low.tolist(),
+            goal_high=ground.high.tolist(),
+            goal_radius=GOAL_RADIUS,
+            features=_features(settings),
+        )
+
+    def make_body(self, evaluating: bool = False) -> Body:
+        return BaseBody(self, evaluating)
+
+    def defaults(self, preset: Preset) -> dict[str, Any]:
+        settings = self.settings
+        interval = round(3 * settings.clearance, 2)
+        about_turn = math.ceil(math.pi / settings.max_turn_rate / settings.period)
+        planner: dict[str, Any] = {
+            "interval": interval,
+            "waypoint_radius": interval / 2,
+            "timeout_steps": 4 * self._steps_to_drive(interval) + 2 * about_turn,
+            "min_spacing": settings.clearance / 2,
+        }
+        if preset == "paper":
+            return {"planner": planner}
+        return {
+            "planner": planner
+            | {
+                "stall_steps": about_turn + self._steps_to_drive(interval) // 2,
+                "grace_steps": 20_000,
+                # The shield makes a wrong guess harmless, so a short cut is worth trying.
+                "untried_cost": 1.0,
+                # Random starts and goals cover the floor; only nodes in walls would be left.
+                "goal_shifting": False,
+                "frozen_untried_cost": 1.2,
+            },
+            "sim": {"end_at_goal": True},
+            "policy": {"reach_radius": 0.1, "updates_per_step": 0.125},
+            "train": {
+                "evaluation_steps": 25_000,
+                "evaluation_episodes": 60,
+                "max_steps": 300_000,
+            },
+        }
+
+    def goal_problem(self, goal: np.ndarray) -> str | None:
+        if problem := self.ground.goal_problem(goal):
+            return problem
+        plan = self.ground.plan
+        pixels = np.transpose(plan.pixel(goal))
+        reach = math.ceil(GOAL_RADIUS / plan.resolution)
+        low, high = np.maximum(pixels - reach, 0), pixels + reach + 1
+        around = np.argwhere(self.ground.reachable[low[0] : high[0], low[1] : high[1]]) + low
+        gaps = np.linalg.norm(plan.point(*(around.T + 0.5)) - goal, axis=1)
+        if not (gaps <= max(GOAL_RADIUS, plan.resolution)).any():
+            return f"out of reach for a base that needs {self.settings.clearance:g} m around it"
+        return None
+
+    def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
+        goals = self.ground.coverage_goals(rng)
+        return goals[[self.goal_problem(goal) is None for goal in goals]]
+
+    def random_place(self, rng: np.random.Generator) -> np.ndarray:
+        """A point drawn uniformly from where the base can stand and get to."""
+        plan = self.ground.plan
+        for _ in range(_PLACING_TRIES):
+            point = plan.sample(self.ground.reachable_pixels, rng)
+            if plan.fits(point, self.settings.clearance):
+                return point
+        return plan.start
+
+    def _steps_to_drive(self, metres: float) -> int:
+        return math.ceil(metres / self.settings.max_speed / self.settings.period)
+
+
+class BaseBody(MujocoBody):
+    def __init__(self, robot: DiffDrive, evaluating: bool) -> None:
+        settings = robot.settings
+        super().__init__(robot.model, round(settings.period / robot.model.opt.timestep))
+        self._robot, self._settings, self._evaluating = robot, settings, evaluating
+        self._chassis = Chassis(self.model, self.data)
+        self._angles = np.linspace(0, 2 * math.pi, settings.scan_beams, endpoint=False)
+
+    def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
+        robot, plan = self._robot, self._robot.ground.plan
+        # A base is sent from anywhere to anywhere, so it practises that.
+        start = plan.start if self._evaluating else robot.random_place(rng)
+        self._chassis.place([*start, rng.uniform(-math.pi, math.pi)])
+        self._response = rng.uniform(_LEAST_RESPONSE, 1)
+        self._command, self._cost, self._touched = np.zeros(2), 0.0, False
+        self._look()
+        if goals == "task" and len(plan.goals):
+            return robot.listed_goal(plan.goals, rng)
+        return robot.random_place(rng)
+
+    def step(self, action: np.ndarray) -> None:
+        settings, previous = self._settings, self._command
+        shaped = shape(action.tolist(), previous, settings)
+        self._command = command = shield(shaped, previous, self._scan, settings)
+        wheels = self.data.ctrl[:2]
+        self._touched = self._chassis.drive(
+            wheels + self._response * (command - wheels), settings.period
+        )
+        self._cost = (
+            _SHIELD_COST * (shaped[0] - command[0]) / settings.max_speed
+            + _JERK_COST * ((command[1] - previous[1]) / settings.max_turn_rate) ** 2
+        )
+        self._look()
+
+    def read(self) -> Reading:
+        chassis = self._chassis
+        observation = observe(chassis.pose, chassis.twist, self._scan, self._settings)
+        return Reading(observation, self._cost, collided=self._touched)
+
+    def state(self) -> State:
+        return super().state() | {"command": self._command, "response": self._response}
+
+    def restore(self, state: State, rng: np.random.Generator) -> None:
+        super().restore(state, rng)
+        mujoco.mj_kinematics(self.model, self.data)
+        self._command, self._response = state["command"], state["response"]
+        self._look()
+
+    def _look(self) -> None:
+        reach = self._settings.scan_range
+        ranges = self._chassis.ranges(self._angles, reach)
+        self._scan = Scan.from_laser(ranges, 0.0, self._angles[1], 0.0, reach)
+
+
+def _features(settings: BaseSettings) -> FeatureSpec:
+    """No position or heading. Left and right are mirror images."""
+    room = list(range(2, 2 + len(FEELERS)))
+    return FeatureSpec(
+        terms=[
+            Term(
+                start=_TWIST,
+                stop=_ROOM,
+                offset=[settings.max_speed / 2, 0],
+                scale=[2 / settings.max_speed, 1 / settings.max_turn_rate],
+            ),
+            Term(start=_ROOM, stop=_ROOM + len(FEELERS), offset=1.0, scale=1.5),
+        ],
+        orientation=2,
+        near=GOAL_RADIUS,
+        far=8 * settings.clearance,
+        symmetries=[
+            Symmetry(
+                direction=[[1, 0], [0, side]],
+                feature_order=[0, 1, *room[::side]],
+                feature_sign=[1, side, *[1] * len(room)],
+                action_order=[0, 1],
+                action_sign=[1, side],
+            )
+            for side in (1, -1)
+        ],
+    )
