@@ -71,6 +71,9 @@ class Grid:
         spacing: np.ndarray = self._interval * 0.5 ** self.depth[nodes].astype(float)
         return spacing
 
+    def nearest(self, point: list[float]) -> int:
+        return int(self.tree.query(point)[1])
+
     def into(self, node: int) -> slice:
         """The edges that end at `node`."""
         return slice(self.first_edge[node], self.first_edge[node + 1])

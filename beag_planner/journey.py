@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from beag_core.tick import Progress
+from beag_planner.grid import Grid
 
 NO_NODE = -1
 """In a route, the goal itself. As an anchor, no node yet."""
@@ -12,6 +13,7 @@ NO_NODE = -1
 class Journey:
     """Points are k metres in the world frame. All fields are plain values, so they save as JSON."""
 
+    robot: int
     episode: int = -1
     progress: int = Progress.IDLE
     goal: list[float] = field(default_factory=list)
@@ -32,3 +34,7 @@ class Journey:
 
     stuck_at: list[float] = field(default_factory=list)  # where its latest failures happened
     stuck_count: int = 0
+
+    def point(self, node: int, grid: Grid) -> list[float]:
+        point: list[float] = self.goal if node == NO_NODE else grid.position[node].tolist()
+        return point

@@ -10,6 +10,7 @@ from beag_planner.search import Search
 
 _AGEING_ROUNDS = 10  # per half-life; each one recomputes every cost
 _UNREACHED_MEMORY = 10
+_HINT = 0.4  # of a failure
 
 
 class Memory:
@@ -48,9 +49,11 @@ class Memory:
     def fail(self, tail: int, head: int, clock: int) -> None:
         grid = self._grid
         grid.attempts[head] += 1
-        # At a node known to be free, the way in is the likelier culprit.
-        shared = self._settings.edge_evidence and grid.reached[head]
-        grid.node_failures[head] += 0.3 if shared else 1
+        # At a node known to be free, the way in is the likelier culprit; the others get a hint.
+        if self._settings.edge_evidence and grid.reached[head]:
+            grid.node_failures[head] = _HINT
+        else:
+            grid.node_failures[head] += 1
         self.fail_edge(tail, head, clock)
 
     def fail_edge(self, tail: int, head: int, clock: int) -> None:

@@ -50,7 +50,7 @@ class Rules:
     def node_to_refine(
         self, grid: Grid, candidates: np.ndarray, goal: np.ndarray, rng: np.random.Generator
     ) -> int:
-        """One of `candidates`: coarse before fine, then at random (published) or towards the goal."""
+        """One of `candidates`: coarse first, then at random (published) or nearest the goal."""
         coarsest = candidates[grid.depth[candidates] == grid.depth[candidates].min()]
         if self.settings.refinement == "periodic":
             return int(rng.choice(coarsest))

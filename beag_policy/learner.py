@@ -122,7 +122,7 @@ class Learner:
         self._rng.bit_generator.state = state["rng"]
 
     def adopt(self, networks: State) -> None:
-        """Start from another run's `td3` state, and fill the replay with it instead of at random."""
+        """Start from another run's `td3` state, and act on it during the random phase."""
         self.td3.restore(networks | {"updates": 0})
         self._random_ticks = 0
 
