@@ -10,9 +10,9 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from runpy import run_path
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, EmitEvent, LogInfo, OpaqueFunction
@@ -35,29 +35,16 @@ def describe(name: str) -> LaunchDescription:
     return LaunchDescription([OpaqueFunction(function=launch.start), *declarations])
 
 
-def find_python() -> str:
-    """BEAG_PYTHON, or the first venv with beag in it, or this Python."""
-    venvs = (venv for venv in _venvs() if (venv / "bin" / "beag").exists())
-    found = next((str(venv / "bin" / "python") for venv in venvs), sys.executable)
-    return os.environ.get("BEAG_PYTHON") or found
-
-
-def _venvs() -> Iterator[Path]:
-    here = Path(__file__).absolute()
-    yield here.resolve().parents[1] / ".venv"  # a checkout, also behind --symlink-install
-    for folder in here.parents:
-        if (folder / "pyvenv.cfg").exists():  # installed by pip
-            yield folder
-        if (folder / ".colcon_install_layout").exists():
-            yield folder.parent / ".venv"
-            yield from sorted(folder.parent.glob("src/*/.venv"))
-    if "VIRTUAL_ENV" in os.environ:
-        yield Path(os.environ["VIRTUAL_ENV"])
+def _find_python() -> str:
+    here = Path(__file__).absolute().parent
+    in_checkout = here.parent / "scripts" / "beag"
+    script = in_checkout if in_checkout.exists() else here.parents[2] / "lib" / "beag" / "beag"
+    return str(run_path(str(script))["find_python"]())
 
 
 class _Launch:
     def __init__(self, name: str) -> None:
-        self._name, self._python = name, find_python()
+        self._name, self._python = name, _find_python()
         self._is_included = not any(word.endswith(f"{name}.launch.py") for word in sys.argv)
         self._nodes: list[Node] = []
         self._ending = False
