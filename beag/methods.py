@@ -18,7 +18,14 @@ if TYPE_CHECKING:
     from beag_policy.learner import Learner
     from beag_sim.robots.base import Robot
 
-METHODS = {"beag": "beag.methods:Method"}
+METHODS = {
+    "beag": "beag.methods:Method",
+    "dhrl": "beag.baselines:Dhrl",
+    "pig": "beag.baselines:Pig",
+    "higl": "beag.baselines:Higl",
+    "hiro": "beag.baselines:Hiro",
+    "her": "beag.baselines:FlatHer",
+}
 
 
 class Method:

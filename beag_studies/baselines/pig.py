@@ -1,0 +1,121 @@
+"""PIG (Kim et al. 2023): a landmark planner, which the policy also learns to imitate."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from beag_core.storage import State
+from beag_core.tick import Tick
+from beag_policy.learner import Learner
+from beag_policy.td3 import Actor
+from beag_studies.baselines.distance import StepCritic
+from beag_studies.baselines.guide import Baseline, Setup
+from beag_studies.baselines.landmarks import cut, first_landmarks, spread_out
+from beag_studies.baselines.ring import Ring
+from beag_studies.baselines.settings import PigSettings
+
+_PATH_NODES = 10  # stored with each step; shorter paths are padded with the goal
+_PATHS, _BATCH = 10_000, 32
+_LOSS_STEPS = 100  # L is a running mean over about this many actor updates
+
+
+def skipped_nodes(chance: float, most: int, rng: np.random.Generator | None) -> int:
+    """Skip with `chance`, again and again, until a draw fails. Without `rng`: the median count."""
+    count = 0
+    while count < most and (rng.random() < chance if rng else chance ** (count + 1) >= 0.5):
+        count += 1
+    return count
+
+
+class Pig(Baseline[PigSettings]):
+    def __init__(self, setup: Setup, settings: PigSettings) -> None:
+        super().__init__(setup, settings)
+        self.distance = StepCritic(setup, settings.distance, self.rng)
+        self.paths = Ring(max(_PATHS, setup.schedule.robots))
+        self.parts |= {"distance": self.distance, "paths": self.paths}
+        self.imitation: float | None = None
+        """L: the recent self-imitation loss, in the robot's own unit squared."""
+
+    def lead(self, tick: Tick) -> np.ndarray:
+        waypoints, learning = tick.goal.copy(), self.setup.learner is not None
+        robots = np.arange(len(waypoints))
+        if learning:
+            robots = robots[self.rng.random(len(robots)) < self.settings.planning_share]
+        if not self.graph or not len(robots):
+            return waypoints
+        body = self.distance.body(tick.observation[robots])
+        paths = self._plan(robots, body, tick.goal[robots])
+        chance = (
+            0.0 if self.imitation is None else self.settings.skipping / (self.imitation + 1e-12)
+        )
+        for robot, path in zip(robots, paths, strict=True):
+            skipped = skipped_nodes(min(1, chance), len(path) - 1, self.rng if learning else None)
+            waypoints[robot] = path[skipped]
+        if learning:
+            padded = [path.take(range(_PATH_NODES), 0, mode="clip") for path in paths]
+            goal_first = np.concatenate([tick.goal[robots, None], padded], 1)
+            lengths = np.array([len(path) - 1 for path in paths])
+            self.paths.add(body=body, path=goal_first.astype(np.float32), nodes=lengths)
+        return waypoints
+
+    def learn(self, tick: Tick, learner: Learner) -> None:
+        settings, replay = self.settings.graph, learner.replay
+        self.distance.learn(tick.index, learner)
+        started = tick.index * len(tick.position) >= settings.start_steps
+        if started and self.setup.crosses(tick.index, settings.rebuild_steps):
+            rows = replay.draw_rows(settings.candidates, self.rng)[0]
+            rows = rows[spread_out(replay.column("position", rows), settings.nodes)]
+            body, position = replay.column("body", rows), replay.column("position", rows)
+            costs = cut(self.distance.steps(body[:, None], position), settings.cutoff)
+            self.graph.connect(body, position, costs)
+            self.journeys = []
+        learner.td3.extra_actor_loss = self.imitation_loss if self.paths else None
+
+    def imitation_loss(self, actor: Actor) -> Tensor:
+        """λ × L: the action for the goal should match those for the nodes on the way to it."""
+        setup, learner = self.setup, self.setup.learner
+        assert learner is not None
+        rows = self.rng.integers(len(self.paths), size=_BATCH)
+        body = setup.tensor(self.paths["body"][rows].repeat(_PATH_NODES + 1, 0))
+        targets = setup.tensor(self.paths["path"][rows]).flatten(0, 1)
+        actor_input, symmetry = learner.features.aim(body, targets)
+        action = learner.features.from_view(actor(actor_input), symmetry)
+        action = (action * learner.features.action_scale).view(_BATCH, _PATH_NODES + 1, -1)
+        errors = (action[:, :1] - action[:, 1:].detach()).square().mean(2)
+        is_node = setup.tensor(np.arange(_PATH_NODES) < self.paths["nodes"][rows, None])
+        loss = (errors * is_node).sum() / torch.clamp(is_node.sum(), min=1)
+        if is_node.any():
+            before = loss.item() if self.imitation is None else self.imitation
+            self.imitation = before + (loss.item() - before) / _LOSS_STEPS
+        return self.settings.imitation_weight / setup.policy.value_scale * loss
+
+    def stats(self) -> dict[str, float]:
+        return super().stats() | {"imitation_loss": self.imitation or 0.0}
+
+    def state(self) -> State:
+        return super().state() | {"imitation": self.imitation}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.imitation = state["imitation"]
+
+    def _plan(self, robots: np.ndarray, body: np.ndarray, goal: np.ndarray) -> list[np.ndarray]:
+        """For each robot, the landmarks ahead and then its goal, [P, k]."""
+        settings, graph = self.settings.graph, self.graph
+        journeys = [self.journeys[robot] for robot in robots]
+        for journey, own in zip(journeys, goal, strict=True):
+            if "remaining" not in journey:
+                last_leg = cut(self.distance.steps(graph.body, own), settings.cutoff)
+                journey["remaining"], journey["exit"] = graph.towards(last_leg)
+        nodes = np.broadcast_to(graph.position, (len(goal), *graph.position.shape))
+        steps = self.distance.steps(body[:, None], np.concatenate([nodes, goal[:, None]], 1))
+        remaining = np.array([journey["remaining"] for journey in journeys])
+        first = first_landmarks(
+            steps[:, :-1], remaining, steps[:, -1], settings.cutoff, settings.near
+        )
+        return [
+            np.vstack(
+                [graph.position[graph.path(node, own["exit"][node]) if node >= 0 else []], end]
+            )
+            for node, own, end in zip(first.tolist(), journeys, goal, strict=True)
+        ]
