@@ -178,6 +178,7 @@ class Follower:
         node = journey.route[0]
         journey.waypoint = journey.point(node, self._grid)
         journey.radius = self._goal_radius if node == NO_NODE else float(self._memory.radius(node))
+        journey.blame = self._rules.blame(self._grid, node)
         journey.steps = journey.steps_since_closer = 0
         journey.closest = math.dist(position, journey.waypoint)
         if self._distance is not None and journey.closest > journey.radius:

@@ -28,6 +28,7 @@ class Journey:
     before_anchor: int = NO_NODE
     waypoint: list[float] = field(default_factory=list)
     radius: float = 0.0
+    blame: float = 1.0  # what a failure of this leg counts for
     steps: int = 0
     closest: float = 0.0
     steps_since_closer: int = 0

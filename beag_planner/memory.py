@@ -58,7 +58,7 @@ class Memory:
 
     def fail_edge(self, tail: int, head: int, clock: int) -> None:
         if self._settings.edge_evidence and (edge := self._grid.edge(tail, head)) is not None:
-            self._grid.edge_failures[edge] += 1
+            self._grid.edge_failures[edge] += self._rules.blame(self._grid, head)
         self.failed_at[head] = clock
         self._search.changed(head)
 

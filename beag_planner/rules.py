@@ -3,7 +3,7 @@
 import numpy as np
 
 from beag_planner.grid import Grid
-from beag_planner.journey import Journey
+from beag_planner.journey import NO_NODE, Journey
 from beag_planner.settings import PlannerSettings
 
 CLOSED = 1e9
@@ -20,7 +20,8 @@ class Rules:
         """Why the current waypoint has failed, or None to keep trying."""
         if journey.steps > self.settings.timeout_steps:
             return "timed out"
-        if self.settings.stall_steps and journey.steps_since_closer > self.settings.stall_steps:
+        stall_steps = self.settings.stall_steps
+        if stall_steps and journey.steps_since_closer * journey.blame > stall_steps:
             return "blocked"
         return None
 
@@ -55,6 +56,13 @@ class Rules:
         if self.settings.refinement == "periodic":
             return int(rng.choice(coarsest))
         return int(coarsest[np.linalg.norm(grid.position[coarsest] - goal, axis=1).argmin()])
+
+    def blame(self, grid: Grid, node: int) -> float:
+        """What one failure to reach `node` counts for. Where robots have succeeded, such as in a
+        tight gate, it may be bad luck, so they try twice as long and twice as often."""
+        return (
+            0.5 if self.settings.edge_evidence and node != NO_NODE and grid.successes[node] else 1
+        )
 
     def failure_factor(self, failures: np.ndarray) -> np.ndarray:
         exponent = np.log(self.settings.failure_cost) * np.asarray(failures, float)

@@ -1,6 +1,6 @@
 """Shortest paths over the grid's current costs, with one robot's bans laid on top."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -81,15 +81,18 @@ class Search:
     @contextmanager
     def _with_bans(self, failed: Failed) -> Iterator[None]:
         self._refresh()
-        grid, tries = self._grid, Counter[int]()
+        grid, tries = self._grid, defaultdict[int, float](float)
         for tail, head in failed:
             if head == NO_NODE:
                 continue
             # Where others have been, only this way in is in doubt.
             edge = grid.edge(tail, head) if self._rules.settings.edge_evidence else None
             into = grid.into(head)
-            known = edge is not None and grid.reached[head]
-            tries.update([edge] if known and edge is not None else range(into.start, into.stop))
+            ways = (
+                [edge] if edge is not None and grid.reached[head] else range(into.start, into.stop)
+            )
+            for way in ways:
+                tries[way] += self._rules.blame(grid, head)
         edges = np.array(list(tries), int)
         lasting = self.costs[edges]
         self.costs[edges] = self._banned(lasting, np.array(list(tries.values())))

@@ -49,7 +49,7 @@ class PlannerSettings(Settings):
     """Share added to the cost of entering a node for each failed, unreached node beside it."""
     untried_cost: float = Field(1.2, ge=1, le=1_000)
     """Cost factor on nodes never reached, while learning."""
-    frozen_untried_cost: float = Field(3.0, ge=1, le=1_000)
+    frozen_untried_cost: float = Field(8.0, ge=1, le=1_000)
     """The same in evaluation and deployment."""
     goal_shifting: bool = True
     """In training, go on from a reached goal to the nearest node never tried."""
