@@ -113,7 +113,7 @@ class Coach:
         run.save_metrics(record.rows)
         if hasattr(evaluator.guide, "snapshot"):
             picture = make_folder(run.path / HISTORY) / f"{self._steps}.npz"
-            save_state(picture, "snapshot", evaluator.guide.snapshot())
+            save_state(picture, "snapshot", evaluator.guide.snapshot() | evaluator.coverage_map)
         if self._best() in (None, record.rows[-1]):
             _copy_deployment(candidate, run.path)
             record.kept_steps = self._steps

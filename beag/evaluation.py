@@ -53,6 +53,8 @@ class Evaluator:
     seed: int
     stream: str
     watchers: list[Callable[[Moment], None]] = field(default_factory=list)
+    coverage_map: dict[str, np.ndarray] = field(default_factory=dict, init=False)
+    """The goals of the latest `coverage`, and whether each succeeded."""
 
     def episodes(self, count: int, goals: np.ndarray | None = None) -> list[Episode]:
         """Episodes to the task's goals, or one to each of `goals` [count, k]."""
@@ -71,7 +73,10 @@ class Evaluator:
         """The paper's coverage: mean success over goals spread evenly on the world."""
         rng = random_stream(self.seed, f"{self.stream} coverage")
         goals = rng.permutation(self.robot.coverage_goals(rng))[:most_goals]
-        rates = figures(self.episodes(len(goals), goals), self.robot)
+        episodes = self.episodes(len(goals), goals)
+        succeeded = np.array([episode.success for episode in episodes])
+        self.coverage_map = {"coverage_goals": goals, "coverage_success": succeeded}
+        rates = figures(episodes, self.robot)
         return {"coverage": rates["success"], "strict_coverage": rates["strict_success"]}
 
     def _batch(self, numbers: Sequence[int], given: np.ndarray | None) -> list[Episode]:

@@ -20,6 +20,7 @@ def sweep(
     ] = None,
 ) -> None:
     """Train many runs, and compare them in one table and one report."""
+    from beag.report.files import REPORT
     from beag.sweep.results import TABLE
     from beag.sweep.runner import run_sweep
 
@@ -27,7 +28,7 @@ def sweep(
         raise InputError("--workers: a Ray cluster runs one worker per CPU it has; leave it out")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     results = run_sweep(file, out, workers, ray, partial(print, flush=True))
-    print(f"Results are in {out / TABLE}")
+    print(f"Results are in {out / TABLE} and {out / REPORT}")
     if failed := sum(not result.finished for result in results):
         raise BeagError(f"{failed} of {len(results)} runs failed; {TABLE} gives the causes")
 

@@ -4,7 +4,7 @@ import itertools
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, StrictInt, field_validator, model_validator
 
@@ -53,6 +53,8 @@ class SweepFile(Settings):
     """Named groups of settings, for what must change together."""
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     """Values to try for each setting, in every combination."""
+    maps: list[Literal["grid", "attempts", "coverage"]] = []
+    """Maps to draw in the report, for each variant."""
 
     @field_validator("tasks", "methods", "seeds")
     @classmethod

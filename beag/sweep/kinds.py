@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from beag.config import rules_beside
 from beag.escape_room_run import EscapeRoomRun, plan_escape_room, prepare_escape_room
 from beag.run import SPEC, Run, prepare_run
 from beag.sweep.file import Trial
@@ -29,11 +30,12 @@ def train(folder: Path) -> bool:
         return bool(EscapeRoomRun(folder).train()["finished"])
     from beag.training import train_run
 
+    Run(folder).trust()  # the sweep has just written its code, from the user's own files
     return bool(train_run(Run(folder), quiet=True)["finished"])
 
 
 def _prepare_navigation(trial: Trial, beside: Path, out: Path) -> dict[str, Any]:
-    asked = merge(trial.settings, {"seed": trial.seed, "method": trial.method})
+    asked = merge(rules_beside(trial.settings, beside), {"seed": trial.seed, "method": trial.method})
     if trial.steps:
         asked = merge(asked, {"train": {"steps": trial.steps}})
     if isinstance(asked.get("initial_policy"), str):

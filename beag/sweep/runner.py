@@ -1,6 +1,7 @@
 """Running a sweep: check every run, reuse the finished ones, train the rest, write the results."""
 
 import re
+import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from beag.run_folder import RunFolder
 from beag.sweep import kinds
 from beag.sweep.file import Trial, load_sweep
 from beag.sweep.pools import LocalPool, Pool, RayPool, pack, unpack
+from beag.sweep.report import write_sweep_report
 from beag.sweep.results import Result, describe, write_table
 from beag.sweep.source import copy_source, digest
 from beag_core.errors import BeagError, InputError
@@ -56,10 +58,14 @@ def run_sweep(
             for result, draft in zip(results, drafts, strict=True):
                 if not result.run.path.exists():
                     unpack(pack(draft), result.run.path)
+                elif not result.finished:
+                    # Workers run the code that a folder names, so it must be the sweep file's.
+                    shutil.copytree(draft, result.run.path, dirs_exist_ok=True)
             try:
                 _train(results, pool, say)
             finally:
                 write_table(results, out)
+                write_sweep_report(sweep, results, file.stem, out)
     return results
 
 
