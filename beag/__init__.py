@@ -1,3 +1,29 @@
 """beag: a navigation stack that learns where a robot can go."""
 
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+__all__ = ["Navigator", "Progress", "Rules", "Run", "evaluate", "train"]
+
+if TYPE_CHECKING:
+    from beag.api import evaluate, train
+    from beag.run import Run
+    from beag_core.tick import Progress
+    from beag_planner import Navigator, Rules
+
+# Imported on use, so that the command starts quickly and the planner needs no torch or MuJoCo.
+_HOMES = {
+    "Navigator": "beag_planner",
+    "Progress": "beag_core.tick",
+    "Rules": "beag_planner",
+    "Run": "beag.run",
+    "evaluate": "beag.api",
+    "train": "beag.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'beag' has no attribute '{name}'")
+    return resolve_name(f"{_HOMES[name]}:{name}")

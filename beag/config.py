@@ -11,6 +11,7 @@ from beag_core.errors import InputError
 from beag_core.schedule import Schedule
 from beag_core.settings import Preset, Settings, merge, parse_assignments, validate
 from beag_core.storage import unstamp
+from beag_core.user_code import locate, require_trust
 from beag_core.yaml_io import load_yaml
 from beag_planner import settings as planner_settings
 from beag_policy import settings as policy_settings
@@ -49,13 +50,22 @@ def user_settings(
     from_file = load_yaml(file) if file else {}
     if "kind" in from_file:
         from_file = unstamp(from_file, "config", file) | {"initial_policy": None}
+        planner = from_file.get("planner")
+        if file and isinstance(planner, dict) and planner.get("rules"):
+            require_trust(file.parent, planner["rules"])
     assigned = parse_assignments(assignments)
     for source, layer in ((str(file), from_file), ("--set", assigned)):
         validate(Config, layer | {"task": ""}, source)
     given = {key: value for key, value in options.items() if value is not None}
     if "steps" in given:
         given["train"] = {"steps": given.pop("steps")}
-    return merge(from_file, assigned, given)
+    return merge(rules_beside(from_file, file.parent if file else Path()), assigned, given)
+
+
+def rules_beside(asked: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """`asked`, which was written in `folder`, with the path of any `planner.rules` absolute."""
+    rules = planner.get("rules") if isinstance(planner := asked.get("planner"), dict) else None
+    return merge(asked, {"planner": {"rules": locate(str(rules), folder)}}) if rules else asked
 
 
 def resolve(robot: "Robot", asked: dict[str, Any]) -> Config:

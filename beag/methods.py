@@ -12,6 +12,7 @@ from beag_core.parts import Guide
 from beag_core.spec import RobotSpec
 from beag_planner import Planner
 from beag_planner.grid import grid_axes
+from beag_planner.own_rules import make_rules
 
 if TYPE_CHECKING:
     from beag.config import Config
@@ -46,7 +47,9 @@ class Method:
                 "planner.weights: learned weights read steps from the critic, so they need "
                 "policy.critic_sees_position=true and policy.cost_weight=0"
             )
-        return config
+        options = make_rules(config.planner).options.model_dump(mode="json")
+        planner = config.planner.model_copy(update={"rule_options": options})
+        return config.model_copy(update={"planner": planner})
 
     def needs_learner(self, config: Config) -> bool:
         """Whether the guide must share a process with the learner, which rules out the nodes."""

@@ -19,10 +19,11 @@ from beag_core.errors import InputError
 from beag_core.parts import Guide
 from beag_core.settings import merge, validate
 from beag_core.spec import RobotSpec
-from beag_core.storage import load_json, load_state, save_json, save_state, write_bytes
+from beag_core.storage import load_json, load_state, read_bytes, save_json, save_state, write_bytes
+from beag_core.user_code import bundle_code, require_trust, split_reference, trust
 from beag_core.yaml_io import dump_yaml, load_yaml
 from beag_sim.robots import load_robot
-from beag_sim.task import DEFAULT_TASK
+from beag_sim.task import DEFAULT_TASK, load_task
 
 if TYPE_CHECKING:
     from beag.evaluation import Evaluator
@@ -41,7 +42,7 @@ _NETWORK_SETTINGS = {"preset", "features", "critic_sees_position", "hidden", "cr
 class Run(RunFolder):
     @cached_property
     def config(self) -> Config:
-        return validate(Config, self.settings(), str(self.path / CONFIG))
+        return validate(Config, self.settings(), str(self.path / CONFIG), self.path)
 
     @cached_property
     def spec(self) -> RobotSpec:
@@ -52,7 +53,17 @@ class Run(RunFolder):
     def robot(self) -> Robot:
         """Built from the folder's own copy of the task and its files."""
         self.settings()
-        return load_robot(self.path / TASK)
+        return load_robot(self.task_file())
+
+    def task_file(self) -> Path:
+        """The folder's copy of the task. One that names code is refused unless it is trusted."""
+        if ":" in (environment := str(load_task(self.path / TASK).robot.get("gym"))):
+            require_trust(self.path, environment)
+        return self.path / TASK
+
+    def trust(self) -> None:
+        """Allow the code that this folder names, in this process and in those it starts."""
+        trust(self.path)
 
     def make_simulation(self) -> Simulation:
         from beag_sim.simulation import Simulation
@@ -61,6 +72,8 @@ class Run(RunFolder):
         return Simulation(self.robot, config.sim, config.train.robots, config.seed)
 
     def make_guide(self, learner: Learner | None = None, spec: RobotSpec | None = None) -> Guide:
+        if self.config.planner.rules:
+            require_trust(self.path, self.config.planner.rules)
         return find_method(self.config.method).make_guide(self.config, spec or self.spec, learner)
 
     def make_learner(self) -> Learner:
@@ -151,7 +164,12 @@ def prepare_run(
         save_json(run.path / SPEC, "robot", robot.spec.model_dump(mode="json"))
         if networks:
             save_state(run.path / INITIAL_POLICY, "networks", networks)
-        run.save_settings(config.model_dump(mode="json"))
+        settings = config.model_dump(mode="json")
+        if config.planner.rules:
+            settings["planner"]["rules"] = bundle_code(config.planner.rules, run.path, "rules")
+        run.save_settings(settings)
+    if config.planner.rules or "gym" in robot.task.robot:
+        run.trust()  # all its code is what the user has just named
     return run
 
 
@@ -161,12 +179,32 @@ def _resumed(run: Run, task: str | Path | None, asked: dict[str, Any]) -> Run:
     changes = asked.get("task") if isinstance(asked.get("task"), dict) else None
     if task or changes:
         with tempfile.TemporaryDirectory() as scratch:
-            wanted = load_robot(task or run.path / TASK, changes).bundle(Path(scratch))
-        refuse_changes({"task": load_yaml(run.path / TASK)}, {"task": wanted}, refusal)
+            wanted = load_robot(task or run.task_file(), changes).bundle(Path(scratch))
+            refuse_changes({"task": load_yaml(run.path / TASK)}, {"task": wanted}, refusal)
+            for file in filter(Path.is_file, Path(scratch).rglob("*")):
+                if read_bytes(file) != read_bytes(kept := run.path / file.relative_to(scratch)):
+                    raise InputError(f"{refusal}: the task's own file differs from {kept}")
     stored = run.config.model_dump(mode="json")
     asked = asked | {"task": stored["task"]}
     if asked.get("initial_policy"):
         asked["initial_policy"] = Run(asked["initial_policy"]).path.name
     config = validate(Config, merge(stored, asked), "settings")
-    refuse_changes(stored, config.model_dump(mode="json"), refusal)
+    wanted = config.model_dump(mode="json")
+    if _rules_source(config) == _rules_source(run.config):
+        wanted["planner"]["rules"] = stored["planner"]["rules"]
+    refuse_changes(stored, wanted, refusal)
+    # Code that the user has named again is the folder's, byte for byte. Other code needs trust.
+    if not task:
+        run.task_file()
+    if config.planner.rules and "rules" not in asked.get("planner", {}):
+        require_trust(run.path, stored["planner"]["rules"])
+    if config.planner.rules or "gym" in load_task(run.path / TASK).robot:
+        run.trust()
     return run
+
+
+def _rules_source(config: Config) -> tuple[bytes, str] | None:
+    if config.planner.rules is None:
+        return None
+    file, name = split_reference(config.planner.rules)
+    return read_bytes(file), name

@@ -15,6 +15,7 @@ from beag_planner.follower import Follower
 from beag_planner.grid import Grid
 from beag_planner.journey import Journey
 from beag_planner.memory import Memory
+from beag_planner.own_rules import make_rules
 from beag_planner.rules import Rules, marked
 from beag_planner.search import Search
 from beag_planner.settings import PlannerSettings
@@ -44,7 +45,7 @@ class Planner:
         self.settings = settings or PlannerSettings()
         self.goal_radius, self.learning, self.exploring = goal_radius, learning, exploring
         self._idle_ticks, self._distance = idle_ticks, distance
-        self._rules = rules or Rules(self.settings)
+        self._rules = rules or make_rules(self.settings)
         self._rng = random_stream(seed, "planner")
         self.grid = Grid(np.array(low, float), np.array(high, float), self.settings, self._rng)
         self._start_afresh()

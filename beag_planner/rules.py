@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from beag_core.settings import Settings, validate
 from beag_planner.grid import Grid
 from beag_planner.journey import NO_NODE, Journey
 from beag_planner.settings import PlannerSettings
@@ -13,8 +14,12 @@ _MAX_FACTOR = 1e4
 
 
 class Rules:
+    class Options(Settings):
+        """Subclass this to declare settings. `planner.rule_options` gives their values."""
+
     def __init__(self, settings: PlannerSettings) -> None:
         self.settings = settings
+        self.options = validate(self.Options, settings.rule_options, "planner.rule_options")
 
     def failure(self, journey: Journey) -> str | None:
         """Why the current waypoint has failed, or None to keep trying."""

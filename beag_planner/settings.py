@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from beag_core.settings import Preset, Settings
+from beag_core.user_code import ClassReference
 
 MAX_NODES = 2_000_000
 
@@ -64,6 +65,11 @@ class PlannerSettings(Settings):
     """Metres below which refinement does not go."""
     refine_nodes: int = Field(20_000, ge=0, le=MAX_NODES)
     """The most nodes that refinement may add."""
+
+    rules: ClassReference | None = None
+    """Your own subclass of `Rules`, as `file.py:Class`."""
+    rule_options: dict[str, Any] = {}
+    """The settings of that class, as its `Options` declares them."""
 
 
 PRESETS: dict[Preset, dict[str, Any]] = {

@@ -20,6 +20,7 @@ from beag.ros.params_file import SIM_TIME, read_params_file
 from beag.ros.table import CommonArguments, Launch, Plan, Row, find_launch, groups
 from beag_core.errors import BeagError, InputError, unknown
 from beag_core.settings import Settings, validate
+from beag_core.user_code import TRUSTED
 
 ASSIGNMENT = "BEAG_NODE"
 """The environment variable that holds a node's `Assignment`."""
@@ -136,6 +137,7 @@ def _process(
     }
     environment = environment | {
         ASSIGNMENT: shared.model_copy(update=own).model_dump_json(),
+        TRUSTED: os.environ.get(TRUSTED, ""),
         "OPENBLAS_NUM_THREADS": os.environ.get("OPENBLAS_NUM_THREADS", "1"),
     }
     # -P: a folder named like one of our packages must not be imported from the working directory.

@@ -35,7 +35,9 @@ def train(folder: Path) -> bool:
 
 
 def _prepare_navigation(trial: Trial, beside: Path, out: Path) -> dict[str, Any]:
-    asked = merge(rules_beside(trial.settings, beside), {"seed": trial.seed, "method": trial.method})
+    asked = merge(
+        rules_beside(trial.settings, beside), {"seed": trial.seed, "method": trial.method}
+    )
     if trial.steps:
         asked = merge(asked, {"train": {"steps": trial.steps}})
     if isinstance(asked.get("initial_policy"), str):

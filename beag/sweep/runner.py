@@ -1,5 +1,6 @@
 """Running a sweep: check every run, reuse the finished ones, train the rest, write the results."""
 
+import filecmp
 import re
 import shutil
 import tempfile
@@ -39,7 +40,7 @@ def run_sweep(
     _refuse_foreign(out)
     with tempfile.TemporaryDirectory(prefix="beag-sweep-") as temporary:
         scratch = Path(temporary)
-        drafts = _prepare(trials, file, scratch / "drafts")
+        drafts = prepare_drafts(trials, file, scratch / "drafts")
         source = copy_source(scratch / "source")
         source_hash = digest(*source)
         results = [
@@ -56,8 +57,7 @@ def run_sweep(
             save_json(out / _MANIFEST, "sweep", manifest)
             make_folder(out / "runs")
             for result, draft in zip(results, drafts, strict=True):
-                if not result.run.path.exists():
-                    unpack(pack(draft), result.run.path)
+                _install(draft, result.run.path)
                 elif not result.finished:
                     # Workers run the code that a folder names, so it must be the sweep file's.
                     shutil.copytree(draft, result.run.path, dirs_exist_ok=True)
@@ -76,7 +76,7 @@ def _refuse_foreign(out: Path) -> None:
         raise InputError(f"{out} exists and holds no sweep; choose a new or empty folder")
 
 
-def _prepare(trials: list[Trial], file: Path, scratch: Path) -> list[Path]:
+def prepare_drafts(trials: list[Trial], file: Path, scratch: Path) -> list[Path]:
     """A run folder for each trial. Making them all first is what checks the whole file."""
     drafts, first_of_task = [], {}
     for number, trial in enumerate(trials):
@@ -99,6 +99,16 @@ def _name(trial: Trial, draft: Path, source_hash: str) -> str:
     if all of those match, and one that no longer matches is left as it is."""
     stem = re.sub(r"\W+", "_", Path(trial.task).stem)[:60]
     return f"{stem}_{trial.method}_seed{trial.seed}_{digest(draft)[:10]}_{source_hash[:10]}"
+
+
+def _install(draft: Path, folder: Path) -> None:
+    """A folder that is there already must still hold what the draft does, any code included."""
+    if not folder.exists():
+        unpack(pack(draft), folder)
+    for path in filter(Path.is_file, draft.rglob("*")):
+        kept = folder / path.relative_to(draft)
+        if not kept.is_file() or not filecmp.cmp(path, kept, shallow=False):
+            raise InputError(f"{kept} has been changed; remove {folder} to train that run afresh")
 
 
 def _train(results: list[Result], pool: Pool, say: Callable[[str], None]) -> None:
