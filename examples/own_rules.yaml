@@ -1,0 +1,3 @@
+planner:
+  rules: own_rules.py:Curious
+  rule_options: {patience: 20}
