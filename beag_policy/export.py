@@ -1,8 +1,6 @@
 """Turning an actor into one ONNX file, with its features, scaling and metadata inside."""
 
-import io
 import json
-import warnings
 
 import numpy as np
 import onnx
@@ -15,8 +13,8 @@ from beag_core.storage import stamp
 from beag_policy.features import Features
 from beag_policy.networks import Layers
 from beag_policy.runtime import OnnxPolicy
+from beag_policy.tracing import choose, flat_weights, trace
 
-OPSET, IR_VERSION = 17, 8
 TOLERANCE = 1e-5
 """The most ONNX Runtime may differ from torch, as a share of the action scale."""
 
@@ -27,15 +25,14 @@ class DeployedActor(nn.Module):
     def __init__(self, features: Features, layers: Layers) -> None:
         super().__init__()
         self.features = features
-        self.weights = nn.ParameterList(weights[0].clone() for weights, _ in layers)
-        self.biases = nn.ParameterList(biases[0, 0].clone() for _, biases in layers)
+        self.weights = nn.ParameterList(part.clone() for part in flat_weights(layers))
         self.requires_grad_(False)
 
     def forward(self, observation: Tensor, waypoint: Tensor) -> Tensor:
-        values, symmetry = self.features.aim(self.features.body(observation), waypoint)
-        for depth, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
-            values = torch.addmm(biases, values.relu() if depth else values, weights)
-        return self.features.actuate(observation, self.features.from_view(values.tanh(), symmetry))
+        action = choose(
+            self.features, list(self.weights), self.features.body(observation), waypoint
+        )
+        return self.features.actuate(observation, action)
 
 
 class Exporter:
@@ -66,24 +63,8 @@ class Exporter:
         return content
 
     def _trace(self, actor: DeployedActor, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
-        names = ["observation", "waypoint", "action"]
-        file = io.BytesIO()
-        with warnings.catch_warnings():
-            # The newer exporter that it recommends takes seconds and another dependency.
-            warnings.simplefilter("ignore", DeprecationWarning)
-            torch.onnx.export(
-                actor,
-                inputs,
-                file,  # type: ignore[arg-type]
-                input_names=names[:2],
-                output_names=names[2:],
-                dynamic_axes={name: {0: "robots"} for name in names},
-                opset_version=OPSET,
-                do_constant_folding=False,
-                dynamo=False,
-            )
-        model = onnx.load_from_string(file.getvalue())
-        model.ir_version = IR_VERSION
+        named = dict(zip(["observation", "waypoint"], inputs, strict=True))
+        model = trace(actor, named, ["action"], any_batch=True)
         spec = self._spec
         metadata = stamp("policy") | {
             "robot": spec.name,

@@ -11,6 +11,7 @@ from beag_core.schedule import Schedule, random_stream
 from beag_core.spec import RobotSpec
 from beag_core.storage import State
 from beag_core.tick import Tick
+from beag_policy.explorer import Explorer
 from beag_policy.export import Exporter
 from beag_policy.features import make_features
 from beag_policy.replay import Replay
@@ -48,25 +49,24 @@ class Learner:
             self.features.position,
             settings.reach_radius or spec.goal_radius,
         )
-        self._exporter = Exporter(spec, make_features(spec, settings))
+        on_cpu = make_features(spec, settings)
+        self._explorer = Explorer(spec, on_cpu, self.td3.actor.layers, schedule.robots)
+        self._exporter = Exporter(spec, on_cpu)
         self._action_shape = (schedule.robots, spec.action_size)
         self._batches: list[Batch] = []
         self._random_ticks = schedule.random_ticks
 
     def act(self, tick: Tick, waypoint: np.ndarray) -> np.ndarray:
         """Exploring actions [N, actions], in the robot's own unit."""
-        settings, features, rng = self._settings, self.features, self._rng
-        observation = self.tensor(tick.observation)
-        body = features.body(observation)
-        action = rng.uniform(-1, 1, self._action_shape)
-        if tick.index >= self._random_ticks:
-            actor_input, symmetry = features.aim(body, self.tensor(waypoint))
-            chosen = features.from_view(self.td3.act(actor_input), symmetry).cpu().numpy()
-            noisy = rng.normal(0, settings.exploration_noise, chosen.shape) + chosen
-            explores = rng.random((len(action), 1)) < settings.random_share
-            action = np.where(explores, action, noisy.clip(-1, 1))
-        self.replay.add(tick, body.cpu().numpy(), waypoint, action)
-        return features.actuate(observation, self.tensor(action)).cpu().numpy()
+        settings, rng, shape = self._settings, self._rng, self._action_shape
+        random_share = 1 if tick.index < self._random_ticks else settings.random_share
+        trusted = rng.random((shape[0], 1)) >= random_share
+        noise = rng.normal(0, settings.exploration_noise, shape)
+        if not trusted.all():
+            noise = np.where(trusted, noise, rng.uniform(-1, 1, shape))
+        body, action, command = self._explorer(tick.observation, waypoint, trusted, noise)
+        self.replay.add(tick, body, waypoint, action)
+        return command
 
     def update(self) -> None:
         """Make the updates that are due after the ticks seen so far."""

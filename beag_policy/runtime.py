@@ -19,16 +19,19 @@ _UNREADABLE = (
 )
 
 
+def open_session(content: bytes) -> onnxruntime.InferenceSession:
+    """On one thread: the networks are too small to share out."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+
+
 class OnnxPolicy:
     """Call it with observations [N, observation size] and waypoints [N, k] for actions."""
 
     def __init__(self, content: bytes, source: str = "the policy") -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
         try:
-            self._session = onnxruntime.InferenceSession(
-                content, options, providers=["CPUExecutionProvider"]
-            )
+            self._session = open_session(content)
         except _UNREADABLE:
             raise InputError(f"{source} is damaged or not an ONNX file") from None
         metadata = dict(self._session.get_modelmeta().custom_metadata_map)
