@@ -2,8 +2,6 @@
 
 from functools import cached_property
 
-import numpy as np
-
 from beag.evaluation import Episode
 from beag.run import EPISODES, GRID, HISTORY, Run
 from beag_core.scene import Shape
@@ -42,11 +40,7 @@ class History:
     @cached_property
     def backdrop(self) -> list[Shape]:
         """The world, with the robot where an episode starts."""
-        body = self.run.robot.make_body(evaluating=True)
-        body.reset(np.random.default_rng(0), "task")
-        position = body.read().observation[None, self.run.spec.position_slice]
-        qpos = body.physics().get("qpos", np.empty(0))
-        return self.stage.world + self.stage.robots(position, qpos[None])
+        return self.stage.world + self.stage.robots(*self.stage.start())
 
     def paths(self, count: int) -> list[Shape]:
         """The first `count` final episodes, with their goals."""

@@ -1,11 +1,12 @@
 """What the planner knows and intends, as shapes: grid, plans, waypoints, goals, trails, status."""
 
+import math
+from collections import deque
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from beag_core.scene import Colour, Kind, Shape, cube
-from beag_core.spec import RobotSpec
 from beag_core.storage import State
 
 # Okabe and Ito's palette, which holds up under colour blindness. Node states also differ in form.
@@ -21,6 +22,7 @@ COLOURS: dict[str, Colour] = {
     "plan": (0.0, 0.0, 0.0, 1.0),
     "waypoint": (0.0, 0.0, 0.0, 1.0),
     "goal": (0.0, 0.62, 0.45, 0.8),
+    "robots": (0.8, 0.6, 0.4, 1.0),
     "status": (0.1, 0.1, 0.1, 1.0),
 }
 
@@ -32,22 +34,24 @@ _NODES: dict[str, tuple[Kind, float]] = {
     "marked": ("cubes", 0.32),
 }
 _NODE_SIZES = 3
+_TRAIL_POINTS = 100
 
 
 class Overlay:
-    """Draws points of k coordinates at a scale that suits the robot's world."""
+    """Draws points of k coordinates at a scale that suits the goal box from `low` to `high`."""
 
-    def __init__(self, spec: RobotSpec) -> None:
-        self.flat = spec.goal_size < 3
-        self.extent = float(np.max(np.subtract(spec.goal_high, spec.goal_low)))
-        self._width = min(self.extent / 200, spec.goal_radius / 3)
-        self._goal_size = 2 * max(spec.goal_radius, self.extent / 100)
-        self.low, self.high = self.lift(np.array([spec.goal_low, spec.goal_high]))
+    def __init__(self, low: Sequence[float], high: Sequence[float], goal_radius: float) -> None:
+        self.goal_size, self.flat = len(low), len(low) < 3
+        self.extent = float(np.max(np.subtract(high, low)))
+        self._width = min(self.extent / 200, goal_radius / 3)
+        self.hover = self._width
+        self._goal_width = 2 * max(goal_radius, self.extent / 100)
+        self.low, self.high = self.lift(np.array([low, high]))
 
     def lift(self, points: np.ndarray) -> np.ndarray:
         """[P, k] to [P, 3]. Points on a floor hover just above it, so that it never hides them."""
         lifted = np.zeros((len(points), 3))
-        lifted[:, 2] = self._width
+        lifted[:, 2] = self.hover
         lifted[:, : points.shape[1]] = points[:, :3]
         return lifted
 
@@ -94,7 +98,7 @@ class Overlay:
     def goals(self, goals: Iterable[Sequence[float] | np.ndarray]) -> list[Shape]:
         """An empty goal is that of an idle robot."""
         points = _joined([self.lift(np.array([goal])) for goal in goals if len(goal)])
-        return self._list("goal", "balls", np.unique(points, axis=0), self._goal_size)
+        return self._list("goal", "balls", np.unique(points, axis=0), self._goal_width)
 
     def paths(self, layer: str, paths: Iterable[np.ndarray]) -> list[Shape]:
         """Lines through each of `paths` [P, k]."""
@@ -102,11 +106,22 @@ class Overlay:
         ends = _joined([np.stack([path[:-1], path[1:]], axis=1) for path in lifted])
         return self._list(layer, "lines", ends, self._width * (1 if layer == "plan" else 0.7))
 
+    def balls(self, positions: np.ndarray) -> list[Shape]:
+        """Robots whose bodies are not known, at `positions` [N, k]."""
+        return self._list("robots", "balls", self.lift(positions), self.extent / 35)
+
+    def view(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where a camera with a 45° field stands to see it all, and the point it looks at."""
+        centre = (self.low + self.high) / 2
+        direction = np.array([0, -0.4, 1.6] if self.flat else [1.6, -0.8, 0.9])
+        return centre + self.extent * direction, centre
+
     def status(self, text: str) -> list[Shape]:
         """One line, just beyond the far edge or the top of the goal box."""
         position, axis = (self.low + self.high) / 2, 1 if self.flat else 2
         position[axis] = self.high[axis] + self.extent / 10
-        size = cube(self.extent / 28)
+        height = self.extent / 28
+        size = (0.3 * height, height, height)
         return [Shape("status", "text", COLOURS["status"], size, position, text=text)]
 
     def _list(self, layer: str, kind: Kind, points: np.ndarray, size: float) -> list[Shape]:
@@ -116,6 +131,27 @@ class Overlay:
         return (
             [Shape(layer, kind, COLOURS[layer], cube(size), points=points)] if len(points) else []
         )
+
+
+class Trails:
+    """Where each robot has lately been. A jump, as at the start of an episode, ends its trail."""
+
+    def __init__(self, overlay: Overlay) -> None:
+        self._step, self._jump = overlay.extent / 100, overlay.extent / 8
+        self._trails: list[deque[list[float]]] = []
+
+    def add(self, positions: np.ndarray) -> None:
+        """`positions` [N, k] must come often enough that a robot moves little in between."""
+        self._trails += [deque(maxlen=_TRAIL_POINTS) for _ in positions[len(self._trails) :]]
+        for trail, position in zip(self._trails, positions.tolist(), strict=False):
+            gap = math.dist(trail[-1], position) if trail else math.inf
+            if gap > self._jump:
+                trail.clear()
+            if gap > self._step:
+                trail.append(position)
+
+    def paths(self) -> list[np.ndarray]:
+        return [np.array(trail) for trail in self._trails if trail]
 
 
 def describe_grid(snapshot: State) -> str:

@@ -23,7 +23,7 @@ class Shape:
     | triangles | 1 | three corners each, anticlockwise seen from outside |
     | balls, cubes | full extents of each | their centres |
     | lines | the width | two ends each |
-    | text | the height | |
+    | text | a space's width, then the height twice | |
     """
 
     layer: str  # what it shows, such as "reached"; viewers switch whole layers on and off

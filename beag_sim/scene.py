@@ -1,5 +1,7 @@
 """Any robot and its world as shapes, read from its MuJoCo model."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import mujoco
@@ -7,7 +9,7 @@ import numpy as np
 
 from beag_core.overlay import Overlay
 from beag_core.scene import Colour, Kind, Shape, cube, merged
-from beag_sim.robots.base import Robot
+from beag_sim.robots.base import Body, Robot
 
 MOST_BODIES = 64
 """Robots past this many are drawn as a ball each."""
@@ -15,7 +17,6 @@ MOST_BODIES = 64
 WORLD_OPACITY = 0.4  # marked nodes lie inside obstacles, and must show through them
 _MOST_SOLIDS = 200
 _FLOOR: Colour = (0.96, 0.96, 0.95, 1.0)
-_BALL: Colour = (0.8, 0.6, 0.4, 1.0)
 _GEOM = mujoco.mjtGeom
 
 
@@ -23,7 +24,8 @@ class Stage:
     """Geoms of the world body are the scenery, and all others are the robot."""
 
     def __init__(self, robot: Robot) -> None:
-        self.overlay = Overlay(robot.spec)
+        self._robot, spec = robot, robot.spec
+        self.overlay = Overlay(spec.goal_low, spec.goal_high, spec.goal_radius)
         self._model = model = robot.model
         self._meshes: dict[int, np.ndarray] = {}
         if model is not None:
@@ -45,23 +47,28 @@ class Stage:
         if model is not None:
             mujoco.mj_kinematics(model, self._data)
             solids = self._solids("obstacles", self._scenery, WORLD_OPACITY, lone_ends=True)
+            if overlay.flat:
+                solids = [_footprint(solid, overlay.hover / 2) for solid in solids]
             shapes += merged(solids) if len(solids) > _MOST_SOLIDS else solids
         return shapes
+
+    def start(self) -> tuple[np.ndarray, np.ndarray]:
+        """The position [1, k] and qpos [1, nq] at which an episode starts."""
+        body = self._robot.make_body(evaluating=True)
+        body.reset(np.random.default_rng(0), "task")
+        return body.read().observation[None, self._robot.spec.position_slice], poses([body])
 
     def robots(self, positions: np.ndarray, qpos: np.ndarray | None = None) -> list[Shape]:
         """Bodies at `qpos` [N, nq]; without a model or a pose, balls at `positions` [N, k]."""
         shapes: list[Shape] = []
-        as_ball = np.isfinite(positions).all(axis=1)
+        as_ball = np.ones(len(positions), bool)
         if self._model is not None and qpos is not None and np.size(qpos):
             for number in np.flatnonzero(np.isfinite(qpos[:MOST_BODIES]).all(axis=1)):
                 self._data.qpos = qpos[number]
                 mujoco.mj_kinematics(self._model, self._data)
                 shapes += self._solids(f"robot {number}", self._parts, 1.0)
                 as_ball[number] = False
-        if as_ball.any():
-            points, size = self.overlay.lift(positions[as_ball]), cube(self.overlay.extent / 35)
-            shapes.append(Shape("robots", "balls", _BALL, size, points=points))
-        return shapes
+        return shapes + self.overlay.balls(positions[as_ball])
 
     def _solids(
         self, layer: str, geoms: list[int], opacity: float, lone_ends: bool = False
@@ -108,3 +115,19 @@ class Stage:
             corners = model.mesh_vert[model.mesh_vertadr[mesh] + faces.ravel()]
             self._meshes[mesh] = corners.astype(float)
         return self._meshes[mesh]
+
+
+def _footprint(wall: Shape, height: float) -> Shape:
+    """An upright wall as a low slab, as on a map, so that it hides neither robot nor grid."""
+    red, green, blue = (
+        WORLD_OPACITY * np.array(wall.colour[:3]) + 0.9 * (1 - WORLD_OPACITY)
+    ).tolist()
+    position = np.array([*wall.position[:2], height / 2])
+    return replace(
+        wall, colour=(red, green, blue, 1.0), size=(*wall.size[:2], height), position=position
+    )
+
+
+def poses(bodies: Sequence[Body]) -> np.ndarray:
+    """[N, nq], with no columns for bodies that hide their physics."""
+    return np.array([body.physics().get("qpos", ()) for body in bodies])

@@ -22,6 +22,12 @@ def evaluate(
     record: Annotated[
         Path | None, Option(metavar="FILE.npz", help="Save qpos, qvel, ctrl and episode per step.")
     ] = None,
+    video: Annotated[
+        Path | None, Option(metavar="FILE", help="Film the first episode, as .mp4 or .gif.")
+    ] = None,
+    trust_code: Annotated[
+        bool, Option("--trust-code", help="Import the code that the run folder names.")
+    ] = False,
 ) -> None:
     """Evaluate a run's exported policy and saved grid."""
     from beag.evaluation import figures
@@ -31,13 +37,22 @@ def evaluate(
 
     if record and not record.expanduser().parent.is_dir():
         raise InputError(f"--record: the folder {record.parent} does not exist")
+    if trust_code:
+        Run(folder).trust()
     evaluator = Run(folder).evaluator(seed, task)
     recorder = Recorder()
     if record:
         evaluator.watchers.append(recorder)
+    if video:
+        from beag.video.film import Film
+
+        film = Film(video)
+        film.follow(evaluator)
     result = figures(evaluator.episodes(episodes), evaluator.robot)
     if record:
         recorder.save(record.expanduser())
+    if video:
+        film.save(evaluator.robot)
     evaluator.watchers.clear()
     if coverage:
         result |= evaluator.coverage()

@@ -28,12 +28,21 @@ def train(
         str | None, Option(metavar="RUN", help="Start from that run's networks, on a fresh grid.")
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    video: Annotated[
+        Path | None, Option(metavar="FILE", help="Film a time lapse, as .mp4 or .gif.")
+    ] = None,
+    trust_code: Annotated[
+        bool, Option("--trust-code", help="Import the code that the run folder names.")
+    ] = False,
 ) -> None:
     """Train a policy and a grid in one process, without ROS."""
     from beag.config import user_settings
-    from beag.run import prepare_run
+    from beag.run import Run, prepare_run
     from beag.training import train_run
 
+    if trust_code:
+        for folder in filter(None, [out, config and config.parent]):
+            Run(folder).trust()
     asked = user_settings(
         config,
         assignments or (),
@@ -43,9 +52,16 @@ def train(
         method=method,
         initial_policy=policy,
     )
+    if video:
+        from beag.video.film import Film, FilmedTeam
+
+        film = Film(video)
     run = prepare_run(task, asked, out, resume)
     print(f"Training {run.config.task} in {run.path}", flush=True)
-    if not train_run(run)["finished"]:
+    summary = train_run(run, (lambda: FilmedTeam(run, film)) if video else None)
+    if video:
+        film.save(run.robot)
+    if not summary["finished"]:
         raise typer.Exit(INTERRUPTED)
 
 

@@ -105,10 +105,9 @@ def _draw_solid(axes: Any, solid: Shape, flat: bool, order: int) -> None:
     triangles = solid.triangles()
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30
-    colour, opacity = np.array(solid.colour[:3]), solid.colour[3]
+    colour, opacity = solid.colour[:3], solid.colour[3]
     if flat:
-        # Blended with the paper beforehand, or each seam between triangles would show.
-        paint = [tuple(opacity * colour + 1 - opacity)]
+        paint = [colour]  # on the edges too, or each seam between triangles would show
         tops = list(triangles[normals[:, 2] > 1e-6, :, :2])
         faces = PolyCollection(tops, facecolors=paint, edgecolors=paint, linewidths=0.4)
     else:
@@ -133,7 +132,7 @@ def _add_legend(figure: Figure, shapes: Sequence[Shape]) -> None:
             linestyle="-" if kinds[layer] == "lines" else "none",
         )
         for layer in COLOURS
-        if layer in kinds and layer != "edges"
+        if layer in kinds and layer not in ("edges", "robots")
     ]
     if handles:
         columns = int(figure.get_figwidth() / 0.95)

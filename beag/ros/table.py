@@ -25,7 +25,7 @@ LAUNCHES = {
     "sim_run": "beag.ros.sim_run:LAUNCH",
     "planner": "beag.ros.planner:LAUNCH",
 }
-ADD_ONS: list[str] = []
+ADD_ONS = ["beag.ros.watching:ADD_ON"]
 """Groups that every launch includes, as `module:name`. They are prepared before the launch."""
 
 

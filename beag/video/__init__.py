@@ -1,0 +1,1 @@
+"""Videos of an evaluation or a training, made without a display."""
