@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -73,7 +74,11 @@ class SweepFile(Settings):
         for key, values in self.vary.items():
             if any(values.count(value) > 1 for value in values):
                 raise ValueError(f"vary: {key}: a value is repeated; list each once")
-        fixed = [key for group in (self.set, *self.variants.values()) for key in _flat(group)]
+        groups = [_flat(group) for group in (self.set, *self.variants.values())]
+        for key, count in (item for group in groups for item in Counter(group).items()):
+            if count > 1:
+                raise ValueError(f"{key} is given twice; keep one")
+        fixed = [key for group in groups for key in group]
         varied = [
             key for name in self.vary for value in self.vary[name] for key in _flat({name: value})
         ]

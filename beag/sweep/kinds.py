@@ -4,11 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from beag.config import rules_beside
+from beag.config import Config, rules_beside
 from beag.escape_room_run import EscapeRoomRun, plan_escape_room, prepare_escape_room
 from beag.run import SPEC, Run, prepare_run
 from beag.sweep.file import Trial
-from beag_core.settings import merge
+from beag_core.settings import merge, validate
 from beag_sim.task import built_in_tasks
 from beag_studies.escape_room.graph import PUBLISHED_NAMES
 
@@ -35,6 +35,7 @@ def train(folder: Path) -> bool:
 
 
 def _prepare_navigation(trial: Trial, beside: Path, out: Path) -> dict[str, Any]:
+    validate(Config, trial.settings | {"task": ""}, "settings")
     asked = merge(
         rules_beside(trial.settings, beside), {"seed": trial.seed, "method": trial.method}
     )

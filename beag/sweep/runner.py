@@ -2,7 +2,6 @@
 
 import filecmp
 import re
-import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -58,9 +57,6 @@ def run_sweep(
             make_folder(out / "runs")
             for result, draft in zip(results, drafts, strict=True):
                 _install(draft, result.run.path)
-                elif not result.finished:
-                    # Workers run the code that a folder names, so it must be the sweep file's.
-                    shutil.copytree(draft, result.run.path, dirs_exist_ok=True)
             try:
                 _train(results, pool, say)
             finally:
