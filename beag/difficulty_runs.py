@@ -20,7 +20,8 @@ def compare_runs(folders: list[Path]) -> dict[str, Any]:
     """One row per task, with the median `steps_to_80` of its runs, and each predictor's power."""
     by_task: dict[bytes, list[RunFolder]] = defaultdict(list)
     for run in map(RunFolder, folders):
-        run.settings()
+        if "graph" in run.settings():
+            raise InputError(f"{run.path} is an EscapeRoom run; use beag escape-room measure")
         if not run.summary().get("finished"):
             raise InputError(f"{run.path} has not finished; leave it out, or resume it")
         by_task[read_bytes(run.path / TASK)].append(run)

@@ -24,6 +24,7 @@ class EscapeRoomRun(RunFolder):
 
     def train(self, show: Callable[[dict[str, Any]], None] = lambda _: None) -> dict[str, Any]:
         """Train to the end and return the summary. `show` gets each row of the metrics."""
+        from beag.report.files import document_run
         from beag_studies.escape_room.training import train
 
         graph, settings = self.plan()
@@ -35,11 +36,14 @@ class EscapeRoomRun(RunFolder):
             show(row)
 
         with self.locked():
+            if finished := self.summary():
+                return finished
             agent, figures = train(graph, settings, log)
             save_state(self.path / WEIGHTS, "agent", agent.state())
             names = {"task": f"escape_room_{graph.name}", "method": settings.agent}
             summary = names | {"seed": settings.seed, "finished": True} | figures
             self.save_summary(summary)
+            document_run(self)
         return summary
 
     def evaluate(self, episodes: int, seed: int, graph: Graph | None = None) -> dict[str, float]:

@@ -1,8 +1,8 @@
-"""Expected hitting times of a random walk, by one sparse solve."""
+"""Expected hitting times of a random walk, by sparse solves."""
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import SuperLU, splu
 
 
 def hitting_times(
@@ -14,10 +14,26 @@ def hitting_times(
     matrix gives steps. Every node must lead to a target.
     """
     others = np.flatnonzero(~targets)
-    laplacian = sparse.diags(rates @ np.ones(len(targets))) - rates
     masses = np.ones(len(targets)) if masses is None else masses
     times = np.zeros(len(targets))
-    if len(others):
-        system = laplacian.tocsr()[others][:, others].tocsc()
-        times[others] = spsolve(system, masses[others], permc_spec="MMD_AT_PLUS_A")
+    times[others] = _grounded_laplacian(rates, others).solve(masses[others])
     return times
+
+
+def hitting_times_from(rates: sparse.csr_matrix, start: int, masses: np.ndarray) -> np.ndarray:
+    """[nodes] expected time from `start` until the walk first reaches each node.
+
+    For symmetric `rates`, where a round trip takes the total mass times the effective
+    resistance. That costs a solve per node, so it suits a few thousand.
+    """
+    others = np.delete(np.arange(len(masses)), start)
+    laplacian = _grounded_laplacian(rates, others)
+    resistances = [laplacian.solve(1.0 * (others == node))[at] for at, node in enumerate(others)]
+    times = np.zeros(len(masses))
+    times[others] = masses.sum() * np.array(resistances) - laplacian.solve(masses[others])
+    return times
+
+
+def _grounded_laplacian(rates: sparse.csr_matrix, kept: np.ndarray) -> SuperLU:
+    laplacian = sparse.diags(rates @ np.ones(rates.shape[0])) - rates
+    return splu(laplacian.tocsr()[kept][:, kept].tocsc(), permc_spec="MMD_AT_PLUS_A")

@@ -1,4 +1,4 @@
-"""A picture of the hitting time from every place on the floor."""
+"""A picture of hitting times over the whole floor."""
 
 from typing import Any
 
@@ -26,26 +26,35 @@ def draw_heat_map(difficulty: Difficulty) -> Figure:
     }
     floor = plan.free.astype(np.uint8) + ground.reachable
     axes.imshow(floor, cmap=_FLOOR_COLOURS, vmin=0, vmax=2, **placing)
-    if difficulty.measured:
-        heat = axes.imshow(difficulty.heat, cmap="YlOrRd", **placing)
-        aim = "the goal" if len(difficulty.measured) == 1 else "a goal, on average"
-        figure.colorbar(heat, label=f"expected 1 m steps from here to {aim}", shrink=0.8)
+    goals = [] if difficulty.anywhere else difficulty.measured
+    if goals:
+        times = difficulty.to_goals
+        trip = "here to the goal" if len(goals) == 1 else "here to a goal, on average"
+    else:
+        # The mean time to a uniformly drawn goal is the same from everywhere (Kemeny's constant).
+        times, side = difficulty.from_start()
+        trip = f"the start to each {side:.2g} m square"
+    # A few slivers of floor along the walls would otherwise take most of the colour scale.
+    heat = axes.imshow(times, cmap="YlOrRd", vmax=np.nanpercentile(times, 99.5), **placing)
+    figure.colorbar(heat, label=f"expected 1 m steps from {trip}", shrink=0.8, extend="max")
 
     marks: list[tuple[str, list[Any], str, str, int]] = [
         ("start", [plan.start], "o", "white", 90),
-        ("goal", [goal.goal for goal in difficulty.measured], "*", "deepskyblue", 170),
+        ("goal", [goal.goal for goal in goals], "*", "deepskyblue", 170),
         ("cannot be reached", [g.goal for g in difficulty.goals if g.problem], "X", "red", 130),
     ]
     for label, points, marker, colour, size in marks:
         if points:
             x, y = np.transpose(points)
-            axes.scatter(x, y, size, colour, marker=marker, edgecolors="black", label=label)
+            axes.scatter(
+                x, y, size, colour, marker=marker, edgecolors="black", label=label, clip_on=False
+            )
     corners = to_world.transform([(0, 0), (columns, 0), (0, rows), (columns, rows)])
     shown = np.concatenate([corners, [goal.goal for goal in difficulty.goals]])
     x_limits, y_limits = zip(shown.min(axis=0), shown.max(axis=0), strict=True)
     axes.set(xlim=x_limits, ylim=y_limits, xlabel="x (m)", ylabel="y (m)")
     steps = difficulty.mean("hitting_time")
-    outcome = "no goal can be reached" if steps is None else f"{steps:,.0f} steps from the start"
+    outcome = "no goal can be reached" if steps is None else f"hitting time {steps:,.0f} steps"
     axes.set_title(f"{difficulty.task}: {outcome}", parse_math=False)
     figure.legend(loc="outside lower center", ncols=len(marks), frameon=False)
     return figure

@@ -15,6 +15,7 @@ from beag_studies.difficulty.patches import Patches
 
 MAX_GOALS = 32
 """Each goal costs one solve, so a task with more is measured on a sample."""
+PLACES = 3_000
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,10 @@ class Difficulty:
     task: str
     ground: Ground
     goals: list[GoalFigures]  # those measured, and all that cannot be reached
+    anywhere: bool  # whether the task lists no goals, and draws them from the whole floor
     sampled: bool  # whether the measured goals are a sample
     patch_size: float  # metres
-    heat: np.ndarray  # [rows, columns] hitting time from each pixel, averaged over the goals
+    to_goals: np.ndarray  # [rows, columns] hitting time from each pixel, averaged over the goals
 
     @property
     def measured(self) -> list[GoalFigures]:
@@ -42,6 +44,12 @@ class Difficulty:
         """Over the goals that can be reached; None if there are none."""
         values = [getattr(goal, figure) for goal in self.measured]
         return float(np.mean(values)) if values else None
+
+    def from_start(self) -> tuple[np.ndarray, float]:
+        """[rows, columns] hitting time from the start to each place, and a place's side in m."""
+        plan, patches = self.ground.plan, Patches.cover(self.ground.reachable, PLACES)
+        steps = patches.walk_steps_from(patches.number[plan.pixel(plan.start)])
+        return patches.image(steps * plan.resolution**2), patches.side * plan.resolution
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -66,8 +74,9 @@ def measure_task(name_or_path: str | Path) -> Difficulty:
             refused.append(GoalFigures(goal.tolist(), problem=problem))
         else:
             goals.append(goal)
-    sampled = not len(listed) or len(goals) > MAX_GOALS
-    if not len(listed):
+    anywhere = not len(listed)
+    sampled = anywhere or len(goals) > MAX_GOALS
+    if anywhere:
         goals = [plan.sample(ground.reachable_pixels, rng) for _ in range(MAX_GOALS)]
     elif sampled:
         goals = list(rng.choice(goals, MAX_GOALS, replace=False))
@@ -89,7 +98,7 @@ def measure_task(name_or_path: str | Path) -> Difficulty:
         total += steps
     heat = patches.image(total / (len(goals) or np.nan))
     return Difficulty(
-        name, ground, measured + refused, sampled, patches.side * plan.resolution, heat
+        name, ground, measured + refused, anywhere, sampled, patches.side * plan.resolution, heat
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
-from beag_studies.hitting import hitting_times
+from beag_studies.hitting import hitting_times, hitting_times_from
 
 TARGET_PATCHES = 30_000
 
@@ -47,6 +47,10 @@ class Patches:
         """[patches] expected steps to reach `targets` [patches] bool, for a walk that tries one
         of the four neighbouring pixels each step and stays put if it is blocked."""
         return hitting_times(self.borders / (4 * self.side), targets, self.areas.astype(float))
+
+    def walk_steps_from(self, patch: int) -> np.ndarray:
+        """[patches] expected steps of the same walk from `patch` to each patch."""
+        return hitting_times_from(self.borders / (4 * self.side), patch, self.areas.astype(float))
 
     def distances_from(self, patch: int) -> np.ndarray:
         """[patches] shortest paths in eight directions."""

@@ -50,6 +50,17 @@ def test_hitting_time_agrees_with_simulated_walks():
     assert abs(steps_to(Patches.cover(region), (1, 1), (5, 1)) - np.mean(lengths)) < 3 * error
 
 
+def test_times_from_the_start_equal_one_solve_for_each_place():
+    region = np.ones((9, 11), bool)
+    region[4, :8] = False
+    patches = Patches.cover(region, 30)
+    one_by_one = [
+        patches.walk_steps(target)[3] for target in np.eye(len(patches.areas), dtype=bool)
+    ]
+    np.testing.assert_allclose(patches.walk_steps_from(3), one_by_one)
+    assert Patches.cover(np.ones((1, 1), bool)).walk_steps_from(0) == [0]
+
+
 def test_coarsening_keeps_a_thin_wall_and_a_narrow_door():
     region = np.ones((120, 120), bool)
     region[62, :-2] = False
