@@ -87,8 +87,8 @@ class Run(RunFolder):
     def load_policy(self, folder: Path | None = None) -> OnnxPolicy:
         from beag_policy.runtime import OnnxPolicy
 
-        policy = OnnxPolicy.load((folder or self.path) / POLICY)
-        require_same_robot(policy.spec, self.spec, str(self.path / POLICY))
+        spec, policy = self.spec, OnnxPolicy.load((folder or self.path) / POLICY)
+        require_same_robot(policy.spec, spec, str(self.path / POLICY))
         return policy
 
     def load_guide(self, folder: Path | None = None) -> Guide:

@@ -66,4 +66,6 @@ class GoalEnv(gymnasium.Env[Observation, np.ndarray]):
 
 
 for _name in built_in_tasks():
-    gymnasium.register(f"beag/{_name}-v0", entry_point=f"{__name__}:GoalEnv", kwargs={"task": _name})
+    gymnasium.register(
+        f"beag/{_name}-v0", entry_point=f"{__name__}:GoalEnv", kwargs={"task": _name}
+    )

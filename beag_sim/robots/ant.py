@@ -27,7 +27,16 @@ _ACTUATED_LEGS = (3, 0, 1, 2)
 _JOINTS = [f"{joint}_{leg + 1}" for leg in _ACTUATED_LEGS for joint in ("hip", "ankle")]
 _ANGLES, _SPEEDS = 7, 21  # where the hinges start in the observation
 
-TUNE = dict(hs=0.6, hk=60.0, hd=8.0, ac=0.75, asp=0.22, ak=60.0, ad=10.0, tilt=10.0)
+# The servo that the fast policy acts through, as (hip, ankle). Ankles stay near a wide, low
+# stance and are damped, so they lift a foot but cannot launch the body: that is what keeps the
+# ant on its feet. Hips keep their full range and torque, which is where the speed comes from.
+_STANCE = (0.0, 0.75)  # rad
+_REACH = (0.6, 0.22)  # rad either side of the stance
+_STIFFNESS = 60.0  # N·m/rad
+_DAMPING = (8.0, 10.0)  # N·m·s/rad
+
+_TILT_COST = 10.0  # per step, times 1 - cos(angle from upright)
+_FLIPPED_TILT = 1.3  # about 107°, past which it never gets up
 
 
 class Ant(Robot):
@@ -69,7 +78,7 @@ class Ant(Robot):
     def defaults(self, preset: Preset) -> dict[str, Any]:
         if preset == "paper":
             return {"train": {"random_steps": 200 * self.episode_steps, "max_steps": 4_000_000}}
-        return {"planner": {"min_spacing": 0.7}}
+        return {"planner": {"min_spacing": 0.7}, "policy": {"batch_size": 128}}
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         return self.ground.goal_problem(goal)
@@ -101,7 +110,7 @@ class AntBody(MujocoBody):
         observation = np.concatenate([self.data.qpos, self.data.qvel])
         x, y = observation[4:6].tolist()
         tilt = 2 * (x * x + y * y)  # 1 - cos(angle from upright)
-        return Reading(observation, cost=TUNE["tilt"] * tilt, disabled=tilt > 1.3)
+        return Reading(observation, cost=_TILT_COST * tilt, disabled=tilt > _FLIPPED_TILT)
 
     def success(self, distances: np.ndarray, strict: bool) -> bool:
         return bool(distances[-1] <= 5 * self._ant.task.world.cell / 8)
@@ -147,7 +156,7 @@ def _features() -> FeatureSpec:
     """No position or heading. Ankles are signed so that all four legs look alike."""
     signs = np.array([(1, bend) for bend in _BEND_SIGNS], float).ravel()
     hinges = np.array([(2 * leg, 2 * leg + 1) for leg in _ACTUATED_LEGS]).ravel()
-    centre = np.tile([0.0, TUNE["ac"]], 4) * signs
+    centre = np.tile(_STANCE, 4) * signs
     return FeatureSpec(
         terms=[
             Term(start=2, stop=3, offset=0.55, scale=5.0),
@@ -170,11 +179,9 @@ def _features() -> FeatureSpec:
             position_index=(_ANGLES + hinges).tolist(),
             velocity_index=(_SPEEDS + hinges).tolist(),
             centre=centre[hinges].tolist(),
-            gain=(np.tile([TUNE["hs"] * TUNE["hk"], TUNE["asp"] * TUNE["ak"]], 4) * signs)[
-                hinges
-            ].tolist(),
-            stiffness=[TUNE["hk"], TUNE["ak"]] * 4,
-            damping=[TUNE["hd"], TUNE["ad"]] * 4,
+            gain=(_STIFFNESS * np.tile(_REACH, 4) * signs)[hinges].tolist(),
+            stiffness=[_STIFFNESS] * 8,
+            damping=list(_DAMPING) * 4,
         ),
     )
 

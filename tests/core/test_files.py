@@ -1,0 +1,132 @@
+import io
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from beag_core import storage
+from beag_core.errors import BeagError, InputError
+from beag_core.schedule import Schedule, random_stream
+from beag_core.settings import merge, parse_assignments, validate
+from beag_core.yaml_io import dump_yaml, load_yaml, parse_yaml
+
+CLEAN = "rate: 0.001\nname: naïve\nsizes: [1, 2]\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "   \n\n").encode(),
+        CLEAN.replace("0.001", "1e-3").encode(),
+        ("---\n# mine\n" + CLEAN.rstrip()).encode(),
+    ],
+)
+def test_yaml_as_people_save_it(tmp_path, content):
+    (path := tmp_path / "my file.yaml").write_bytes(content)
+    assert load_yaml(path) == {"rate": 0.001, "name": "naïve", "sizes": [1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"a: 1\nb: 2\na: 3\n", "line 3: duplicate key 'a'"),
+        (b"a: [1,\n", "line 2"),
+        (b"- 1\n", "key: value"),
+        ("a: é\n".encode("latin-1"), "UTF-8"),
+        (b"a: !!python/object/apply:print [1]\n", "constructor"),
+        (b"a: 2027-13-45\n", "quote it"),
+        (b"a: &x [*x]\n", "limit"),
+        (b"a: " + b"[" * 5000, "limit"),
+        (b"#" * 1_000_001, "limit of 1,000,000 bytes"),
+    ],
+    ids=range(9),
+)
+def test_bad_yaml_is_refused_with_the_file_and_cause(tmp_path, content, message):
+    (path := tmp_path / "bad.yaml").write_bytes(content)
+    with pytest.raises(InputError, match=f"(?s)bad.yaml.*{message}"):
+        load_yaml(path)
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(
+    st.lists(st.sampled_from([*"ab1.:-[]{},&*!|>#?'\"\n\t e", "!!int ", "<<", "!!set "])).map(
+        "".join
+    )
+)
+def test_any_text_parses_or_is_refused(text):
+    try:
+        parse_yaml(text, "fuzz")
+    except InputError as error:
+        assert str(error).startswith("fuzz")
+
+
+def test_text_that_looks_like_a_number_stays_text():
+    content = {"name": "1e3", "rate": 1e-9, "maze": "##\n#S\n"}
+    assert parse_yaml(dump_yaml(content), "dump") == content
+
+
+def test_a_misspelt_key_names_the_nearest_one():
+    with pytest.raises(InputError, match="mine.yaml: unknown key 'robts'. Did you mean 'robots'"):
+        validate(Schedule, {"robts": 2}, "mine.yaml")
+
+
+def test_assignments_nest_and_later_layers_win():
+    assigned = parse_assignments(["a.b=1e-3", "a.c=[1, 2]", "a.b=2"])
+    assert merge({"a": {"d": 0, "c": [9]}}, assigned) == {"a": {"b": 2, "c": [1, 2], "d": 0}}
+
+
+def test_evaluations_follow_the_documented_schedule():
+    schedule, tick, steps = Schedule(steps=72_001), 0, []
+    while tick < schedule.last_tick:
+        tick = schedule.next_evaluation(tick)
+        steps.append(tick * 8)
+    assert steps == [*range(5_000, 50_001, 5_000), 60_000, 70_000, 72_008]
+
+
+def test_streams_repeat_and_differ():
+    keys = [(0, "a"), (0, "a"), (1, "a"), (0, "b"), (0, "a", 1)]
+    draws = [random_stream(*key).random() for key in keys]
+    assert draws[0] == draws[1] and len(set(draws)) == 4
+
+
+def test_state_survives_a_file(tmp_path):
+    state = {"deep": [{"array": np.arange(3, dtype=np.int8)}], "big": 2**100, "x": np.float32(0.5)}
+    storage.save_state(tmp_path / "s.npz", "grid", state)
+    loaded = storage.load_state(tmp_path / "s.npz", "grid")
+    assert loaded["deep"][0]["array"].dtype == np.int8
+    assert (loaded["deep"][0]["array"].tolist(), loaded["big"], loaded["x"]) == (
+        [0, 1, 2],
+        2**100,
+        0.5,
+    )
+
+
+def test_damaged_foreign_and_newer_files_are_refused_by_name(tmp_path, monkeypatch):
+    path = tmp_path / "grid.npz"
+    storage.save_state(path, "grid", {"a": np.arange(1000)})
+    whole = path.read_bytes()
+    np.savez(pickled := io.BytesIO(), __header__=np.array([{}], object))
+    flipped = whole[:500] + b"\xff" + whole[501:]
+    for content in (b"", whole[:-30], flipped, pickle.dumps({}), pickled.getvalue()):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match=r"grid\.npz is damaged"):
+            storage.load_state(path, "grid")
+    path.write_bytes(whole)
+    with pytest.raises(InputError, match="not a beag episodes file"):
+        storage.load_state(path, "episodes")
+    monkeypatch.setattr(storage, "FORMAT_VERSION", 0)
+    with pytest.raises(InputError, match="has format 1.*upgrade"):
+        storage.load_state(path, "grid")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (path := tmp_path / "kept").write_bytes(b"old")
+    with pytest.raises(BeagError, match="kept: No space"), storage.atomic_write(path) as file:
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
