@@ -52,7 +52,7 @@ def describe_progress(figures: dict[str, Any]) -> str:
     if "nodes_reached" in figures:
         parts.append(f"nodes {figures['nodes_reached']} reached, {figures['nodes_marked']} marked")
     if figures["activity"] != "final evaluation":
-        left = (figures["last_step"] - steps) * (seconds + figures["eval_s"]) / steps
+        left = round((figures["last_step"] - steps) * (seconds + figures["eval_s"]) / steps)
         at_most = "at most " if figures["stops_by_rule"] else ""
         parts.append(f"{at_most}{left // 60:.0f}:{left % 60:02.0f} left")
     return " | ".join([*parts, figures["activity"]])
