@@ -37,6 +37,7 @@ class _PublicTopics:
     def __init__(self, node: BeagNode, guide: Guide, frame: str) -> None:
         self._node, self._frame = node, frame
         self._planner = guide if isinstance(guide, Planner) else None
+        self._snapshot = getattr(guide, "snapshot", None)
         self._waypoints = node.create_publisher(PoseStamped, topics.WAYPOINT, topics.LATCHED)
         self._plans = node.create_publisher(PathMessage, topics.PLAN, topics.LATCHED)
         self._statuses = node.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
@@ -70,8 +71,8 @@ class _PublicTopics:
             self._failures.publish(DiagnosticArray(header=header, status=statuses))
 
     def grid(self) -> None:
-        if self._planner:
-            self._snapshots.offer(self._planner.snapshot)
+        if self._snapshot:
+            self._snapshots.offer(self._snapshot)
 
 
 def _goal_values(tick: Tick, guidance: Guidance) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from std_msgs.msg import Float64MultiArray
 
 from beag_core.schedule import random_stream
 from beag_core.storage import State
+from beag_core.tick import Progress
 from beag_ros import topics
 from beag_ros.exchange import Actions, read_actions, tick_message
 from beag_ros.node import BeagNode, Every, Snapshots
@@ -80,7 +81,7 @@ class LiveSimNode:
     def __init__(
         self, node: BeagNode, robot: Robot, seed: int, speed: float, first_goal: bool
     ) -> None:
-        self._node, self._spec = node, robot.spec
+        self._node, self._spec, self._stops_at_goal = node, robot.spec, robot.stops_at_goal
         self._body, self._rng = robot.make_body(evaluating=True), random_stream(seed, "live")
         self._state_topics = StateTopics(node, robot)
         self._link = RobotLink(
@@ -100,7 +101,9 @@ class LiveSimNode:
     def _on_timer(self) -> None:
         if self._actions is None or self._actions.index != self._link.index:
             return
-        self._body.step(self._actions.action[0])
+        action = self._actions.action[0]
+        resting = self._actions.progress[0] in (Progress.IDLE, Progress.ARRIVED)
+        self._body.step(np.zeros_like(action) if resting and self._stops_at_goal else action)
         given_up = self._disabled_ticks * self._spec.control_period >= _RECOVERY_SECONDS
         if recovering := given_up or self._body.unstable():
             self._recoveries += 1

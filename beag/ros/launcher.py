@@ -58,12 +58,17 @@ class _Launcher:
 
     def _wait(self) -> int:
         running = {process.name for process in self._orders.processes if process.essential}
+        optional = set(self._children) - running
         told = False
         while running:
             time.sleep(_POLL_SECONDS)
             if self._interrupted and not told:
                 told = True
                 self._signal_all(signal.SIGINT)
+            for name in sorted(optional):
+                if (code := self._children[name].poll()) and not self._interrupted:
+                    optional.remove(name)
+                    print(f"beag: {name} {_describe(code)}; going on without it", file=sys.stderr)
             for name in sorted(running):
                 if (code := self._children[name].poll()) is None:
                     continue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from operator import lt
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from beag_core.parts import Guide
 from beag_core.settings import RelativePath
 from beag_core.storage import load_state, save_state
 from beag_planner import Planner, PlannerSettings
-from beag_sim.task import GoalBox, Point
+from beag_sim.task import Point
 
 if TYPE_CHECKING:
     from beag_ros.node import BeagNode
@@ -43,7 +44,8 @@ class LivePlannerSettings(PlannerSettings):
 
     @model_validator(mode="after")
     def _ordered_box(self) -> LivePlannerSettings:
-        GoalBox._ordered(self)  # type: ignore[operator]
+        if len(self.low) != len(self.high) or not all(map(lt, self.low, self.high)):
+            raise ValueError("low must be below high on every axis")
         return self
 
 

@@ -1,6 +1,5 @@
 """Reading a ROS parameter file strictly. ROS itself ignores a wrong node name or key in silence."""
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -42,12 +41,12 @@ def read_params_file(
 
 def _sections(content: Any, pattern: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Node names, which may be nested under their namespaces, with their parameters."""
-    if not isinstance(content, dict):
+    if not isinstance(content, dict) or (pattern and not content):
         raise InputError(
             f"{path}: {pattern}: write a node's name, then '{_PARAMETERS}:', then keys"
         )
     if pattern.count("/") > _MAX_DEPTH:
-        raise InputError(f"{path}: {pattern}: deeper than the limit of {_MAX_DEPTH} names")
+        raise InputError(f"{path}: {pattern[:60]}: deeper than the limit of {_MAX_DEPTH} names")
     for key, below in content.items():
         if key != _PARAMETERS:
             yield from _sections(below, f"{pattern}/{str(key).strip('/')}", path)
@@ -68,8 +67,12 @@ def _leaves(content: dict[str, Any], prefix: str, path: Path) -> Iterator[tuple[
 
 
 def _matches(pattern: str, namespace: str, name: str) -> bool:
-    wildcards = {"*": r"/\w+", "**": r"(/\w+)*"}
-    expression = "".join(
-        wildcards.get(part, f"/{re.escape(part)}") for part in pattern.split("/")[1:]
-    )
-    return pattern == f"/{name}" or bool(re.fullmatch(expression, f"{namespace}/{name}"))
+    """In a pattern `*` stands for one name, and `**` for any number of them."""
+    names = f"{namespace}/{name}".split("/")[1:]
+    used = {0}  # each count of leading names that the pattern so far can stand for
+    for part in pattern.split("/")[1:]:
+        if part == "**":
+            used = {more for count in used for more in range(count, len(names) + 1)}
+        else:
+            used = {n + 1 for n in used if n < len(names) and part in ("*", names[n])}
+    return len(names) in used or pattern == f"/{name}"
