@@ -95,7 +95,7 @@ class Memory:
         """Refine one node on the border of what `start` can reach. False if none is left."""
         grid = self._grid
         inside = self._search.costs_from(start, []) < CLOSED
-        return self._refine(np.unique(grid.head[inside[grid.tail] & ~inside[grid.head]]), goal)
+        return self.refine(np.unique(grid.head[inside[grid.tail] & ~inside[grid.head]]), goal)
 
     def end_episode(self, goal: np.ndarray) -> None:
         self._episodes += 1
@@ -103,7 +103,7 @@ class Memory:
         if settings.refinement == "periodic" and self._episodes % settings.refine_episodes == 0:
             reached = int(self._grid.reached.sum())
             if reached == self._reached_at_last_check:
-                self._refine(np.flatnonzero(marked(self._grid, settings)), goal)
+                self.refine(np.flatnonzero(marked(self._grid, settings)), goal)
             self._reached_at_last_check = reached
 
     def state(self) -> State:
@@ -124,7 +124,8 @@ class Memory:
             grid.reached[node], grid.node_failures[node] = True, 0
             self._search.changed(node)
 
-    def _refine(self, candidates: np.ndarray, goal: np.ndarray) -> bool:
+    def refine(self, candidates: np.ndarray, goal: np.ndarray) -> bool:
+        """Refine one of `candidates`, unless the limits on depth and size leave none."""
         grid, settings = self._grid, self._settings
         allowed = grid.depth[candidates] < settings.refine_depth
         candidates = candidates[allowed & (grid.spacing(candidates) / 2 >= settings.min_spacing)]

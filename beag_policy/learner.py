@@ -75,7 +75,7 @@ class Learner:
         if self.td3.updates >= due or not self.replay.has_transitions():
             return
         while self.td3.updates < due:
-            self._batches = self._batches or self._draw_batches()
+            self._batches = self._batches or self.draw_batches()
             self.td3.update(self._batches.pop())
         if not self.td3.is_finite():
             raise BeagError(
@@ -126,7 +126,7 @@ class Learner:
         self.td3.restore(networks | {"updates": 0})
         self._random_ticks = 0
 
-    def _draw_batches(self) -> list[Batch]:
+    def draw_batches(self) -> list[Batch]:
         """All the batches until the targets next move, featurised and valued in one go."""
         size = self._settings.batch_size
         drawn = self.replay.sample(size * self._settings.target_interval, self._rng)

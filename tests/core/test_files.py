@@ -71,7 +71,7 @@ def test_text_that_looks_like_a_number_stays_text():
 
 
 def test_a_misspelt_key_names_the_nearest_one():
-    with pytest.raises(InputError, match="mine.yaml: unknown key 'robts'. Did you mean 'robots'"):
+    with pytest.raises(InputError, match=r"mine.yaml: unknown key 'robts'. Did you mean 'robots'"):
         validate(Schedule, {"robts": 2}, "mine.yaml")
 
 
@@ -120,7 +120,7 @@ def test_damaged_foreign_and_newer_files_are_refused_by_name(tmp_path, monkeypat
     with pytest.raises(InputError, match="not a beag episodes file"):
         storage.load_state(path, "episodes")
     monkeypatch.setattr(storage, "FORMAT_VERSION", 0)
-    with pytest.raises(InputError, match="has format 1.*upgrade"):
+    with pytest.raises(InputError, match=r"has format 1.*upgrade"):
         storage.load_state(path, "grid")
 
 

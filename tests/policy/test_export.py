@@ -61,7 +61,7 @@ def test_the_policy_ignores_where_the_ant_is_and_which_way_it_faces(learner, sta
     observation, waypoint = states
     policy, turn = OnnxPolicy(learner.export()), Rotation.from_rotvec([0, 0, 2.1])
     moved = observation.copy()
-    moved[:, :3] = turn.apply(observation[:, :3]) + (7, -3, 0)
+    moved[:, :3] = turn.apply(observation[:, :3]) + np.array([7, -3, 0])
     moved[:, [4, 5, 6, 3]] = (turn * Rotation.from_quat(observation[:, [4, 5, 6, 3]])).as_quat()
     moved[:, 15:18] = turn.apply(observation[:, 15:18])
     moved_waypoint = turn.apply(np.pad(waypoint, ((0, 0), (0, 1))))[:, :2] + (7, -3)

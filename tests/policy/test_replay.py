@@ -28,7 +28,7 @@ def test_samples_match_a_plain_calculation_after_the_ring_wraps(end_at_goal, ret
         position = np.column_stack([np.full(ROBOTS, t), 100 * np.arange(ROBOTS)])
         tick = Tick.of(position, [0, 0], episode=episode[t])
         tick = replace(tick, cost=cost[t], terminated=failed[t])
-        replay.add(tick, position, position + (2.25, 0), position[:, :1])
+        replay.add(tick, position, np.add(position, (2.25, 0)), position[:, :1])
 
     kept = 0
     for body, action, goal, reward, discount, next_body in zip(

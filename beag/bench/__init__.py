@@ -1,0 +1,1 @@
+"""`beag bench`: how fast everything is, measured the way users call it."""

@@ -1,0 +1,92 @@
+"""Running the sections of the benchmark, and the ratios between their figures."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from beag.bench import commands, parts, training
+from beag.bench.process import time_command
+from beag.cores import core_share
+from beag.run import Run
+
+Figures = dict[str, Any]
+
+_RATIOS = {
+    "ros_vs_sb3": ("ros", "sb3"),
+    "ros_vs_physics": ("ros", "physics"),
+    "ros_vs_train": ("ros", "train"),
+    "train_vs_sb3": ("train", "sb3"),
+    "train_vs_physics": ("train", "physics"),
+}
+
+
+class Suite:
+    """One method per section. `note` is told what is being measured, and what is left out."""
+
+    def __init__(self, scratch: Path, repeats: int, note: Callable[[str], None]) -> None:
+        self._scratch, self._repeats, self._note = scratch, repeats, note
+
+    def training(self) -> Figures:
+        """Contenders take turns, so that a busy moment does not fall on one of them alone."""
+        has_ros = self._has("rclpy", 'pip install ".[ros]"')
+        has_peer = self._has("stable_baselines3", "pip install stable-baselines3")
+        fast, paper = training.learner_settings("fast"), training.learner_settings("paper")
+        thread_counts = sorted({1, min(core_share(), 4)})
+        samples: dict[str, list[float]] = defaultdict(list)
+        for repeat in range(self._repeats):
+            self._note(f"training rates, round {repeat + 1} of {self._repeats}")
+            samples["physics_steps_per_s"].append(training.physics_rate())
+            for name in ["train", "ros"] if has_ros else ["train"]:
+                rate, timing = training.train_rate(self._scratch / f"{name}{repeat}", name == "ros")
+                samples[f"{name}_steps_per_s"].append(rate)
+                samples[f"{name}_first_step_s"].append(timing.first_step_seconds or timing.seconds)
+                samples[f"{name}_peak_mb"].append(timing.peak_megabytes)
+            if has_peer:
+                for name, settings, steps in (("sb3", fast, 3_200), ("sb3_paper", paper, 80)):
+                    rates = [training.peer_rate(settings, n, steps) for n in thread_counts]
+                    samples[f"{name}_steps_per_s"].append(max(rates))
+            rate = training.paper_rate(self._scratch / f"paper{repeat}", thread_counts[-1])
+            samples["paper_steps_per_s"].append(rate)
+            seconds = training.seconds_to_80(self._scratch / f"seed{repeat}", seed=repeat)
+            samples["seconds_to_80"].append(seconds)
+        figures = {name: statistics.median(values) for name, values in samples.items()}
+        for name, pair in _RATIOS.items():
+            ours, theirs = (figures.get(f"{contender}_steps_per_s") for contender in pair)
+            if ours and theirs:
+                figures[name] = ours / theirs
+        if has_peer:
+            estimate = training.PUBLISHED_UPDATES / figures["sb3_paper_steps_per_s"]
+            figures["estimated_published_seconds_to_80"] = estimate
+            figures["estimated_speed_up_to_80"] = estimate / figures["seconds_to_80"]
+        return figures
+
+    def learner(self) -> Figures:
+        return parts.update_times(self._ant) | parts.inference_times(self._ant)
+
+    def planner(self) -> Figures:
+        return {f"{10**power}_nodes": parts.planning_times(10**power) for power in range(3, 7)}
+
+    def commands(self) -> Figures:
+        figures: Figures = {
+            "help_s": statistics.median(time_command("--help").seconds for _ in range(5))
+        }
+        for name, scale in (("small_input_s", 1), ("tenfold_input_s", 10)):
+            figures[name] = commands.command_times(self._ant.path, self._scratch, scale)
+        return figures
+
+    @cached_property
+    def _ant(self) -> Run:
+        folder = self._scratch / "train0"
+        if not folder.exists():
+            training.train_rate(folder, over_ros=False)
+        return Run(folder)
+
+    def _has(self, module: str, remedy: str) -> bool:
+        if find_spec(module) is None:
+            self._note(f"leaving out what needs {module}; to measure it, {remedy}")
+            return False
+        return True

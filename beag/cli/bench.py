@@ -1,0 +1,50 @@
+import json
+import sys
+import tempfile
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+
+class Section(StrEnum):
+    training = "training"
+    learner = "learner"
+    planner = "planner"
+    commands = "commands"
+
+
+def bench(
+    only: Annotated[list[Section] | None, Option(help="Just this section; repeatable.")] = None,
+    repeats: Annotated[int, Option(min=1, max=100, help="Rounds of the training rates.")] = 3,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Measure speed and memory, beside bare physics and Stable-Baselines3. Takes minutes."""
+    from beag.bench.suite import Suite
+
+    def note(text: str) -> None:
+        print(text, file=sys.stderr, flush=True)
+
+    figures = {}
+    with tempfile.TemporaryDirectory(prefix="beag-bench-") as scratch:
+        suite = Suite(Path(scratch), repeats, note)
+        for section in only or Section:
+            note(f"measuring: {section}")
+            figures[section.value] = getattr(suite, section)()
+    print(json.dumps(figures, indent=2) if as_json else "\n".join(_table(figures)))
+
+
+def _table(figures: dict[str, Any], indent: str = "") -> list[str]:
+    lines = []
+    for name, value in figures.items():
+        if isinstance(value, dict):
+            lines += [indent + name, *_table(value, indent + "  ")]
+        else:
+            lines.append(f"{indent + name:40}{value:>12,.{0 if value >= 100 else 2}f}")
+    return lines
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(bench)
