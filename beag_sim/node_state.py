@@ -11,7 +11,7 @@ from beag_ros.messages import pose_message
 from beag_ros.node import BeagNode
 from beag_sim.robots.base import Body, Robot
 
-_SCALAR_JOINTS = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)
+_SCALAR_JOINTS = (int(mujoco.mjtJoint.mjJNT_HINGE), int(mujoco.mjtJoint.mjJNT_SLIDE))
 
 
 class StateTopics:
