@@ -8,6 +8,7 @@ from beag_sim.robots.diff_drive.sensing import Numbers, Scan
 from beag_sim.robots.diff_drive.settings import BaseSettings
 
 _SPEEDS_TRIED = np.linspace(1, 0, 6)[:-1]  # from the speed asked for towards full braking
+_SWERVES = np.array([0, 0.25, -0.25, 0.5, -0.5, 1, -1])  # shares of the sharpest change of turn
 
 
 def shape(
@@ -34,37 +35,52 @@ def shape(
 def shield(twist: np.ndarray, previous: Numbers, scan: Scan, settings: BaseSettings) -> np.ndarray:
     """The shaped `twist`, slowed until the base could still stop short of all that `scan` shows.
 
-    If no speed will do, the base brakes along the arc of `previous`, which was found clear when
-    that was sent. At rest it may always turn, being round.
+    If no speed will do, the base brakes and steers for the most room. At rest it may always
+    turn, being round.
     """
-    speed, turn = twist
+    speed, turn = twist.tolist()
+    slowest = max(previous[0] - settings.max_acceleration * settings.period, 0.0)
     if speed == 0:
         return twist
-    slowest = max(previous[0] - settings.max_acceleration * settings.period, 0.0)
-    if not scan.blind:
-        reach = settings.clearance + settings.stopping_distance(speed)
-        near = scan.points[np.square(scan.points).sum(axis=1) < reach**2]
-        if not len(near):
-            return twist
-        for tried in slowest + (speed - slowest) * _SPEEDS_TRIED:
-            if _can_stop(tried, turn, near, settings):
-                return np.array([tried, turn])
-    braking = (slowest, previous[1] * slowest / previous[0]) if slowest else (0.0, turn)
-    return shape(braking, previous, settings)
+    if scan.blind:
+        return shape((0.0, 0.0), previous, settings)
+    points = scan.points @ (1, 1j)
+    reach = settings.clearance + settings.stopping_distance(max(speed, previous[0]))
+    if not len(near := points[np.abs(points) < reach]):
+        return twist
+    for tried in slowest + (speed - slowest) * _SPEEDS_TRIED:
+        if _room_to_stop((tried, turn), previous, near, settings) >= 0:
+            return np.array([tried, turn])
+    if slowest == 0:
+        return np.array([0.0, turn])
+    same_arc = previous[1] * slowest / previous[0]
+    turns = same_arc + _SWERVES * settings.max_turn_acceleration * settings.period
+    options = [shape((slowest, swerve), previous, settings) for swerve in turns]
+    return max(options, key=lambda option: _room_to_stop(option, previous, near, settings))
 
 
-def _can_stop(speed: float, turn: float, points: np.ndarray, settings: BaseSettings) -> bool:
-    """Whether the arc to a standstill keeps its distance from all `points` [P, 2]. From a point
-    that is already too near, the base may only move away."""
+def _room_to_stop(
+    twist: Numbers, previous: Numbers, points: np.ndarray, settings: BaseSettings
+) -> float:
+    """Metres by which the arc to a standstill clears `points` [P], given as x + iy, whether the
+    wheels obey at once or late. From a point that is already too near, it must move away."""
+    speed, turn = twist
     distance = settings.stopping_distance(speed)
-    samples = max(6, math.ceil(4 * distance / settings.margin))
-    along = np.arange(1, samples + 1) * (distance / samples)
-    half_turn = along * (turn / speed / 2)
-    chord = along * np.sinc(half_turn / math.pi)
-    centres = chord * np.exp(1j * half_turn)
-    places = points @ (1, 1j)
-    gaps = np.abs(places - centres[:, None])
-    return bool((gaps >= np.minimum(np.abs(places), settings.clearance)).all())
+    samples = max(6, math.ceil(2 * distance / settings.margin))
+    seconds = np.arange(1, samples + 1) * (distance / speed / samples)
+    prompt = _arc(speed, turn, seconds)
+    late = settings.latency
+    rest = prompt[seconds <= seconds[-1] - late + 1e-9] * np.exp(1j * previous[1] * late)
+    centres = np.concatenate([prompt, _arc(previous[0], previous[1], late) + rest])
+    gaps = np.abs(points - centres[:, None])
+    return float((gaps - np.minimum(np.abs(points), settings.clearance)).min())
+
+
+def _arc(speed: float, turn: float, seconds: np.ndarray | float) -> np.ndarray:
+    """Where a steady twist leads, as x + iy."""
+    half_turn = turn * seconds / 2
+    places: np.ndarray = speed * seconds * np.sinc(half_turn / math.pi) * np.exp(1j * half_turn)
+    return places
 
 
 def _within(value: float, low: float, high: float) -> float:

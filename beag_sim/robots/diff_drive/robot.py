@@ -137,7 +137,7 @@ class BaseBody(MujocoBody):
         super().__init__(robot.model, round(settings.period / robot.model.opt.timestep))
         self._robot, self._settings, self._evaluating = robot, settings, evaluating
         self._chassis = Chassis(self.model, self.data)
-        self._angles = np.linspace(0, 2 * math.pi, settings.scan_beams, endpoint=False)
+        self._angles = np.linspace(0, 2 * math.pi, settings.beams, endpoint=False)
 
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
         robot, plan = self._robot, self._robot.ground.plan

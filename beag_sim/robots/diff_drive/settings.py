@@ -1,5 +1,7 @@
 """The base's dimensions and limits: the keys of a task's `robot` mapping."""
 
+import math
+
 from pydantic import Field, model_validator
 
 from beag_core.settings import Settings
@@ -25,8 +27,9 @@ class BaseSettings(Settings):
     """Seconds between the policy's actions."""
     latency: float = Field(0.2, ge=0, le=2)
     """Seconds from a scan until the wheels obey the command made from it, at worst."""
-    scan_beams: int = Field(120, ge=60, le=4_000)
-    """Beams of the simulated scanner, over a full turn. A real one may have any number."""
+    scan_beams: int | None = Field(None, ge=8, le=10_000)
+    """Beams of the simulated scanner over a full turn. Unset: enough to see a 4 cm post in time
+    to stop, and at least 120. A real scanner may have any number."""
     scan_range: float = Field(2.0, gt=0, le=100)
     """Metres that the simulated scanner sees. A real one must see as far."""
     zero_is_clear: bool = False
@@ -37,15 +40,23 @@ class BaseSettings(Settings):
         """Metres from the centre within which the shield lets nothing come."""
         return self.radius + self.margin
 
+    @property
+    def lookout(self) -> float:
+        """Metres from the centre at which an obstacle must be seen, at full speed."""
+        return self.clearance + self.stopping_distance(self.max_speed)
+
+    @property
+    def beams(self) -> int:
+        return self.scan_beams or max(120, math.ceil(2 * math.pi * self.lookout / 0.04))
+
     def stopping_distance(self, speed: float) -> float:
         """Metres covered if `speed` is commanded now and braking starts at the next action."""
         return speed * (self.period + self.latency + speed / (2 * self.max_acceleration))
 
     @model_validator(mode="after")
     def _sees_far_enough(self) -> "BaseSettings":
-        needed = self.clearance + self.stopping_distance(self.max_speed)
-        if self.scan_range < needed:
+        if self.scan_range < self.lookout:
             raise ValueError(
-                f"scan_range must be at least {needed:.2f} m, to stop from max_speed in time"
+                f"scan_range must be at least {self.lookout:.2f} m, to stop from max_speed in time"
             )
         return self
