@@ -27,8 +27,11 @@ class World(Settings):
     map: RelativePath | None = None
     """A Nav2 map's YAML file, instead of a maze."""
     boxes: list[Box] = Field([], max_length=MAX_OBSTACLES)
+    """Obstacles round an arm, each with `center`, `rpy` and `size` (full extents)."""
     cylinders: list[Cylinder] = Field([], max_length=MAX_OBSTACLES)
+    """The same, with `radius` and `height`."""
     meshes: list[Mesh] = Field([], max_length=MAX_OBSTACLES)
+    """The same, with `file` and `scale`."""
 
     @model_validator(mode="after")
     def _one_floor_plan(self) -> "World":
@@ -54,9 +57,11 @@ class Task(Settings):
     name: str
     """Defaults to the file's name."""
     description: str = ""
+    """One line, as `beag tasks` shows it."""
     robot: dict[str, Any]
     """A robot's name, or a mapping of its options (`name: ant` is the same as `ant`)."""
     world: World = Field(default_factory=World)
+    """What the robot moves through. The planner is never shown it."""
     start: Point | None = None
     """Where a ground robot starts. Unset: the maze's `S`, or the clearest point of a map."""
     exact_start: bool = False
@@ -66,13 +71,13 @@ class Task(Settings):
     goal_spread: NonNegativeFloat = 0.0
     """Standard deviation in metres of noise added to each coordinate of a listed goal."""
     goal_box: GoalBox | None = None
-    """The region the planner may use. Unset: derived from the robot and the world."""
+    """`low` and `high` corners of the region the planner may use. Unset: derived from the robot and the world."""
     episode_steps: int | None = Field(None, ge=1, le=100_000)
     """Unset: derived from the robot and the world."""
     tool_axis: str | tuple[float, float, float] | None = None
     """Arms: the direction the tool's z axis must have at the goal, such as `down`."""
     tool_axis_tolerance: PositiveFloat = 0.1
-    """Radians."""
+    """Radians that the tool's axis may be off."""
 
     @field_validator("robot", mode="before")
     @classmethod
