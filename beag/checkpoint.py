@@ -8,15 +8,23 @@ from typing import Any
 
 from beag_core.errors import InputError
 from beag_core.parts import Part
-from beag_core.storage import State, load_json, load_state, make_folder, save_json, save_state
+from beag_core.storage import (
+    State,
+    load_json,
+    load_state,
+    make_folder,
+    restore_from,
+    save_json,
+    save_state,
+)
 
 
 def save_part(folder: Path, name: str, part: Part) -> None:
     save_state(folder / f"{name}.npz", f"{name}_checkpoint", part.state())
 
 
-def load_part(folder: Path, name: str) -> State:
-    return load_state(folder / f"{name}.npz", f"{name}_checkpoint")
+def restore_part(folder: Path, name: str, part: Part) -> None:
+    restore_from(folder / f"{name}.npz", f"{name}_checkpoint", part.restore)
 
 
 class Checkpoints:
@@ -36,7 +44,7 @@ class Checkpoints:
     def part(self, name: str) -> State:
         if (latest := self.latest()) is None:
             raise InputError(f"{self._root.parent} has no checkpoint")
-        return load_part(latest[0], name)
+        return load_state(latest[0] / f"{name}.npz", f"{name}_checkpoint")
 
     @contextmanager
     def saving(self, record: dict[str, Any]) -> Iterator[Path]:

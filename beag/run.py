@@ -19,7 +19,14 @@ from beag_core.errors import InputError
 from beag_core.parts import Guide
 from beag_core.settings import merge, validate
 from beag_core.spec import RobotSpec
-from beag_core.storage import load_json, load_state, read_bytes, save_json, save_state, write_bytes
+from beag_core.storage import (
+    load_json,
+    read_bytes,
+    restore_from,
+    save_json,
+    save_state,
+    write_bytes,
+)
 from beag_core.user_code import bundle_code, require_trust, split_reference, trust
 from beag_core.yaml_io import dump_yaml, load_yaml
 from beag_sim.robots import load_robot
@@ -81,7 +88,7 @@ class Run(RunFolder):
 
         learner = Learner(self.spec, self.config.policy, self.config.train, self.config.seed)
         if self.config.initial_policy:
-            learner.adopt(load_state(self.path / INITIAL_POLICY, "networks"))
+            restore_from(self.path / INITIAL_POLICY, "networks", learner.adopt)
         return learner
 
     def load_policy(self, folder: Path | None = None) -> OnnxPolicy:
@@ -94,7 +101,7 @@ class Run(RunFolder):
     def load_guide(self, folder: Path | None = None) -> Guide:
         """The saved guide, as it was in training. Use its `frozen()` copy to move a robot."""
         guide = self.make_guide()
-        guide.restore(load_state((folder or self.path) / GRID, "grid"))
+        restore_from((folder or self.path) / GRID, "grid", guide.restore)
         return guide
 
     def evaluator(self, seed: int = 0, task: str | Path | None = None) -> Evaluator:

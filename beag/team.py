@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
-from beag.checkpoint import load_part, save_part
+from beag.checkpoint import restore_part, save_part
 from beag.cores import core_share, physics_threads
 from beag.run import GRID, POLICY, Run
 from beag_core.parts import Part
@@ -31,7 +31,7 @@ def obey(name: str, part: Part, verb: str, folder: Path) -> None:
     if verb == "save":
         save_part(folder, name, part)
     elif verb == "restore":
-        part.restore(load_part(folder, name))
+        restore_part(folder, name, part)
     elif name == "planner":
         save_state(folder / GRID, "grid", part.state())
     elif name == "policy":

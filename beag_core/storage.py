@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -120,6 +120,15 @@ def load_state(path: Path, kind: str) -> State:
             return read_state(file, kind, path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def restore_from(path: Path, kind: str, restore: Callable[[State], None]) -> None:
+    """Hand a stored state to `restore`, and refuse by name one that does not fit it."""
+    state = load_state(path, kind)
+    try:
+        restore(state)
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        raise InputError(f"{path} does not fit this run: {error}") from None
 
 
 def make_folder(path: Path) -> Path:

@@ -44,7 +44,7 @@ class Grid:
         self, low: np.ndarray, high: np.ndarray, settings: PlannerSettings, rng: np.random.Generator
     ) -> None:
         self._interval = settings.interval
-        lattice = settings.graph != "random"
+        self._lattice = lattice = settings.graph != "random"
         self.link_range = _SLACK * (math.sqrt(2) if settings.diagonals and lattice else 1)
         """The longest edge, in units of the local spacing."""
         if lattice:
@@ -119,6 +119,12 @@ class Grid:
         return {name: getattr(self, name).copy() for name in names}
 
     def restore(self, state: State) -> None:
+        coarse, nodes = slice(self.coarse_count), len(state["position"])
+        if self._lattice and not np.array_equal(state["position"][coarse], self.position[coarse]):
+            raise ValueError("it is the grid of another box, interval or offset")
+        # SciPy's search trusts these indices.
+        if any(((state[end] < 0) | (state[end] >= nodes)).any() for end in ("head", "tail")):
+            raise ValueError("its edges lead to nodes that it does not have")
         for name in ["position", "head", "tail", *_NODE_COLUMNS, *_EDGE_COLUMNS]:
             setattr(self, name, state[name].copy())
         self.tree = _tree(self.position)

@@ -8,7 +8,7 @@ import numpy as np
 
 from beag_core.errors import InputError
 from beag_core.settings import validate
-from beag_core.storage import load_state, save_state
+from beag_core.storage import restore_from, save_state
 from beag_core.tick import Progress, Tick
 from beag_planner.planner import Planner
 from beag_planner.settings import PRESETS, PlannerSettings
@@ -62,12 +62,8 @@ class Navigator:
 
     def load(self, path: Path | str) -> None:
         """Take over a saved grid of the same box and interval. A goal under way is planned anew."""
-        state, grid = load_state(Path(path).expanduser(), "grid"), self.planner.grid
-        saved = state.get("grid", {}).get("position", [])
-        coarse = slice(grid.coarse_count)
-        if not np.array_equal(saved[coarse], grid.position[coarse]):
-            raise InputError(f"{path} is the grid of another box, interval or offset")
-        self.planner.restore(state | {"journeys": []})
+        file = Path(path).expanduser()
+        restore_from(file, "grid", lambda state: self.planner.restore(state | {"journeys": []}))
 
     def _point(self, name: str, point: Point) -> np.ndarray:
         numbers = np.array(point, float)

@@ -28,6 +28,8 @@ class Planner:
     `idle_ticks` (the learner's random phase) it only notes where robots have been.
     """
 
+    journeys: list[Journey]
+
     def __init__(
         self,
         low: Sequence[float],
@@ -153,7 +155,7 @@ class Planner:
     def _start_afresh(self) -> None:
         self._search = Search(self.grid, self._rules, frozen=not self.learning)
         self._memory = Memory(self.grid, self._search, self._rules, self._rng)
-        self.journeys: list[Journey] = []
+        self.journeys = []
         self._follower = Follower(
             self.grid,
             self._search,

@@ -50,7 +50,7 @@ class Replay:
 
     def add(self, tick: Tick, body: np.ndarray, waypoint: np.ndarray, action: np.ndarray) -> None:
         """Store a tick, with the waypoint chased and the action taken from it."""
-        for robot in np.flatnonzero(tick.episode != self._episode):
+        for robot in np.flatnonzero(tick.episode != self._episode).tolist():
             self._close_episode(robot)
         self._episode = tick.episode
         first = self.ticks % self._capacity * self._robots

@@ -15,7 +15,7 @@ from beag_sim.task import DEFAULT_TASK, built_in_tasks
 Observation = dict[str, np.ndarray]
 
 
-class GoalEnv(gymnasium.Env[Observation, np.ndarray]):
+class GoalEnv(gymnasium.Env[Any, np.ndarray]):
     """Actions are in ±1. The reward is 0 within the robot's goal radius and -1 elsewhere.
     Episodes end only at the task's step limit."""
 

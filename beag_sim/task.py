@@ -71,7 +71,7 @@ class Task(Settings):
     goal_spread: NonNegativeFloat = 0.0
     """Standard deviation in metres of noise added to each coordinate of a listed goal."""
     goal_box: GoalBox | None = None
-    """`low` and `high` corners of the region the planner may use. Unset: derived from the robot and the world."""
+    """`low` and `high` corners of the planner's region. Unset: derived from robot and world."""
     episode_steps: int | None = Field(None, ge=1, le=100_000)
     """Unset: derived from the robot and the world."""
     tool_axis: str | tuple[float, float, float] | None = None

@@ -17,7 +17,7 @@ def command_times(run: Path, scratch: Path, scale: int) -> dict[str, float]:
     network = scratch / f"network{scale}"
     brief = ["task.episode_steps=5", "train.final_episodes=1", f"policy.hidden=[{width},{width}]"]
     time_command("train", f"--out={network}", "--steps=8", *(f"--set={s}" for s in brief))
-    commands = {
+    commands: dict[str, list[object]] = {
         "eval": ["eval", run, f"--episodes={5 * scale}"],
         "export": ["export", network],
         "report": ["report", *[run] * scale, f"--out={scratch}/report{scale}.html"],

@@ -10,6 +10,8 @@ import pytest
 from beag.cli import main
 from beag.config import user_settings
 from beag.run import plan_run
+from beag_core.storage import save_state
+from beag_planner import Planner
 from beag_policy.runtime import OnnxPolicy
 
 
@@ -95,6 +97,13 @@ def test_eval_refuses_another_robot_and_damaged_files(beag, tiny_run):
             file.truncate(200)
         code, printed = beag("eval", copy)
         assert code == 2 and f"{name} is damaged" in printed
+
+
+def test_eval_refuses_the_grid_of_another_maze(beag, tiny_run, tmp_path):
+    copy = shutil.copytree(tiny_run.path, tmp_path / "copy")
+    save_state(copy / "grid.npz", "grid", Planner((0, 0), (24, 24), 0.5).state())
+    code, printed = beag("eval", copy)
+    assert code == 2 and "grid.npz does not fit this run: it is the grid of another box" in printed
 
 
 def test_export_writes_the_latest_actor_and_never_overwrites(beag, tiny_run, tmp_path):
