@@ -4,7 +4,7 @@ import itertools
 import math
 
 import numpy as np
-from scipy.spatial import cKDTree
+import scipy  # loads its modules on first use, which the nodes without a grid are spared
 
 from beag_core.errors import InputError
 from beag_core.storage import State
@@ -175,8 +175,8 @@ def grid_axes(low: np.ndarray, high: np.ndarray, settings: PlannerSettings) -> l
     return [start + interval * np.arange(count) for start, count in zip(first, counts, strict=True)]
 
 
-def _tree(points: np.ndarray) -> cKDTree:
-    return cKDTree(points, balanced_tree=False, compact_nodes=False)
+def _tree(points: np.ndarray) -> "scipy.spatial.cKDTree":
+    return scipy.spatial.cKDTree(points, balanced_tree=False, compact_nodes=False)
 
 
 def _both_ways(pairs: np.ndarray) -> np.ndarray:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
+import scipy
 
 from beag_planner.grid import Grid
 from beag_planner.journey import NO_NODE
@@ -28,7 +27,7 @@ class Search:
         grid = self._grid
         edges, self._links = len(grid.head), min(3 ** grid.position.shape[1], len(grid))
         costs = self._rules.edge_costs(grid, np.arange(edges), self._frozen)
-        self._graph = csr_array(
+        self._graph = scipy.sparse.csr_array(
             (
                 np.pad(costs, (0, self._links)),
                 np.pad(grid.tail, (0, self._links)),
@@ -50,7 +49,9 @@ class Search:
         """
         source = goal if isinstance(goal, int) else self._link_goal(goal, failed)
         with self._with_bans(failed):
-            cost, towards_goal = dijkstra(self._graph, indices=source, return_predecessors=True)
+            cost, towards_goal = scipy.sparse.csgraph.dijkstra(
+                self._graph, indices=source, return_predecessors=True
+            )
         route, node = [], start
         while (node := int(towards_goal[node])) >= 0:
             route.append(node if node < len(self._grid) else NO_NODE)
@@ -59,7 +60,7 @@ class Search:
     def costs_from(self, start: int, failed: Failed) -> np.ndarray:
         """The cost of the cheapest way from `start` to each node."""
         with self._with_bans(failed):
-            costs: np.ndarray = dijkstra(self._graph.T.tocsr(), indices=start)
+            costs: np.ndarray = scipy.sparse.csgraph.dijkstra(self._graph.T.tocsr(), indices=start)
         return costs[:-1]
 
     def _link_goal(self, goal: np.ndarray, failed: Failed) -> int:
