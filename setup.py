@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, setup
 
 
 def files(pattern: str) -> list[str]:
@@ -21,7 +21,9 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.11",
-    packages=find_packages(include=["beag", "beag.*", "beag_*"]),
+    packages=find_namespace_packages(
+        include=["beag", "beag.*", "beag_*"], exclude=["*__pycache__"]
+    ),
     include_package_data=True,
     entry_points={"console_scripts": [] if by_colcon else ["beag = beag.cli:main"]},
     data_files=[

@@ -1,0 +1,24 @@
+"""What all tests share: one thread per process, ROS kept to this host, and seeded properties."""
+
+import os
+
+from hypothesis import HealthCheck, settings
+
+for _threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(_threads, "1")
+
+# Tests command simulated drivers, so they must find no real robot, and no other worker's nodes.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+os.environ["ROS_DOMAIN_ID"] = str(101 - _WORKER % 20)
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+for _peers in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+    os.environ.pop(_peers, None)
+
+settings.register_profile(
+    "beag",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("beag")

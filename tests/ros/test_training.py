@@ -1,0 +1,127 @@
+"""Training over real nodes, against the same training in one process."""
+
+import importlib.util
+import os
+import shutil
+import signal
+import socket
+
+import pytest
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Odometry, Path
+from rcl_interfaces.srv import DescribeParameters, GetParameters
+from std_msgs.msg import UInt8MultiArray
+
+from beag.ros.launcher import start_process
+from beag.ros.planning import make_orders
+from beag.run import GRID, POLICY, Run
+from beag_ros import topics
+from beag_ros.messages import read_snapshot
+
+
+def learned(path):
+    return (path / POLICY).read_bytes(), (path / GRID).read_bytes()
+
+
+def test_two_trainings_at_once_keep_apart(launch, probe, tiny_config, tiny_run, tmp_path):
+    params = tmp_path / "params.yaml"
+    params.write_text("/**/planner:\n  ros__parameters:\n    interval: 4\n")
+    endless = {"seed": 1, "steps": 10**7, "params_file": params}
+    other = launch("sim_train", config=tiny_config, out=tmp_path / "other", **endless)
+    other.until_printed("Namespace /beag_sim\n")
+    ours = launch("sim_train", config=tiny_config, out=tmp_path / "ours")
+    ours.until_printed("Namespace /beag_sim_2\n")
+
+    kinds = {
+        "waypoint": PoseStamped,
+        "plan": Path,
+        "status": DiagnosticStatus,
+        "odom": Odometry,
+        "snapshots/grid": UInt8MultiArray,
+        "snapshots/robots": UInt8MultiArray,
+    }
+    heard = {topic: probe.listen(kind, f"/beag_sim/{topic}") for topic, kind in kinds.items()}
+    failures = probe.listen(DiagnosticArray, "/beag_sim/failures", topics.LATCHED_HISTORY)
+    diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
+    nodes = {f"/beag_sim/{name}" for name in ("sim_bridge", "planner", "policy", "supervisor")}
+    probe.until(lambda: all(heard.values()) and any(array.status for array in failures))
+    probe.until(lambda: nodes <= {array.status[0].name for array in diagnostics})
+    assert read_snapshot(heard["snapshots/robots"][0])["qpos"].shape == (8, 15)
+    assert read_snapshot(heard["snapshots/grid"][0])["spacing"].max() == 4
+    names = {name for name, _ in probe.node.get_topic_names_and_types()}
+    outside = {name for name in names if not name.startswith("/beag_sim")}
+    assert outside <= {"/diagnostics", "/parameter_events", "/rosout"}
+    asked = {"names": ["interval"]}
+    values = probe.call("/beag_sim/planner/get_parameters", GetParameters, **asked).values
+    described = probe.call("/beag_sim/planner/describe_parameters", DescribeParameters, **asked)
+    assert values[0].double_value == Run(tmp_path / "other").config.planner.interval == 4
+    assert "between grid nodes" in described.descriptors[0].description
+
+    other.node("policy").kill()
+    assert other.end() == 1
+    assert "policy died" in other.output
+    assert ours.end() == 0
+    assert learned(tmp_path / "ours") == learned(tiny_run.path)
+
+
+def test_ctrl_c_saves_and_nodes_resume_in_any_order(launch, probe, tiny_config, tiny_run, tmp_path):
+    first = launch("sim_train", config=tiny_config, out=tmp_path)
+    first.until_printed("| training")
+    assert first.ctrl_c() == 130
+    stopped = Run(tmp_path).summary()
+    assert not stopped["finished"] and stopped["steps"] > 0
+    Run(tmp_path).load_policy()
+
+    # Left to themselves the policy is ready last. Here it is first, and the supervisor last.
+    diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
+    words = [f"out:={tmp_path}", "resume:=true", "deadline:=300"]
+    with socket.socket(socket.AF_UNIX) as claim:
+        orders = make_orders("sim_train", words, claim, os.getpid())
+        processes = {process.name: process for process in orders.processes}
+        children = []
+        try:
+            for name in ("policy", "planner", "sim_bridge"):
+                children.append(start_process(processes[name], orders))
+                full_name = f"{orders.namespace}/{name}"
+                diagnostics.clear()
+                probe.until(lambda n=full_name: any(a.status[0].name == n for a in diagnostics))
+            children.append(start_process(processes["supervisor"], orders))
+            assert children[-1].wait(300) == 0
+        finally:
+            for child in children:
+                child.send_signal(signal.SIGUSR1)
+                child.wait(300)
+    assert Run(tmp_path).summary()["resumed_from_step"] == stopped["steps"]
+    assert learned(tmp_path) == learned(tiny_run.path)
+
+
+def test_a_silent_supervisor_is_named(launch, tiny_config, tmp_path):
+    training = launch("sim_train", config=tiny_config, out=tmp_path, steps=10**7, deadline=6)
+    training.until_printed("| training")
+    training.node("supervisor").suspend()
+    assert training.end() == 1
+    assert "supervisor silent past the deadline of 6 s" in training.output
+    with Run(tmp_path).locked():
+        pass
+
+
+@pytest.mark.skipif(
+    not (importlib.util.find_spec("launch_ros") and shutil.which("ros2")),
+    reason="needs ros2 launch and launch_ros, which only a ROS installation has",
+)
+def test_upstream_ros2_launch(launch, probe, tiny_config, tiny_run, tmp_path, pytestconfig):
+    def ros2_launch(name, **arguments):
+        file = pytestconfig.rootpath / "launch" / f"{name}.launch.py"
+        return launch(str(file), ("ros2", "launch"), **arguments)
+
+    assert ros2_launch("sim_train", taks="ant_u").end() == 2
+    assert ros2_launch("sim_train", config=tiny_config, out=tmp_path).end() == 0
+    assert learned(tmp_path) == learned(tiny_run.path)
+
+    running = ros2_launch("sim_run", run=tmp_path)
+    waypoints = probe.listen(PoseStamped, "/beag_sim/waypoint")
+    probe.until(lambda: waypoints)
+    running.node("planner").kill()
+    assert running.end() != 0
+    assert "planner exited with code -9" in running.output
