@@ -20,6 +20,7 @@ Each period, `spec.control_period`:
     observation = path.observe(measured, velocity)     # observation[:3] is the tool point
     command = path.step(policy(observation, waypoint), measured)
     command = path.brake()                    # instead of `step`, to hold
+    path.homing                               # give the planner this as `disabled`
     path.is_aligned(measured)                 # arrival also needs the task's tool axis
 
 A `Command` is two trajectory points: `position` with `velocity` one period ahead, and `stop` at

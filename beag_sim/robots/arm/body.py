@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 MAX_DELAY = 0.06
 """Seconds from a command to the servos."""
 POSITION_NOISE, VELOCITY_NOISE = 2e-4, 0.01  # standard deviations in rad and rad/s
+STILL, REST_TICKS = 0.01, 5
+"""An evaluation ends once every joint is under this many rad/s at the goal for so many ticks."""
 
 _SUBSTEPS = round(PERIOD / TIMESTEP)
 _KEPT = 4  # commands; enough to span the longest delay
@@ -24,7 +26,8 @@ _CONTACT_COST, _DEFLECTION_COST, _JERK_COST = 10.0, 1.0, 1.0
 class ArmBody(MujocoBody):
     """Episodes start from home if the task lists goals, and else from any reachable pose."""
 
-    def __init__(self, arm: "Arm") -> None:
+    def __init__(self, arm: "Arm", evaluating: bool) -> None:
+        self._evaluating, self._goal = evaluating, np.full(3, np.nan)
         self._arm, self.plant, self.path = arm, arm.plant(), arm.command_path()
         self.model, self.data, self.substeps = self.plant.model, self.plant.data, _SUBSTEPS
         self._top = arm.limits.speed * PERIOD
@@ -33,14 +36,17 @@ class ArmBody(MujocoBody):
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
         arm, listed = self._arm, goals == "task" and self._arm.task.goals
         self.start(arm.home if listed else arm.workspace.draw(rng)[1], rng)
-        return arm.listed_goal(np.array(listed), rng) if listed else arm.workspace.draw(rng)[0]
+        self._goal = (
+            arm.listed_goal(np.array(listed), rng) if listed else arm.workspace.draw(rng)[0]
+        )
+        return self._goal.copy()
 
     def start(self, q: np.ndarray, rng: np.random.Generator) -> None:
         """Stand at `q`, as a new machine with errors of its own."""
         self.plant.place(q)
         self.path.seed(q)
         self._sent = np.tile(q, (_KEPT, 1))
-        self._cost, self._collided = 0.0, False
+        self._cost, self._collided, self._resting = 0.0, False, 0
         self.disturb(rng)
 
     def disturb(self, rng: np.random.Generator) -> None:
@@ -61,11 +67,25 @@ class ArmBody(MujocoBody):
             + _JERK_COST * float(change @ change)
         )
         self._measure()
+        if self._evaluating:
+            self._resting = self._resting + 1 if self.rests_at(self._goal) else 0
+
+    def rests_at(self, goal: np.ndarray) -> bool:
+        """Whether the arm stands still at `goal`, by the simulator's exact state."""
+        return bool(
+            (np.abs(self.plant.velocity) < STILL * self._arm.limits.unit).all()
+            and np.linalg.norm(self.data.site_xpos[0] - goal) <= self._arm.spec.goal_radius
+            and self.path.is_aligned(self.plant.position)
+        )
+
+    def ended(self) -> bool:
+        return self._resting >= REST_TICKS
 
     def read(self) -> Reading:
         return Reading(
             self.path.observe(*self._measured),
             cost=self._cost,
+            disabled=self.path.homing,
             collided=self._collided,
             aligned=self.path.is_aligned(self.plant.position),
         )
@@ -86,7 +106,7 @@ class ArmBody(MujocoBody):
         self.plant.set_errors(state["gains"], state["load"])
         self._set_delay(state["delay"])
         self._rng, self._sent, self._measured = rng, state["sent"], state["measured"]
-        self._cost, self._collided = 0.0, False
+        self._cost, self._collided, self._resting = 0.0, False, 0
 
     def _measure(self) -> None:
         exact = [self.plant.position, self.plant.velocity]

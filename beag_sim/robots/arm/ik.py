@@ -37,7 +37,7 @@ class Solver:
                 near = self._clearance.near(q)
             else:
                 kinematics.move(q)
-            rows, tilt = kinematics.task(axis, 0.3 * rig.reach)
+            rows, tilt = kinematics.task(axis, rig.reach)
             error = np.concatenate([goal - kinematics.position, tilt])
             done = np.sqrt(error @ error) < _TOLERANCE * rig.reach
             if clear:

@@ -57,13 +57,14 @@ class Kinematics:
             return np.array([0.0 if z > 0 else np.pi, 0.0])
         return np.array([-y, x]) * (np.arctan2(sine, z) / sine)
 
-    def task(self, axis: np.ndarray | None, arm: float) -> tuple[np.ndarray, np.ndarray]:
+    def task(self, axis: np.ndarray | None, reach: float) -> tuple[np.ndarray, np.ndarray]:
         """The Jacobian [3 or 5, n] of what a goal fixes, and the tilt [0 or 2] left to make.
 
-        Angles count as arcs of radius `arm`, so every row is in metres.
+        Angles count as arcs of a wrist's radius, so every row is in metres.
         """
         jacobian = self.jacobian()
         if axis is None:
             return jacobian[:3], np.empty(0)
-        jacobian[3:5] = arm * (self._rotation[:, :2].T @ jacobian[3:])
-        return jacobian[:5], arm * self.tilt(axis)
+        radius = 0.3 * reach
+        jacobian[3:5] = radius * (self._rotation[:, :2].T @ jacobian[3:])
+        return jacobian[:5], radius * self.tilt(axis)

@@ -54,7 +54,7 @@ def find_pairs(
     in_wrist = own[tested] & (apart[tested] == 2)
     usual = np.where(in_wrist, np.minimum(usual, gaps[0]), usual)
     margin[tested] = np.minimum(clearance, usual / 3)
-    # Two joints that barely change a narrow gap, as in a wrist built round one point, never shut it.
+    # Two joints that barely change a narrow gap never shut it.
     steady = in_wrist & (gaps.min(axis=0) > 0.7 * usual) & (usual < 3 * clearance)
     keep[tested[(usual < _TOUCHING) | steady]] = False
 

@@ -9,13 +9,14 @@ from beag_sim.robots.arm.chain import Chain
 from beag_sim.robots.arm.clearance import Clearance
 from beag_sim.robots.arm.kinematics import Kinematics
 from beag_sim.robots.arm.model import Blueprint, owner, tune_servos
-from beag_sim.robots.arm.observation import TUNE
 from beag_sim.robots.arm.options import ArmOptions
 from beag_sim.robots.arm.pairs import find_pairs
 from beag_sim.robots.arm.shaper import Limits
 
 CLEARANCE = 0.015
 """The default, as a share of the reach."""
+
+_HORIZON = 0.12  # of the reach, beyond the margin, within which an obstacle is near
 
 
 class Rig:
@@ -37,7 +38,7 @@ class Rig:
         """Metres from the first joint's axis to the tool point at full stretch, to 1 cm."""
         self.margin = options.clearance or CLEARANCE * self.reach
         self.pairs = find_pairs(self.model, chain, self.margin, options.ignore_collisions)
-        self.horizon = self.pairs.margin * (1 + TUNE["hor"] * self.reach / self.margin)
+        self.horizon = self.pairs.margin * (1 + _HORIZON * self.reach / self.margin)
         self.model = blueprint.compile(self.pairs.geoms)
         tune_servos(self.model, chain, self.limits.acceleration)
 
@@ -48,9 +49,6 @@ class Rig:
         return Clearance(
             self.kinematics(), self.pairs, self.horizon if horizon is None else horizon
         )
-
-    def task(self, kinematics: Kinematics) -> tuple[np.ndarray, np.ndarray]:
-        return kinematics.task(self.axis, TUNE["tarm"] * self.reach)
 
     def pose_problem(self, q: np.ndarray) -> str | None:
         """Why the arm cannot start from `q`: a joint past its limit, or something touching."""

@@ -69,9 +69,7 @@ class Arm(Robot):
         box = _goal_box(task)
         self.home = self._home(None if box is None else np.mean(box, axis=0))
         low, high = default_goal_box(self.rig, self.home) if box is None else box
-        self.episode_steps = task.episode_steps or round(
-            12 / (self.limits.speed / self.limits.unit).min() / PERIOD
-        )
+        self.episode_steps = task.episode_steps or round(400 * self._slowness())
         self.spec = RobotSpec(
             name=options.name or self.description.name,
             frame=self.description.root,
@@ -123,7 +121,7 @@ class Arm(Robot):
         return Plant(self.model, self.rig.chain)
 
     def make_body(self, evaluating: bool = False) -> ArmBody:
-        return ArmBody(self)
+        return ArmBody(self, evaluating)
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         return self.workspace.problem(np.asarray(goal, float))
@@ -149,7 +147,7 @@ class Arm(Robot):
         volume = np.prod(np.subtract(self.spec.goal_high, self.spec.goal_low))
         # Small enough to thread between obstacles, large enough that a short run visits the box.
         interval = round(max(0.12 * self.rig.reach, (volume / 1_000) ** (1 / 3)), 3)
-        slowness = self.episode_steps / 300 if self.task.episode_steps is None else 1
+        slowness = self._slowness()
         planner = {
             "interval": interval,
             "waypoint_radius": round(0.45 * interval, 4),
@@ -159,8 +157,9 @@ class Arm(Robot):
         if preset == "paper":
             return {"planner": planner}
         return {
-            "train": {"random_steps": 400, "max_steps": 60_000},
-            "planner": planner | {"stall_steps": round(10 * slowness), "grace_steps": 0},
+            "train": {"random_steps": 400, "max_steps": 40_000, "stop_streak": 3},
+            "sim": {"end_when_disabled": False},
+            "planner": planner | {"stall_steps": round(5 * slowness), "grace_steps": 0},
             "policy": {
                 "discount": 0.95,
                 "return_steps": 1,
@@ -195,6 +194,13 @@ class Arm(Robot):
                 mesh["file"] = f"model/{keep(read_bytes(path), path.suffix)}"
         box = {"low": self.spec.goal_low, "high": self.spec.goal_high}
         return task | {"robot": robot, "goal_box": box}
+
+    def _slowness(self) -> float:
+        """How many times longer than at the default limits a move takes."""
+        usual, limits = ArmOptions(name="ur5e"), self.limits
+        by_speed = usual.max_speed / (limits.speed / limits.unit).min()
+        by_acceleration = (usual.max_acceleration / self.options.max_acceleration) ** 0.5
+        return float(np.clip(max(by_speed, by_acceleration), 1, 100))
 
     def _stand(self, rig: Rig) -> None:
         self.rig, self.model = rig, rig.model

@@ -11,7 +11,7 @@ from beag_sim.robots.arm.clearance import Clearance, Near
 from beag_sim.robots.arm.shaper import Command
 
 _APPROACH = 0.22  # the share of the gap above its margin that a pair may close in one tick
-_SPEED_MARGIN = 1.0  # margins grow by this share at full speed, as servos then cut corners
+_LAG_SPREAD = 0.4  # ticks by which one servo may trail another, so that the arm cuts corners
 _RETREAT = 0.1  # inside a margin, back off by this share of the way the tool goes
 
 
@@ -21,14 +21,15 @@ def bend(
     high: np.ndarray,
     near: Near,
     metric: np.ndarray,
-    pace: float,
+    last: np.ndarray,
 ) -> np.ndarray | None:
     """The step within `low` and `high` that closes no gap too fast and is nearest to `wish`.
 
-    `metric` [n, n] maps a deviation in metres to one of the joints; `pace` is the share of full
-    speed. None if there is no such step.
+    `metric` [n, n] maps a deviation in metres to one of the joints; `last` is the step before.
+    None if there is no such step.
     """
-    closing = _APPROACH * (near.distance - near.margin * (1 + _SPEED_MARGIN * pace))
+    off_line = _LAG_SPREAD * (np.abs(near.gradient) @ np.abs(last))
+    closing = _APPROACH * (near.distance - near.margin - off_line)
     retreat = _RETREAT * np.sqrt(wish @ wish) * np.sqrt((near.gradient**2).sum(axis=1))
     identity = np.eye(len(wish))
     rows = np.concatenate([near.gradient, identity, -identity])

@@ -76,7 +76,7 @@ class Workspace:
             for geom in range(model.body_geomnum[0])
         ]
         if gaps[0] < room:
-            return f"on or under the table: z is {goal[2]:.3f}, and the tool keeps {self._room()} above"
+            return f"on or under the table: z is {goal[2]:.3f}, but must be over {self._room()}"
         nearest = int(np.argmin(gaps))
         if gaps[nearest] >= room:
             return None

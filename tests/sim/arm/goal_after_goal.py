@@ -1,6 +1,6 @@
 """Drive a trained arm from goal to goal without a reset, as a deployment would.
 
-    python tests/sim/arm/goal_after_goal.py RUN [--goals 200] [--seed 1] [--no-planner] [--untrained]
+    python tests/sim/arm/goal_after_goal.py RUN [--no-planner] [--untrained]
 
 Each goal gets a new delay, gains and load. It counts only if the arm stands still within 15 mm
 of it, judged on the simulator's exact state.
@@ -16,31 +16,29 @@ from beag.run import POLICY, Run
 from beag_core.schedule import random_stream
 from beag_core.tick import Tick
 from beag_policy.runtime import OnnxPolicy
-
-STILL = 0.01  # rad/s on every joint
-STILL_TICKS = 5
+from beag_sim.robots.arm.body import REST_TICKS
 
 
 def drive(arm, policy, guide, goals, seed):
     """One record for each goal. Without a `guide`, the policy is handed the goal itself."""
     rng, places = random_stream(seed, "machine"), random_stream(seed, "goals")
-    body, kinematics, records = arm.make_body(evaluating=True), arm.kinematics(), []
+    body, kinematics, records = arm.make_body(), arm.kinematics(), []
     body.start(arm.home, rng)
     for number in range(goals):
         goal = arm.workspace.draw(places)[0]
         body.disturb(rng)
         still = ticks = touched = 0
-        while still < STILL_TICKS and ticks < arm.episode_steps:
+        while still < REST_TICKS and ticks < arm.episode_steps:
             reading = body.read()
             observation, waypoint = reading.observation[None], goal[None]
             if guide:
-                waypoint = guide.step(Tick.of(observation[:, :3], goal, episode=number)).waypoint
+                tick = Tick.of(observation[:, :3], goal, episode=number, disabled=reading.disabled)
+                waypoint = guide.step(tick).waypoint
             body.step(policy(observation, waypoint)[0])
-            miss = np.linalg.norm(kinematics.tool(body.plant.position) - goal)
-            arrived = miss <= arm.spec.goal_radius and reading.aligned
-            still = still + 1 if arrived and np.abs(body.plant.velocity).max() < STILL else 0
+            still = still + 1 if body.rests_at(goal) else 0
             ticks, touched = ticks + 1, touched or reading.collided
-        records.append((still == STILL_TICKS, miss, ticks * arm.spec.control_period, touched))
+        miss = np.linalg.norm(kinematics.tool(body.plant.position) - goal)
+        records.append((still == REST_TICKS, miss, ticks * arm.spec.control_period, touched))
     return np.array(records, float)
 
 
