@@ -38,19 +38,22 @@ class Stage:
     def world(self) -> list[Shape]:
         """The floor, if there is one, and the obstacles."""
         overlay, model = self.overlay, self._model
-        shapes = []
-        if overlay.flat or (model is not None and int(_GEOM.mjGEOM_PLANE) in model.geom_type):
-            width, depth, _ = (overlay.high - overlay.low + overlay.extent / 5).tolist()
-            thickness = overlay.extent / 200
-            centre = np.array([*(overlay.low + overlay.high)[:2] / 2, -0.6 * thickness])
-            shapes.append(Shape("floor", "box", _FLOOR, (width, depth, thickness), centre))
+        solids = []
         if model is not None:
             mujoco.mj_kinematics(model, self._data)
             solids = self._solids("obstacles", self._scenery, WORLD_OPACITY, lone_ends=True)
-            if overlay.flat:
-                solids = [_footprint(solid, overlay.hover / 2) for solid in solids]
-            shapes += merged(solids) if len(solids) > _MOST_SOLIDS else solids
-        return shapes
+        corners = [overlay.low, overlay.high]
+        if overlay.flat:
+            solids = [_footprint(solid, overlay.hover / 2) for solid in solids]
+        else:  # an arm's table also carries the arm and the obstacles
+            corners += [np.zeros(3), *(point for solid in merged(solids) for point in solid.points)]
+        solids = merged(solids) if len(solids) > _MOST_SOLIDS else solids
+        if not overlay.flat and (model is None or int(_GEOM.mjGEOM_PLANE) not in model.geom_type):
+            return solids
+        low, high, thickness = np.min(corners, axis=0), np.max(corners, axis=0), overlay.hover
+        width, depth, _ = (high - low + overlay.extent / 4).tolist()
+        centre = np.array([*(low + high)[:2] / 2, -0.6 * thickness])
+        return [Shape("floor", "box", _FLOOR, (width, depth, thickness), centre), *solids]
 
     def start(self) -> tuple[np.ndarray, np.ndarray]:
         """The position [1, k] and qpos [1, nq] at which an episode starts."""
@@ -120,7 +123,7 @@ class Stage:
 def _footprint(wall: Shape, height: float) -> Shape:
     """An upright wall as a low slab, as on a map, so that it hides neither robot nor grid."""
     red, green, blue = (
-        WORLD_OPACITY * np.array(wall.colour[:3]) + 0.9 * (1 - WORLD_OPACITY)
+        WORLD_OPACITY * np.array(wall.colour[:3]) + 0.85 * (1 - WORLD_OPACITY)
     ).tolist()
     position = np.array([*wall.position[:2], height / 2])
     return replace(

@@ -46,7 +46,7 @@ def scene_figure(
             points_per_metre = 72 * side * min(np.array([1, aspect]) / (high - low)[:2])
         else:
             _set_up_3d(axes, low, high)
-            points_per_metre = 72 * side * 0.62 / max(high - low)
+            points_per_metre = 72 * side * 0.6 / max(high - low)
         axes.tick_params(labelsize=7)
         axes.set_title(title, fontsize=10, parse_math=False)
         _draw(axes, shapes, overlay.flat, float(points_per_metre))
@@ -72,17 +72,17 @@ def _window(overlay: Overlay, shapes: Sequence[Shape]) -> tuple[np.ndarray, np.n
 def _set_up_3d(axes: Any, low: np.ndarray, high: np.ndarray) -> None:
     axes.computed_zorder = False
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
-    axes.set_box_aspect(high - low)
+    axes.set_box_aspect(high - low, zoom=0.9)
     axes.view_init(elev=25, azim=-25)
     axes.locator_params(nbins=4)
     for name in "xyz":
-        getattr(axes, f"set_{name}label")(name, fontsize=8, labelpad=-4)
+        getattr(axes, f"set_{name}label")(name, fontsize=8, labelpad=0)
 
 
 def _draw(axes: Any, shapes: Sequence[Shape], flat: bool, points_per_metre: float) -> None:
     solids = merged(shape for shape in shapes if shape.kind in _SOLIDS and shape.layer != "floor")
     for solid in solids:
-        _draw_solid(axes, solid, flat, order=1 if solid.layer == "obstacles" else 3)
+        _draw_solid(axes, solid, flat, order=3 if flat and solid.layer != "obstacles" else 1)
     for shape in shapes:
         points = shape.points[:, :2] if flat else shape.points
         size = shape.size[0] * points_per_metre

@@ -19,7 +19,7 @@ from beag_core.scene import Shape
 
 _MOST_GEOMS = 20_000
 _MOST_PER_LIST = 6_000  # a larger list of edges or untried nodes is only a tint, and is left out
-_GEOM = mujoco.mjtGeom
+_GEOM, _FONT = mujoco.mjtGeom, mujoco.mjtFontScale.mjFONTSCALE_50
 _FORMS = {
     "box": _GEOM.mjGEOM_BOX,
     "cubes": _GEOM.mjGEOM_BOX,
@@ -32,8 +32,8 @@ _STUDIO = """
 <mujoco>
   <visual>
     <global offwidth="{side}" offheight="{side}"/><map znear="0.05" zfar="10"/>
-    <quality offsamples="4" numslices="10" numstacks="6" numquads="1"/>
-    <headlight ambient="0.6 0.6 0.6" diffuse="0.45 0.45 0.45" specular="0 0 0"/>
+    <quality offsamples="{samples}" numslices="10" numstacks="4" numquads="1"/>
+    <headlight ambient="0.7 0.7 0.7" diffuse="0.35 0.35 0.35" specular="0 0 0"/>
   </visual>
   <statistic extent="{extent}"/>
   <asset><texture type="skybox" builtin="flat" rgb1="1 1 1" rgb2="1 1 1" width="8"/></asset>
@@ -47,6 +47,7 @@ def open_gl() -> Any:
     try:
         context = import_module(f"mujoco.{backend}").GLContext(16, 16)
         context.make_current()
+        mujoco.MjrContext(mujoco.MjSpec().compile(), _FONT).free()  # some fail only once used
     except Exception as error:  # each backend and driver fails in a way of its own
         raise InputError(
             f"--video needs OpenGL, and its '{backend}' backend did not start ({error}). Install "
@@ -59,11 +60,16 @@ def open_gl() -> Any:
 class Camera:
     """Square pictures, `side` pixels wide, in a context from `open_gl`.
 
-    Every scene must hold the same meshes as `first`, in the same order.
+    Every scene must hold the same meshes as `first`, in the same order. `samples` per pixel
+    smooth the edges, at twice the time.
     """
 
-    def __init__(self, overlay: Overlay, first: Sequence[Shape], side: int) -> None:
-        studio = mujoco.MjSpec.from_string(_STUDIO.format(side=side, extent=overlay.extent))
+    def __init__(
+        self, overlay: Overlay, first: Sequence[Shape], side: int, samples: int = 0
+    ) -> None:
+        studio = mujoco.MjSpec.from_string(
+            _STUDIO.format(side=side, samples=samples, extent=overlay.extent)
+        )
         for number, shape in enumerate(_meshes(first)):
             mesh = studio.add_mesh(name=str(number), uservert=shape.points.ravel())
             mesh.userface = np.arange(len(shape.points))
@@ -78,7 +84,7 @@ class Camera:
         self._model = studio.compile()
         self._data = mujoco.MjData(self._model)
         self._scene = mujoco.MjvScene(self._model, _MOST_GEOMS)
-        self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_100)
+        self._context = mujoco.MjrContext(self._model, _FONT)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._side, self._view = side, mujoco.MjvCamera()
         eye, self._view.lookat = overlay.view()
@@ -105,8 +111,9 @@ class Camera:
         image = Image.fromarray(pixels[::-1])
         pen = ImageDraw.Draw(image)
         for text in (shape.text for shape in shapes if shape.kind == "text"):
+            font = ImageFont.load_default(min(side / 30, 2 * side / len(text)))
             pen.rectangle((0, 0, side, side // 16), "white")
-            pen.text((side / 2, side / 32), text, "black", ImageFont.load_default(side // 30), "mm")
+            pen.text((side / 2, side / 32), text, "black", font, "mm")
         return image
 
     def close(self) -> None:
@@ -114,6 +121,8 @@ class Camera:
 
     def _add(self, shape: Shape) -> None:
         scene, form, halves = self._scene, _FORMS[shape.kind], np.multiply(shape.size, 0.5)
+        if shape.kind == "cylinder":
+            halves = halves[[0, 2, 2]]  # MuJoCo wants the radius, then half the length
         colour, turn = np.array(shape.colour, np.float32), np.empty(9)
         mujoco.mju_quat2Mat(turn, shape.quaternion)
         points = shape.placed(shape.points) if len(shape.points) else shape.position[None]
@@ -122,7 +131,9 @@ class Camera:
             scene.ngeom += 1
             geom = scene.geoms[scene.ngeom - 1]
             mujoco.mjv_initGeom(geom, form, halves, item[0], turn, colour)
-            if shape.kind == "lines":
+            if shape.layer == "edges":  # one pixel wide, which is far quicker than a rod
+                mujoco.mjv_connector(geom, _GEOM.mjGEOM_LINE, 1, *item)
+            elif shape.kind == "lines":
                 mujoco.mjv_connector(geom, form, halves[0], *item)
             geom.transparent = shape.colour[3] < 1
 

@@ -1,6 +1,7 @@
 """Collecting frames during an evaluation or a training, and writing them as .mp4 or .gif."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,8 +20,8 @@ from beag_core.storage import State, atomic_write, write_bytes
 from beag_sim.robots.base import Robot
 from beag_sim.scene import Stage, poses
 
-# By suffix: pixels a side, and the most frames. A GIF must stay small enough for a web page.
-_FORMATS = {".mp4": (720, 600), ".gif": (440, 120)}
+# By suffix: pixels a side, samples a pixel and the most frames. A GIF must suit a web page.
+_FORMATS = {".mp4": (720, 0, 600), ".gif": (440, 4, 150)}
 _FASTEST_FPS, _TIME_LAPSE_FPS = 25.0, 10.0
 _GIF_COLOURS, _GIF_PAUSE_MS = 32, 1_500
 
@@ -35,7 +36,7 @@ class Film:
             raise InputError(f"--video {path}: give a name ending in {' or '.join(_FORMATS)}")
         if not self.path.parent.is_dir():
             raise InputError(f"--video: the folder {path.parent} does not exist")
-        self._side, self._most_frames = _FORMATS[self.path.suffix.lower()]
+        self._side, self._samples, self._most_frames = _FORMATS[self.path.suffix.lower()]
         self._gl = open_gl()
         self._frames: list[tuple[State | None, Frame]] = []
         self._offered, self._stride, self._fps = 0, 1, _TIME_LAPSE_FPS
@@ -72,7 +73,8 @@ class Film:
 
     def _pictures(self, stage: Stage) -> Iterator[Image.Image]:
         self._gl.make_current()
-        camera = Camera(stage.overlay, stage.world + self._frames[0][1].shapes(stage), self._side)
+        first = stage.world + self._frames[0][1].shapes(stage)
+        camera = Camera(stage.overlay, first, self._side, self._samples)
         try:
             for grid, frame in self._frames:
                 nodes = stage.overlay.grid(grid) if grid else []
@@ -85,10 +87,10 @@ class Film:
         with TemporaryDirectory() as scratch:
             draft = Path(scratch) / "video.mp4"
             encoder = imageio_ffmpeg.write_frames(str(draft), (self._side,) * 2, fps=self._fps)
-            encoder.send(None)
-            for picture in pictures:
-                encoder.send(picture.tobytes())
-            encoder.close()
+            with closing(encoder):
+                encoder.send(None)
+                for picture in pictures:
+                    encoder.send(picture.tobytes())
             write_bytes(self.path, draft.read_bytes())
 
     def _write_gif(self, pictures: Iterator[Image.Image]) -> None:

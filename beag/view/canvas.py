@@ -40,7 +40,7 @@ class Canvas:
     def _add(self, name: str, form: str, shape: Shape, arrays: dict[str, Any]) -> Any:
         colour, opacity = np.array(shape.colour[:3]), shape.colour[3]
         # viser's lines and points have no opacity, so they are faded towards the white behind.
-        faded = _linear(opacity * colour + 1 - opacity)
+        faded = (255 * (opacity * colour + 1 - opacity)).astype(np.uint8)
         if form == "lines":
             return self._scene.add_line_segments(
                 name, colors=faded, thickness=shape.size[0], **arrays
@@ -69,7 +69,7 @@ class Canvas:
 
 
 def _linear(colour: np.ndarray) -> np.ndarray:
-    """viser reads the colours of vertices and instances as linear light, not as sRGB."""
+    """viser reads the colours of instances as linear light, not as sRGB."""
     return (255 * colour**2.2).round().astype(np.uint8)
 
 

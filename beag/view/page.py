@@ -41,11 +41,12 @@ class Page:
         self.server = server = _LocalServer(port)
         self.url = f"http://{HOST}:{server.get_port()}"
         """On the first free port from the one asked for."""
-        server.gui.configure_theme(show_logo=False, show_share_button=False, control_layout="fixed")
+        server.gui.configure_theme(show_logo=False, show_share_button=False)
+        server.gui.main_panel.dock_right()
         # Even light, so that shapes keep the colours of the legend.
         server.scene.configure_default_lights(enabled=False, cast_shadow=False)
         server.scene.configure_environment_map(None)
-        server.scene.add_light_ambient("/ambient light", intensity=2.0)
+        server.scene.add_light_ambient("/ambient light", intensity=2.6)
         server.scene.add_light_directional("/sun", intensity=1.2, position=(1.0, -2.0, 4.0))
         self._canvas = Canvas(server.scene)
         self._status = server.gui.add_html("")

@@ -1,0 +1,160 @@
+"""The browser viewer and RViz's ways to set a goal, on real launches."""
+
+import io
+import os
+from urllib.parse import urlparse
+
+import numpy as np
+import psutil
+import pytest
+import yaml
+from PIL import Image
+
+pytest.importorskip("viser")
+
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from beag.view.page import Page
+
+STAND_IN = r"""#!/bin/sh
+printf '%s\n' "$@" > "$0.draft" && mv "$0.draft" "$0.words"
+exec sleep 999
+"""
+
+
+def status_has(tab, text):
+    return tab.locator("#beag-status", has_text=text).wait_for() or True
+
+
+def share_of_reached_blue(tab):
+    picture = Image.open(io.BytesIO(tab.screenshot())).convert("RGB")
+    red, green, blue = np.asarray(picture)[:, :300].T.astype(int)
+    return np.mean((red < 60) & (blue > green + 30) & (green > 60))
+
+
+def test_the_page_is_for_this_computer_and_its_own_address_only():
+    page = Page(0, print)
+    port = urlparse(page.url).port
+    try:
+        listening = psutil.Process().net_connections("tcp")
+        assert {one.laddr.ip for one in listening if one.laddr.port == port} == {"127.0.0.1"}
+        with connect(f"ws://127.0.0.1:{port}", origin=page.url):
+            pass
+        with pytest.raises(InvalidStatus, match="403"):
+            connect(f"ws://127.0.0.1:{port}", origin="http://localhost.example")
+    finally:
+        page.server.stop()
+
+
+def test_a_saved_run_is_replayed_without_ros(ant_run, serving, tab, tmp_path):
+    (tmp_path / "rclpy.py").write_text("raise ImportError('no ROS here')")
+    with serving("view", ant_run.path, "--port", 0, PYTHONPATH=str(tmp_path)) as url:
+        tab.goto(url)
+        status_has(tab, "ant_u | as saved")
+        tab.get_by_text("Send goal").dispatch_event("click")  # at first it is in the middle wall
+        status_has(tab, "goal refused: inside a wall")
+        tab.get_by_text("Replay training").dispatch_event("click")
+        status_has(tab, "1.2 s |")
+
+
+@pytest.mark.parametrize(
+    ("simulated", "allowed", "sent"), [(True, False, 1), (False, False, 0), (False, True, 1)]
+)
+def test_goals_reach_hardware_only_when_asked(ros, simulated, allowed, sent):
+    from geometry_msgs.msg import PoseStamped
+
+    from beag.ros.viewer import LiveViewer
+    from beag_ros.display import About, Display
+
+    robot, goals = ros.node("robot"), []
+    robot.create_subscription(PoseStamped, "goal_pose", goals.append, 10)
+    viewer = LiveViewer(ros.node("viewer"), 0, allowed)
+    try:
+        ros.until(lambda: robot.count_publishers("goal_pose"))
+        viewer._send_goal(np.array([1.0, 1.0]))  # nothing has said what the robot is yet
+        Display(robot, About("", "odom", [0, 0], [4, 4], 0.1, simulated), lambda: None, str)
+        ros.until(lambda: any(word in viewer.page._hint.content for word in ("drag", "real robot")))
+        viewer._send_goal(np.array([2.0, 3.0]))
+        ros.spin(0.5)
+        ros.until(lambda: len(goals) >= sent)
+    finally:
+        viewer.page.server.stop()
+    assert [(goal.header.frame_id, goal.pose.position.y) for goal in goals] == [("odom", 3)] * sent
+
+
+def test_an_arm_takes_goals_from_rviz_and_the_browser(
+    arm_run, ros, serving, tab, tmp_path, script, until
+):
+    from diagnostic_msgs.msg import DiagnosticStatus
+    from nav_msgs.msg import Odometry
+    from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
+    from visualization_msgs.msg import InteractiveMarkerUpdate
+    from visualization_msgs.srv import GetInteractiveMarkers
+
+    from beag_ros.messages import read_point, read_values
+
+    # RViz 2 is not to be had here, so two scripts note how it and its helper are started.
+    programs = [tmp_path / "rviz2", tmp_path / "lib/tf2_ros/static_transform_publisher"]
+    for program in programs:
+        program.parent.mkdir(parents=True, exist_ok=True)
+        program.write_text(STAND_IN)
+        program.chmod(0o755)
+    environment = {
+        name: f"{tmp_path}:{os.environ.get(name, '')}" for name in ("PATH", "AMENT_PREFIX_PATH")
+    }
+    arguments = [f"run:={arm_run.path}", f"namespace:={ros.namespace}", "first_goal:=false"]
+    arguments += ["rviz:=true", "view:=true", "port:=0", "deadline:=120"]
+    node, seen = ros.node("rviz"), {}
+    node.create_subscription(Odometry, "odom", lambda m: seen.update(pose=m.pose.pose), 1)
+    node.create_subscription(DiagnosticStatus, "status", lambda m: seen.update(read_values(m)), 1)
+
+    def arrived(goal_id, goal):
+        ros.until(lambda: (seen.get("goal_id"), seen.get("state")) == (str(goal_id), "arrived"))
+        return ros.until(lambda: np.linalg.norm(read_point(seen["pose"], 3) - goal) < 0.015)
+
+    with serving(
+        "launch", "sim_run", *arguments, XDG_CACHE_HOME=str(tmp_path), **environment
+    ) as url:
+        noted = [program.with_suffix(".words") for program in programs]
+        until(lambda: all(path.exists() for path in noted))
+        rviz_words, frame_words = (path.read_text().splitlines() for path in noted)
+        assert f"__ns:={ros.namespace}" in rviz_words and "/tf_static:=tf_static" in frame_words
+        manager = yaml.safe_load((tmp_path / rviz_words[1]).read_text())["Visualization Manager"]
+        frame = manager["Global Options"]["Fixed Frame"]
+        assert frame == frame_words[1] == arm_run.spec.frame
+
+        # What RViz's interactive marker client does.
+        server = manager["Displays"][-1]["Interactive Markers Namespace"]
+        client = node.create_client(GetInteractiveMarkers, f"{server}/get_interactive_markers")
+        feedback, updates = node.create_publisher(Feedback, f"{server}/feedback", 1), []
+        node.create_subscription(InteractiveMarkerUpdate, f"{server}/update", updates.append, 100)
+        ros.until(client.service_is_ready)
+        answer = ros.until(client.call_async(GetInteractiveMarkers.Request()).result)
+        [marker] = answer.markers
+        assert marker.header.frame_id == frame
+        ros.until(lambda: "pose" in seen and feedback.get_subscription_count())
+        marker.pose.position = seen["pose"].position
+        marker.pose.position.z += 0.05
+        goal = read_point(marker.pose, 3)
+        event = Feedback(header=marker.header, marker_name=marker.name, pose=marker.pose)
+        for event.event_type in (Feedback.MOUSE_DOWN, Feedback.POSE_UPDATE, Feedback.MOUSE_UP):
+            feedback.publish(event)
+            ros.spin(0.3)
+        assert ros.until(lambda: updates)[0].seq_num == answer.sequence_number + 1
+        assert ros.until(lambda: seen.get("goal_id")) == "0"  # dragging is not sending
+        event.event_type, event.menu_entry_id = Feedback.MENU_SELECT, marker.menu_entries[0].id
+        feedback.publish(event)
+        assert arrived(1, goal)
+
+        tab.goto(url)
+        status_has(tab, f"{script} | goal 1 arrived")
+        until(lambda: share_of_reached_blue(tab) > 0)
+        goal = (goal - [0, 0, 0.05]).round(3)
+        for axis, value in zip("xyz", goal, strict=True):
+            tab.get_by_label(axis, exact=True).fill(str(value), force=True)
+        tab.wait_for_timeout(500)
+        tab.get_by_text("Send goal").dispatch_event("click")
+        status_has(tab, "goal 2 arrived")
+        tab.goto("about:blank")
+        assert arrived(2, goal)
