@@ -41,6 +41,8 @@ class RayPool:
     """Ray carries the source to the nodes, and each folder there and back as an archive."""
 
     def __init__(self, source: list[Path], address: str) -> None:
+        if address == "local":  # Ray would start a cluster of its own
+            raise InputError("--ray: give a running cluster's address, or leave it out")
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
         try:
             import ray

@@ -54,7 +54,7 @@ class GraphSettings(Settings):
 
 
 class DhrlSettings(Settings):
-    distance: DistanceSettings = DistanceSettings(relabel_share=1.0)
+    distance: DistanceSettings = DistanceSettings()
     high: HighLevelSettings = HighLevelSettings(interval=40, reach_radii=None)
     graph: GraphSettings = GraphSettings(nodes=300)
     hindsight_share: Share = 0.8

@@ -1,0 +1,11 @@
+description: >-
+  Figure 1. The paper: DHRL keeps aiming into walls, and BEAG almost never does.
+tasks: [ant_u]
+seeds: [0, 1, 2, 3]
+steps: 30000
+set:
+  planner.preset: paper
+  sim.goals: random
+  train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
+methods: [beag, dhrl]
+maps: [attempts]

@@ -1,0 +1,11 @@
+description: >-
+  Figures 4 and 9. The paper: with random training goals BEAG leads on U, π and Complex, more so on
+  large maps; DHRL varies most between seeds, and is about level on Bottleneck.
+tasks: [ant_u, ant_pi, ant_complex, ant_bottleneck, reacher3d_wall]
+methods: [beag, dhrl, pig, higl, hiro, her]
+seeds: [0, 1, 2, 3]
+steps: {ant_u: 30000, ant_pi: 60000, ant_complex: 100000, ant_bottleneck: 100000, reacher3d_wall: 20000}
+set:
+  planner.preset: paper
+  sim.goals: random
+  train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}

@@ -1,0 +1,13 @@
+description: >-
+  Figure 10. The paper: Euclidean and learned weights do about as well. Both runs have the critic
+  that learned weights need.
+tasks: [ant_u]
+seeds: [0, 1, 2, 3]
+steps: 30000
+set:
+  planner.preset: paper
+  sim.goals: random
+  train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
+  policy: {critic_sees_position: true, cost_weight: 0}
+vary:
+  planner.weights: [euclidean, learned]

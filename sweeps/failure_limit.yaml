@@ -1,0 +1,12 @@
+description: >-
+  Figure 7, τ_n. The paper: larger is slower; 1 marks many good nodes and scores low.
+tasks: [ant_u]
+seeds: [0, 1, 2, 3]
+steps: 30000
+set:
+  planner.preset: paper
+  sim.goals: random
+  train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
+vary:
+  planner.failure_limit: [1, 3, 7]
+maps: [grid]

@@ -1,0 +1,15 @@
+description: >-
+  Figure 8. The paper: 200 random nodes fail; 400 and 600 work, but later than the grid.
+tasks: [ant_u]
+seeds: [0, 1, 2, 3]
+steps: 30000
+set:
+  planner.preset: paper
+  sim.goals: random
+  train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
+variants:
+  grid: {}
+  200 random nodes: {planner: {graph: random, random_nodes: 200}}
+  400 random nodes: {planner: {graph: random, random_nodes: 400}}
+  600 random nodes: {planner: {graph: random, random_nodes: 600}}
+maps: [grid]

@@ -1,0 +1,12 @@
+description: >-
+  Figure 2. The paper: on a grid too coarse for the gate, the lower half is exhausted, and then
+  refinement opens the gate.
+tasks: [ant_bottleneck]
+seeds: [0, 1, 2, 3]
+steps: 100000
+set:
+  planner.preset: paper
+  train: {evaluation_steps: 10000, evaluation_episodes: 10, final_episodes: 10}
+vary:
+  planner.refinement: [periodic, "off"]
+maps: [grid]

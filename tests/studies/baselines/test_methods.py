@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from beag.run import Run, plan_run, prepare_run
+from beag.team import LocalTeam
+from beag_core.tick import Tick
+
+BASELINES = ("dhrl", "pig", "higl", "hiro", "her")
+
+
+@pytest.mark.parametrize("task", ["ant_u", "reacher3d_wall"])
+def test_every_method_has_the_same_learner_and_schedule(task):
+    configs = [plan_run(task, {"method": name})[1] for name in ("beag", *BASELINES)]
+    assert len({one.model_dump_json(include={"policy", "train", "sim"}) for one in configs}) == 1
+
+
+def test_one_setting_of_a_baseline_leaves_its_other_defaults():
+    asked = {"method": "dhrl", "method_settings": {"high": {"discount": 0.5}}}
+    high = plan_run("ant_complex", asked)[1].method_settings["high"]
+    assert (high["discount"], high["interval"], high["reach_radii"]) == (0.5, 80, None)
+
+
+@pytest.mark.parametrize("method", BASELINES)
+def test_an_exported_run_evaluates_without_a_learner(tmp_path, method):
+    asked = {"method": method, "train": {"random_steps": 80}, "task": {"episode_steps": 20}}
+    if method not in ("her", "hiro"):
+        graph = {"nodes": 10, "candidates": 30, "start_steps": 0, "rebuild_steps": 160}
+        asked["method_settings"] = {"graph": graph}
+    team = LocalTeam(prepare_run("reacher3d_wall", asked, tmp_path / "run"))
+    team.advance(35)
+    team.order("export", tmp_path / "run")
+
+    evaluator = Run(tmp_path / "run").evaluator()
+    assert len(evaluator.episodes(2)) == 2
+    now = team.simulation.tick
+    tick = Tick.of(now.position, now.goal, observation=now.observation)
+    waypoint = evaluator.guide.frozen().step(tick).waypoint
+    assert np.array_equal(waypoint, team.guide.frozen().step(tick).waypoint)
+    assert method != "her" or np.array_equal(waypoint, now.goal)
