@@ -13,7 +13,7 @@ from beag_core.errors import InputError
 from beag_core.settings import RelativePath, Settings, Share, validate
 from beag_core.storage import make_folder, read_bytes, write_bytes
 from beag_core.yaml_io import dump_yaml, load_yaml
-from beag_sim.worlds.shapes import MAX_EXTENT, Coordinate
+from beag_sim.worlds.shapes import MAX_EXTENT
 
 MAX_PIXELS = 25_000_000
 
@@ -25,7 +25,7 @@ class MapFile(Settings):
     image: RelativePath
     resolution: float = Field(ge=0.001)
     """Metres per pixel."""
-    origin: tuple[Coordinate, Coordinate, float]
+    origin: tuple[float, float, float]
     """x, y and yaw of the image's lower-left corner."""
     negate: bool
     occupied_thresh: Share
@@ -36,6 +36,13 @@ class MapFile(Settings):
     @classmethod
     def _any_case(cls, mode: Any) -> Any:
         return str(mode).lower()
+
+    @field_validator("origin")
+    @classmethod
+    def _near_zero(cls, origin: tuple[float, ...]) -> tuple[float, ...]:
+        if max(map(abs, origin[:2])) > MAX_EXTENT:
+            raise ValueError(f"further from zero than the limit of {MAX_EXTENT:,.0f} m; shift it")
+        return origin
 
     @model_validator(mode="after")
     def _thresholds_in_order(self) -> "MapFile":

@@ -56,7 +56,7 @@ class GymRobot(Robot):
         low, high = np.array(options.bounds.low), np.array(options.bounds.high)
         try:
             self._registered = find_environment(self._file or options.gym)
-            env = self._make()
+            env = self.make_environment()
             check_spaces(env)
             seen = survey(env)
             radius = options.goal_radius or rewarded_radius(env, seen, (high - low).max())
@@ -90,7 +90,7 @@ class GymRobot(Robot):
 
     def make_body(self, evaluating: bool = False) -> Body:
         """Environments are slow to build, so a discarded body hands its own on to the next."""
-        env = self._idle.pop() if self._idle else self._make()
+        env = self._idle.pop() if self._idle else self.make_environment()
         body = GymBody(env)
         weakref.finalize(body, self._idle.append, env)
         return body
@@ -121,7 +121,7 @@ class GymRobot(Robot):
             task["robot"]["gym"] = bundle_code(self._file, folder, "environment")
         return task
 
-    def _make(self) -> gymnasium.Env[Any, Any]:
+    def make_environment(self) -> gymnasium.Env[Any, Any]:
         limit: dict[str, Any] = {"max_episode_steps": self.task.episode_steps}
         return gymnasium.make(self._registered, **limit | self._options.arguments)
 
