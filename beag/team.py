@@ -20,14 +20,14 @@ class Team(Protocol):
     """Between calls, all three parts rest at the same tick."""
 
     def advance(self, tick: int) -> dict[str, float]:
-        """Train until the simulation holds `tick`, not yet seen by the others. Returns all stats."""
+        """Train until the simulation holds `tick`, unseen by the others. Returns all stats."""
 
     def order(self, verb: str, folder: Path) -> None:
         """Have every part `obey`."""
 
 
 def obey(name: str, part: Part, verb: str, folder: Path) -> None:
-    """`save` or `restore` a checkpoint, or `export` what deployment needs of this part."""
+    """`save` or `restore` a checkpoint, or `export` what deployment needs."""
     if verb == "save":
         save_part(folder, name, part)
     elif verb == "restore":

@@ -25,6 +25,10 @@ class _Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_word(self, node: yaml.ScalarNode) -> bool | str:
+        """`off` may be a choice or a name. Where a switch is meant, the setting converts it."""
+        return {"true": True, "false": False}.get(node.value.lower(), node.value)
+
 
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
@@ -39,6 +43,7 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=flat)
 
 
+_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_word)
 _Dumper.add_representer(str, _Dumper.represent_text)
 _Dumper.add_representer(list, _Dumper.represent_items)
 

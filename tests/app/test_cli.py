@@ -66,6 +66,12 @@ def test_presets_can_be_taken_separately_and_the_user_has_the_last_word():
     assert config.planner.edge_evidence and not config.sim.end_when_disabled
 
 
+def test_off_is_a_choice_or_a_switch_as_the_setting_needs():
+    asked = user_settings(None, ["planner.refinement=off", "planner.diagonals=off"])
+    planner = plan_run("ant_u", asked)[1].planner
+    assert (planner.refinement, planner.diagonals) == ("off", False)
+
+
 def test_tasks_lists_the_built_in_ones(beag):
     code, printed = beag("tasks")
     assert code == 0
