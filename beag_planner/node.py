@@ -183,8 +183,9 @@ class LivePlannerNode:
         news = (status["goal_id"], status["state"], status["reason"])
         if always or news != self._told:
             self._public.status(status)
-        if news != self._told and status["goal_id"] and status["state"] != "refused":
-            self._node.get_logger().info("goal {}: {} {}".format(*news).strip())
+        if news != self._told and status["state"] != "refused":  # the bridge logs those
+            goal = f"goal {status['goal_id']}" if status["goal_id"] else ""
+            self._node.get_logger().info(": ".join(filter(None, (goal, *news[1:]))))
         self._told = news
 
     def _on_timer(self) -> None:

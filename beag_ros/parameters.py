@@ -21,7 +21,7 @@ def ros_overrides(node: Node) -> dict[str, Any]:
 
 def declare(node: Node, settings: BaseModel) -> None:
     """Read-only, since a part is built once from its settings."""
-    parameters = [
+    parameters: list[Any] = [
         (name, _ros_value(value), ParameterDescriptor(description=text, read_only=True))
         for name, value, text in _flatten(settings, "")
     ]

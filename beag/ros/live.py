@@ -139,7 +139,7 @@ def start_planner(plan: Plan, run: Run | None, settings: LivePlannerSettings) ->
     make_live_guide(settings, run)
     if settings.grid and not settings.grid.parent.is_dir():
         raise InputError(f"grid: there is no folder {settings.grid.parent}")
-    plan.run = run and run.path
+    plan.run = run.path if run else None
     plan.start(PLANNER_ROW, settings)
 
 

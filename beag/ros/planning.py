@@ -62,7 +62,8 @@ class Orders:
 
 def argument_table(launch: Launch) -> dict[str, tuple[str, str]]:
     """Each argument's default, as typed, and description. Empty text leaves an argument unset."""
-    kinds = [*(group.arguments for group in reversed(groups(launch))), CommonArguments]
+    kinds = [group.arguments for group in reversed(groups(launch))]
+    kinds.append(CommonArguments)
     return {
         name: (_as_typed(field.default), " ".join((field.description or "").split()))
         for kind in kinds

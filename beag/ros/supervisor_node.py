@@ -16,6 +16,7 @@ from beag_ros.inbox import Inbox
 from beag_ros.node import BeagNode
 
 _PARTS = ["sim", "planner", "policy"]
+_CTRL_C_SECONDS = 1.5
 _ANSWER_SECONDS = 300.0  # for a node whose pulse goes on while its work is stuck
 
 
@@ -56,14 +57,17 @@ class RosTeam:
 def supervise(node: BeagNode, run: Run) -> int:
     """Train to the end. A node that alone is told to stop ends the run too, after a save."""
     team = RosTeam(node)
+    seen: set[str] = set()
     stopped_by: list[str] = []
 
     def stop_with_peers() -> None:
-        if node.peers_stopping and not node.stopping.is_set():
-            stopped_by.extend(sorted(node.peers_stopping))
+        # One period late, since a Ctrl-C for everyone may reach a peer before it reaches us.
+        if seen and not node.stopping.is_set():
+            stopped_by.extend(sorted(seen))
             node.stopping.set()
+        seen.update(node.peers_stopping)
 
-    node.create_timer(0.5, stop_with_peers)
+    node.create_timer(_CTRL_C_SECONDS, stop_with_peers)
     summary = train_run(run, lambda: team, stop=node.stopping)
     if summary["finished"]:
         return 0
