@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -54,7 +55,7 @@ class Page:
         self._goal_folder = server.gui.add_folder("Goal")
         with self._goal_folder:
             self._hint = server.gui.add_html("")
-            self._axes = [server.gui.add_number(axis, 0.0, step=0.001) for axis in "xyz"]
+            self._axes: list[Any] = [server.gui.add_number(axis, 0.0, step=0.001) for axis in "xyz"]
             self._send = server.gui.add_button("Send goal", disabled=True)
         self._handle = server.scene.add_transform_controls(
             "/goal handle", disable_rotations=True, depth_test=False, visible=False
@@ -70,8 +71,8 @@ class Page:
         """Point the camera at a world, and fit the goal's controls to it."""
         eye, centre = overlay.view()
         server, self._k = self.server, overlay.goal_size
-        cameras = [server.initial_camera, *(one.camera for one in server.get_clients().values())]
-        for camera in cameras:
+        cameras: list[Any] = [one.camera for one in server.get_clients().values()]
+        for camera in [server.initial_camera, *cameras]:
             camera.position, camera.look_at, camera.fov = eye, centre, np.pi / 4
             camera.near, camera.far = overlay.extent / 100, overlay.extent * 100
         self._axes[2].visible = not overlay.flat

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Replay:
         self._show_saved()
         gui, last = page.server.gui, len(self._history.steps)
         with gui.add_folder("Replay"):
-            self._slider = gui.add_slider("Evaluation", 1, max(last, 2), 1, max(last, 1))
+            self._slider: Any = gui.add_slider("Evaluation", 1, max(last, 2), 1, max(last, 1))
             self._slider.visible = last > 1
             self._speed = gui.add_slider("Speed", 1, 20, 1, 2)
             gui.add_button("Replay training").on_click(lambda _: self._jobs.put(self._training))
