@@ -64,8 +64,11 @@ class Run(RunFolder):
 
     def task_file(self) -> Path:
         """The folder's copy of the task. One that names code is refused unless it is trusted."""
-        if ":" in (environment := str(load_task(self.path / TASK).robot.get("gym"))):
+        robot = load_task(self.path / TASK).robot
+        if ":" in (environment := str(robot.get("gym"))):
             require_trust(self.path, environment)
+        if ".xacro" in (description := str(robot.get("urdf"))):  # xacro evaluates Python
+            require_trust(self.path, description)
         return self.path / TASK
 
     def trust(self) -> None:
