@@ -75,7 +75,8 @@ class DiffDrive(Robot):
         about_turn = math.ceil(math.pi / settings.max_turn_rate / settings.period)
         planner: dict[str, Any] = {
             "interval": interval,
-            "waypoint_radius": interval / 2,
+            # No wider, or a node inside a wall would be reached from both sides of it.
+            "waypoint_radius": settings.clearance,
             "timeout_steps": 4 * self._steps_to_drive(interval) + 2 * about_turn,
             "min_spacing": settings.clearance / 2,
         }
@@ -85,7 +86,7 @@ class DiffDrive(Robot):
             "planner": planner
             | {
                 "stall_steps": about_turn + self._steps_to_drive(interval) // 2,
-                "grace_steps": 20_000,
+                "grace_steps": 10_000,
                 # The shield makes a wrong guess harmless, so a short cut is worth trying.
                 "untried_cost": 1.0,
                 # Random starts and goals cover the floor; only nodes in walls would be left.

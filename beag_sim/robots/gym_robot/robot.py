@@ -99,13 +99,25 @@ class GymRobot(Robot):
         leg = max(self.episode_steps // 8, 12)  # steps that a waypoint may take
         planner: dict[str, Any] = {
             "interval": self._interval,
-            "waypoint_radius": self._interval / 2,
+            "waypoint_radius": self._interval / 3,
             "timeout_steps": leg,
         }
         if preset == "paper":
             return {"planner": planner}
         return {
-            "planner": planner | {"stall_steps": max(leg // 3, 6), "grace_steps": 100 * leg},
+            "planner": planner
+            | {
+                "stall_steps": max(leg // 4, 6),
+                "grace_steps": 60 * leg,
+                "memory_steps": None,
+                "goal_shifting": False,
+            },
+            # Each new start and goal tests a route that evaluation may need; waiting tests none.
+            "sim": {"end_at_goal": True},
+            "train": {
+                "evaluation_steps": max(5_000, 25 * self.episode_steps),
+                "evaluation_episodes": 50,
+            },
             "policy": {
                 "discount": 1 - 1 / min(leg, 50),
                 "relabel_window": leg,
