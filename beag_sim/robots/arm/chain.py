@@ -1,7 +1,8 @@
 """A description and a tool, reduced to the joints we command and the shapes they carry."""
 
+import re
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from beag_sim.robots.arm.meshes import hull, outline
 MAX_JOINTS = 12
 TOOL = "beag_tool"
 """The link added at the tool point."""
+
+_GRIPPER = re.compile(r"finger|jaw|knuckle|gripper(_joint)?\d*$", re.IGNORECASE)
 
 
 class Chain:
@@ -53,8 +56,8 @@ class Chain:
                     min(self.high[index], high),
                 )
                 self.speed[index] = min(self.speed[index], joint.speed / abs(multiplier))
-        for index in np.flatnonzero(self.low >= self.high):
-            raise InputError(f"joint '{self.names[index]}' has no range; widen it or make it fixed")
+        for name in compress(self.names, self.low >= self.high):
+            raise InputError(f"joint '{name}' has no range; widen it or make it fixed")
         self.slides = np.array([joint.slides for joint in self.joints])
 
     @classmethod
@@ -66,6 +69,11 @@ class Chain:
         commanded = {description.leaders[name].joint for name in on_path}
         if not commanded:
             raise InputError(f"tool: no joint moves '{tool}'; name a link at the end of the arm")
+        for name in filter(_GRIPPER.search, on_path):
+            raise InputError(
+                f"tool: the joint '{name}' looks like a gripper's, which is never commanded; "
+                "name a link before it, with a tool_offset"
+            )
         if len(commanded) > MAX_JOINTS:
             raise InputError(f"tool: more joints move '{tool}' than the limit of {MAX_JOINTS}")
         if not any(description.links[name].shapes for name in _moved(description, commanded)):

@@ -30,7 +30,8 @@ def read_mesh(path: Path, scale: Sequence[float]) -> Any:
     if path.stat().st_size > MAX_MESH_BYTES:
         raise InputError(f"mesh {path} is larger than the limit of {MAX_MESH_BYTES:,} bytes")
     try:
-        mesh = trimesh.load_mesh(path, process=False, skip_materials=True)
+        scene = trimesh.load_scene(path, process=False, skip_materials=True)
+        mesh = (scene.convert_units("meters") if scene.units else scene).to_mesh()
     except Exception as error:  # each format's reader fails in its own way
         raise InputError(f"mesh {path} cannot be read ({error}); save it as STL or OBJ") from None
     if not len(mesh.faces) or not np.isfinite(mesh.vertices).all():

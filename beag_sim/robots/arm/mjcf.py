@@ -57,7 +57,7 @@ def _links(model: mujoco.MjModel, body: int, names: list[str]) -> list[Link]:
         parent, origin = links[-1].name, np.linalg.inv(anchor)
     geoms = np.flatnonzero(model.geom_bodyid == body)
     colliding = geoms[(model.geom_contype | model.geom_conaffinity)[geoms] > 0]
-    shapes = tuple(_shape(model, geom) for geom in (colliding if len(colliding) else geoms))
+    shapes = tuple(_shape(model, int(geom)) for geom in (colliding if len(colliding) else geoms))
     inertial = Inertial(
         float(model.body_mass[body]),
         Pose.of(_matrix(model.body_ipos[body], model.body_iquat[body])),

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -14,8 +14,7 @@ import numpy as np
 from beag_core.errors import InputError, unknown
 from beag_core.settings import Preset, validate
 from beag_core.spec import RobotSpec
-from beag_core.storage import read_bytes, stamp, write_bytes
-from beag_core.yaml_io import load_yaml
+from beag_core.storage import read_bytes, write_bytes
 from beag_sim.robots.arm import observation
 from beag_sim.robots.arm.body import ArmBody
 from beag_sim.robots.arm.cell import read_cell
@@ -248,19 +247,9 @@ def _read(options: ArmOptions, folder: Path) -> Description:
         if options.mjcf:
             return read_mjcf(path, options.tool)
         locator = Locator(path.parent, options.packages)
-        if path.suffix == ".xacro":
-            if _is_run_folder(folder):
-                raise InputError(
-                    "a run folder holds plain URDF; xacro can run code, and is refused"
-                )
+        if name.endswith(".xacro"):
             return read_urdf(expand_xacro(path, options.args, locator), locator)
         return read_urdf(read_bytes(path), locator)
-
-
-def _is_run_folder(folder: Path) -> bool:
-    with suppress(InputError):
-        return load_yaml(folder / "config.yaml").get("kind") == stamp("config")["kind"]
-    return False
 
 
 def _refuse_floor_plans(world: World) -> None:

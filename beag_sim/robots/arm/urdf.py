@@ -25,7 +25,9 @@ from beag_sim.robots.arm.packages import Locator
 from beag_sim.worlds.mjcf import numbers
 
 MAX_URDF_BYTES = 10_000_000
+MAX_LENGTH = 50
 
+_LENGTHS = ("xyz", "size", "radius", "length")
 _TENSOR = ("ixx", "iyy", "izz", "ixy", "ixz", "iyz")
 _JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic")
 _HullReader = Callable[[str, tuple[float, ...]], np.ndarray]
@@ -49,7 +51,12 @@ def read_urdf(text: str | bytes, locator: Locator | None = None) -> Description:
     @cache
     def read_hull(name: str, scale: tuple[float, ...]) -> np.ndarray:
         assert locator is not None
-        return hull(read_mesh(locator.file(name), scale).vertices)
+        mesh = read_mesh(locator.file(name), scale)
+        if np.abs(mesh.vertices).max() > MAX_LENGTH:
+            raise InputError(
+                f"mesh {name} is past the limit of {MAX_LENGTH} m; scale millimetres by 0.001"
+            )
+        return hull(mesh.vertices)
 
     names = [_text(link, "name") for link in robot.findall("link")]
     joints: dict[str, Element] = {}
@@ -229,4 +236,6 @@ def _numbers(element: Element | None, key: str, count: int, default: str = "") -
         values = ()
     if len(values) != count or not all(map(math.isfinite, values)):
         raise InputError(f"'{key}' needs {count} finite number(s), but is '{text[:60]}'")
+    if key in _LENGTHS and max(map(abs, values)) > MAX_LENGTH:
+        raise InputError(f"'{key}' is '{text[:60]}', past the limit of {MAX_LENGTH}; use metres")
     return values

@@ -23,8 +23,8 @@ class Workspace:
         limits, rng = rig.limits, np.random.default_rng(0)
         spread = np.where(rig.chain.slides, limits.high - limits.low, _SEED_SPREAD)
         spread[0] = max(spread[0], np.pi)
-        ends = np.clip([home - spread, home + spread], limits.low, limits.high)
-        self._seeds = rng.uniform(*ends, (_SEEDS, len(home)))
+        first, last = np.clip([home - spread, home + spread], limits.low, limits.high)
+        self._seeds = rng.uniform(first, last, (_SEEDS, len(home)))
         self._tools = np.array([self._kinematics.tool(q) for q in self._seeds])
         self._oddness = np.linalg.norm((self._seeds - home) / limits.unit, axis=1)
 
@@ -53,7 +53,10 @@ class Workspace:
             return None
         if self.pose(goal, clear=False) is None:
             return "out of reach with the tool along the task's tool_axis"
-        return f"out of reach with {self._room()} kept from obstacles, the table and the arm itself"
+        return (
+            f"out of reach from postures like home, with {self._room()} kept from obstacles, "
+            "the table and the arm itself"
+        )
 
     def draw(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """A uniform reachable goal [3] of the box, and a pose [n] for it."""
