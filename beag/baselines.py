@@ -72,8 +72,12 @@ class Dhrl(_Baseline):
             round(np.interp(robot.episode_steps, (600, 2_000), ends))
             for ends in ((40, 80), (300, 500))
         )
-        large = {"high": {"interval": interval}, "graph": {"nodes": nodes}}
-        large |= {"off_graph_penalty": 1.5, "frontier_shifting": True}
+        large = {
+            "high": {"interval": interval},
+            "graph": {"nodes": nodes},
+            "off_graph_penalty": 1.5,
+            "frontier_shifting": True,
+        }
         return merge(super().defaults(robot), {"method_settings": large})
 
 

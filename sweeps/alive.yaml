@@ -1,7 +1,7 @@
 description: >-
   Each baseline works where it is published to work: on the U-maze with the goal at the first corner.
 tasks: [ant_u_easy]
-methods: [dhrl, pig, higl, hiro, her]
+methods: [dhrl, pig, higl, her]
 seeds: [0, 1, 2]
 set:
   train.max_steps: 300000

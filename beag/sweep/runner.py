@@ -3,11 +3,13 @@
 import filecmp
 import re
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from beag.config import differences
 from beag.cores import allowed_cores
@@ -74,7 +76,8 @@ def _refuse_foreign(out: Path) -> None:
 
 def prepare_drafts(trials: list[Trial], file: Path, scratch: Path) -> list[Path]:
     """A run folder for each trial. Making them all first is what checks the whole file."""
-    drafts, first_of_task = [], {}
+    drafts = []
+    first_of_task: dict[str, dict[str, Any]] = {}
     for number, trial in enumerate(trials):
         drafts.append(scratch / str(number))
         try:
@@ -112,6 +115,7 @@ def _train(results: list[Result], pool: Pool, say: Callable[[str], None]) -> Non
     waiting = {result.run.path: result for result in results if not result.finished}
     reused = sum(result.finished for result in results)
     say(f"{len(results)} runs: {reused} reused, {len(waiting)} to train")
+    started = time.monotonic()
     running = {pool.submit(folder): folder for folder in waiting}
     crashes: Counter[Path] = Counter()
     while running:
@@ -133,3 +137,6 @@ def _train(results: list[Result], pool: Pool, say: Callable[[str], None]) -> Non
                         sharer.error = str(error)
             ended = len(waiting) - len(running)
             say(f"[{ended}/{len(waiting)}] {describe(result.trial)}: {outcome}")
+    if trained := sum(result.finished for result in waiting.values()):
+        seconds = time.monotonic() - started
+        say(f"{trained} trained in {seconds:,.0f} s: {3600 * trained / seconds:,.0f} runs per hour")

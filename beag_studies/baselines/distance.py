@@ -17,15 +17,23 @@ from beag_studies.baselines.settings import DistanceSettings
 
 _CHUNK = 4_096  # pairs at a time, which stay in the cache
 _TARGET_RATE = 0.5  # values must travel further than the policy's do, in fewer updates
+_COUNTING_STEPS = {
+    "critic_sees_position": True,
+    "cost_weight": 0.0,
+    "failure_penalty": 1.0,
+    "lowest_return": None,
+    "end_at_goal": True,
+    "twin_target": "mean",
+}
 
 
 class StepCritic:
     """Holds a copy of the actor, so it answers without a learner."""
 
     def __init__(self, setup: Setup, settings: DistanceSettings, rng: np.random.Generator) -> None:
-        own = {"critic_sees_position": True, "cost_weight": 0.0, "failure_penalty": 1.0}
-        own |= {"lowest_return": None, "end_at_goal": True, "twin_target": "mean"}  # type: ignore[dict-item]
-        self._settings = policy = setup.policy.model_copy(update=own | settings.model_dump())
+        self._settings = policy = setup.policy.model_copy(
+            update=_COUNTING_STEPS | settings.model_dump()
+        )
         self._setup, self._rng, spec = setup, rng, setup.spec
         self._features = make_features(spec, policy).to(policy.device)
         self._length_scale = 4 / float(np.max(np.subtract(spec.goal_high, spec.goal_low)))
