@@ -31,6 +31,7 @@ class Follower:
     """Serves every journey of the batch. Its owner sets `tick` and `clock` before each round."""
 
     tick: Tick
+    pace: float = 1
 
     def __init__(
         self,
@@ -77,8 +78,8 @@ class Follower:
 
     def _advance(self, journey: Journey, position: list[float]) -> None:
         gap = math.dist(position, journey.waypoint)
-        journey.steps += 1
-        journey.steps_since_closer += 1
+        journey.steps += self.pace
+        journey.steps_since_closer += self.pace
         if gap < journey.closest - _HEADWAY * journey.radius:
             journey.closest, journey.steps_since_closer = gap, 0
         if gap <= journey.radius:

@@ -29,9 +29,9 @@ class Journey:
     waypoint: list[float] = field(default_factory=list)
     radius: float = 0.0
     blame: float = 1.0  # what a failure of this leg counts for
-    steps: int = 0
+    steps: float = 0
     closest: float = 0.0
-    steps_since_closer: int = 0
+    steps_since_closer: float = 0
 
     stuck_at: list[float] = field(default_factory=list)  # where its latest failures happened
     stuck_count: int = 0

@@ -92,6 +92,10 @@ class Planner:
         """Treat a box as never seen, because the world changed there."""
         self._memory.forget(np.array(low), np.array(high))
 
+    def set_pace(self, pace: float) -> None:
+        """Count each tick as this share of a step, for a robot slowed to that share of its speed."""
+        self._follower.pace = pace
+
     def frozen(self) -> "Planner":
         return self.copy(learning=False)
 
