@@ -22,6 +22,7 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 
+_PEER_SILENT = 3  # as in beag.ros.node, which this Python cannot import
 _SAVING_SECONDS = "60"  # launch would send SIGTERM 5 s after Ctrl-C, and SIGKILL 5 s later
 
 
@@ -113,4 +114,5 @@ class _Launch:
 
 def _fail(name: str, code: int, context: LaunchContext) -> None:
     """Launch exits with 0 whatever its processes do, unless an action raises."""
-    raise RuntimeError(f"{name} exited with code {code}; ending the launch")
+    cause = "a node went silent" if code == _PEER_SILENT else f"{name} exited with code {code}"
+    raise RuntimeError(f"{cause}; ending the launch")
