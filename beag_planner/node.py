@@ -9,7 +9,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path as PathMessage
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64, Float64MultiArray
 from std_srvs.srv import Trigger
 
 from beag_core.errors import BeagError
@@ -21,6 +21,11 @@ from beag_ros.exchange import read_tick, tick_message
 from beag_ros.messages import path_message, pose_message, read_values, status_message
 from beag_ros.node import BeagNode, Every, Snapshots
 from beag_ros.training import Obey, TrainingNode
+
+PACE = "pace"
+"""From a bridge, in private: the share of its trained speed at which the robot moves."""
+CHANGED_BOXES = "changed_boxes"
+"""Likewise: [B, 2, k] low and high corners of where the world has changed since training."""
 
 _TRAINING_SECONDS = 0.5
 _LIVE_SECONDS = 0.2
@@ -131,6 +136,8 @@ class LivePlannerNode:
         for topic, kind, callback in (
             (topics.TICKS, Float64MultiArray, self._on_tick),
             (topics.ROBOT_STATE, DiagnosticStatus, self._on_robot_state),
+            (PACE, Float64, self._on_pace),
+            (CHANGED_BOXES, Float64MultiArray, self._on_changed_boxes),
         ):
             node.create_subscription(kind, node.private(topic), callback, topics.LATCHED)
         node.create_service(Trigger, topics.CANCEL, self._on_cancel)
@@ -164,6 +171,17 @@ class LivePlannerNode:
     def _on_robot_state(self, message: DiagnosticStatus) -> None:
         self._robot = read_values(message)
         self._publish_status()
+
+    def _on_pace(self, message: Float64) -> None:
+        if isinstance(self._guide, Planner):
+            self._guide.set_pace(message.data)
+
+    def _on_changed_boxes(self, message: Float64MultiArray) -> None:
+        if isinstance(self._guide, Planner):
+            boxes = np.reshape(message.data, (-1, 2, self._guide.grid.position.shape[1]))
+            for low, high in boxes:
+                self._guide.forget(low, high)
+            self._node.get_logger().info(f"reopened the grid round {len(boxes)} changed objects")
 
     def _status(self) -> dict[str, Any]:
         """Ticks and the robot's state come on two topics, so either may have the newer goal."""
