@@ -92,7 +92,7 @@ class Overlay:
         if positions is not None and len(positions) == len(plans):
             plans = [np.vstack(pair) for pair in zip(positions, plans, strict=True)]
         return self.paths("plan", plans) + self._list(
-            "waypoint", "cubes", _joined(waypoints), 3.5 * self._width
+            "waypoint", "cubes", _joined(waypoints), 5 * self._width
         )
 
     def goals(self, goals: Iterable[Sequence[float] | np.ndarray]) -> list[Shape]:
@@ -117,10 +117,12 @@ class Overlay:
         return centre + self.extent * direction, centre
 
     def status(self, text: str) -> list[Shape]:
-        """One line, just beyond the far edge or the top of the goal box."""
-        position, axis = (self.low + self.high) / 2, 1 if self.flat else 2
-        position[axis] = self.high[axis] + self.extent / 10
-        height = self.extent / 28
+        """One line, beyond the far edge or above the top of the goal box."""
+        position, height = (self.low + self.high) / 2, self.extent / 28
+        if self.flat:
+            position[1:] = self.high[1] + self.extent / 10, height
+        else:
+            position[2] = self.high[2] + self.extent / 3
         size = (0.3 * height, height, height)
         return [Shape("status", "text", COLOURS["status"], size, position, text=text)]
 

@@ -26,6 +26,7 @@ from beag_ros.node import BeagNode
 
 NAMESPACE = "goal_marker"
 _NAME, _SEND = "goal", 1
+_HINT = "drag, then right-click to send"
 _WAIT_SECONDS = 0.5
 _HALF = 0.5**0.5
 # A control slides along its own x axis. These turn that onto each of the world's.
@@ -63,10 +64,12 @@ class GoalMarker:
         if self._position is None:
             self._position = self._start()
         ball = marker_message(Shape(_NAME, "ball", COLOURS["goal"], cube(0.3 * self._size)))
+        # RViz writes a marker's own description in white, which our background would hide.
+        size, above = np.multiply(self._size, (0.06, 0.2, 0.2)), np.array([0, 0, 1.1 * self._size])
+        hint = Shape("hint", "text", COLOURS["status"], tuple(size.tolist()), above, text=_HINT)
         control = InteractiveMarkerControl
         marker = InteractiveMarker(
             name=_NAME,
-            description="Drag, then right-click to send",
             scale=self._size,
             pose=pose_message(self._node.header(), self._position).pose,
             menu_entries=[MenuEntry(id=_SEND, title="Send the robot here")],
@@ -75,7 +78,7 @@ class GoalMarker:
                     name="drag",
                     interaction_mode=control.MOVE_3D,
                     always_visible=True,
-                    markers=[ball],
+                    markers=[ball, marker_message(hint)],
                 ),
                 *(
                     control(name=name, interaction_mode=control.MOVE_AXIS, orientation=turn)

@@ -52,7 +52,7 @@ def curves_figure(runs: Mapping[str, Rows], published: Sequence[str] = ()) -> Fi
     handles = [Line2D([], [], color=c, marker=m, label=name) for name, (c, m) in styles.items()]
     if "strict_success" in measured:
         handles.append(Line2D([], [], color="grey", linestyle=":", label="strict success"))
-    handles += [plot_published(places[0], task) for task in published]
+    handles += [plot_published(places[0], *pair) for pair in zip(published, cycle("*XP"))]
     legend = figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
@@ -75,11 +75,13 @@ def label_axes(axes: Axes, x: str, y: str) -> None:
     axes.grid(alpha=0.25)
 
 
-def plot_published(axes: Axes, task: str) -> Line2D:
+def plot_published(axes: Axes, task: str, marker: str = "*") -> Line2D:
     """Add the paper's points to a plot of success against steps, which turns logarithmic."""
     paper = PUBLISHED[task]
     steps = [steps for steps in (paper.steps_to_50, paper.steps_to_80) if steps]
-    [line] = axes.plot(steps, [0.5, 0.8][: len(steps)], "k*--", label=f"published BEAG, {task}")
+    [line] = axes.plot(
+        steps, [0.5, 0.8][: len(steps)], f"k{marker}--", label=f"published BEAG, {task}"
+    )
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

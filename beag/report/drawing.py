@@ -17,6 +17,7 @@ _SOLIDS = ("box", "ball", "cylinder", "triangles")
 _MARGIN = 0.08  # of the goal box, shown around it
 _MOST_EDGES = 20_000  # more would only tint the picture
 _LIGHT = np.array([0.3, -0.5, 0.81])
+_THINNEST = {"edges": 0.3, "failed edges": 0.7}  # points
 _KEYS = {"balls": "o", "cubes": "s", "lines": "none"}
 
 
@@ -90,7 +91,7 @@ def _draw(axes: Any, shapes: Sequence[Shape], flat: bool, points_per_metre: floa
             lines = (LineCollection if flat else Line3DCollection)(
                 list(points.reshape(-1, 2, points.shape[1])),
                 colors=[shape.colour],
-                linewidths=max(size, 0.3 if shape.layer == "edges" else 0.8),
+                linewidths=max(size, _THINNEST.get(shape.layer, 1.2)),
                 capstyle="round",
                 zorder=2,
             )
