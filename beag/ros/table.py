@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 LAUNCHES = {
     "sim_train": "beag.ros.sim_train:LAUNCH",
     "sim_run": "beag.ros.sim_run:LAUNCH",
+    "deploy": "beag.ros.deploy:LAUNCH",
     "planner": "beag.ros.planner:LAUNCH",
 }
 ADD_ONS = ["beag.ros.watching:ADD_ON"]

@@ -1,0 +1,54 @@
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+_MUST_BE_ZERO = ("contacts", "unsafe_commands", "over_limit", "rejected", "aborts", "faults_missed")
+
+
+def rehearse(
+    run: Annotated[Path, Argument(help="A run folder of an arm or a base.")],
+    arguments: Annotated[
+        list[str] | None, Argument(help="name:=value ... for the deploy launch.")
+    ] = None,
+    goals: Annotated[int, Option(min=1, max=100_000, help="How many goals.")] = 20,
+    minutes: Annotated[
+        float | None, Option(min=0.01, max=10_000, help="Go on for this long instead.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="Of the goals, the errors and the faults.")] = 0,
+    scaling: Annotated[
+        float | None, Option(min=1, max=100, help="Arms: the driver's speed slider, in percent.")
+    ] = None,
+    faults: Annotated[bool, Option("--faults", help="Also cancel, stop and break things.")] = False,
+) -> None:
+    """Send random goals in a row to a simulated driver, through ROS and in real time.
+
+    Prints the figures as JSON. Exits 1 after any contact or unsafe command.
+    """
+    from beag.ros.live import find_run
+    from beag.ros.outside import require_ros
+    from beag_core.errors import BeagError
+
+    require_ros()
+    from beag.ros import rehearsal
+
+    figures = rehearsal.rehearse(
+        find_run(run),
+        arguments or [],
+        goals=goals,
+        minutes=minutes,
+        seed=seed,
+        scaling=scaling,
+        faults=faults,
+        note=lambda text: print(text, file=sys.stderr, flush=True),
+    )
+    print(json.dumps(figures, indent=2))
+    if unsafe := [name for name in _MUST_BE_ZERO if figures.get(name)]:
+        raise BeagError(f"the rehearsal was not safe: see {', '.join(unsafe)}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(rehearse)

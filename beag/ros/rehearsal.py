@@ -1,0 +1,245 @@
+"""Goal after goal through a real `deploy` launch, judged on the simulated driver's exact state."""
+
+import json
+import math
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+from diagnostic_msgs.msg import DiagnosticArray
+from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
+
+from beag.ros.deploy import LAUNCH
+from beag.ros.deployment import Choices, Deployment
+from beag.ros.planning import parse_arguments
+from beag.run import Run
+from beag_core.errors import BeagError, InputError
+from beag_core.schedule import random_stream
+from beag_core.settings import validate
+from beag_drivers.ros.client import Outcome, Remote
+from beag_ros import topics
+from beag_ros.messages import read_values
+from beag_sim.drivers.events import EVENT, RECORD
+
+_PATIENCE = 60.0  # seconds; a busy computer starts slowly
+_FAULTS = ("cancel", "stop", "stopped", "deaf", "silent")
+_FAULT_SHARE = 0.3
+_MOST_TRIES = 3  # at one goal, when a watchdog ends it for no cause of ours
+_MARKERS = ("grid", "scene", "robots")
+
+
+class Rehearsal:
+    """A running launch with a simulated driver."""
+
+    def __init__(self, remote: Remote, launcher: psutil.Process) -> None:
+        self.remote, self._launcher = remote, launcher
+        self._events = remote.node.create_publisher(
+            String, f"{remote.namespace}/{EVENT}", topics.EVENTS
+        )
+        remote.until(self._events.get_subscription_count, _PATIENCE)
+        self.latency: dict[str, float] = {}
+        remote.node.create_subscription(
+            DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, topics.EVENTS
+        )
+
+    def cause(self, **event: Any) -> None:
+        """Make an `Event` happen to the driver."""
+        self._events.publish(String(data=json.dumps(event)))
+
+    def record(self) -> dict[str, Any]:
+        return dict(json.loads(self.remote.call(RECORD)))
+
+    def pause(self, seconds: float) -> None:
+        self.remote.until(lambda: False, seconds)
+
+    def enable(self) -> None:
+        """As soon as the checks pass."""
+        limit = time.monotonic() + _PATIENCE
+        while time.monotonic() < limit:
+            with suppress(BeagError):
+                self.remote.enable()
+                return
+            self.pause(0.3)
+        self.remote.enable()
+
+    def megabytes(self) -> dict[str, float]:
+        """Each node's resident memory."""
+        return {
+            child.cmdline()[5]: round(child.memory_info().rss / 1e6, 1)
+            for child in self._launcher.children()
+        }
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            if status.name == f"{self.remote.namespace}/bridge":
+                values = read_values(status).items()
+                self.latency = {k: round(float(v), 2) for k, v in values if k.startswith("latency")}
+
+
+@contextmanager
+def rehearsal(run: Path, arguments: Sequence[str] = ()) -> Iterator[Rehearsal]:
+    """Start `deploy` with `driver:=sim`, and end it afterwards. `arguments` are name:=value."""
+    command = [sys.executable, "-P", "-m", "beag", "launch", "deploy", f"run:={run}", "driver:=sim"]
+    with tempfile.TemporaryFile("w+") as log:
+        launcher = subprocess.Popen(
+            [*command, *arguments], stdout=subprocess.PIPE, stderr=log, text=True
+        )
+        assert launcher.stdout
+        try:
+            if not (words := launcher.stdout.readline().split()):
+                launcher.wait()
+                log.seek(0)
+                raise InputError(log.read().strip().removeprefix("beag: "))
+            with Remote(words[-1], _PATIENCE, lambda: launcher.poll() is None) as remote:
+                yield Rehearsal(remote, psutil.Process(launcher.pid))
+        finally:
+            launcher.send_signal(signal.SIGINT)
+            launcher.communicate()
+            if launcher.returncode not in (0, InputError.exit_code):
+                log.seek(0)
+                print(*log.readlines()[-20:], sep="", file=sys.stderr)
+
+
+def rehearse(
+    run: Run,
+    arguments: Sequence[str] = (),
+    *,
+    goals: int = 20,
+    minutes: float | None = None,
+    seed: int = 0,
+    scaling: float | None = None,
+    faults: bool = False,
+    note: Callable[[str], None] = lambda _: None,
+) -> dict[str, Any]:
+    """Random reachable goals in a row: `goals` of them or, with `minutes`, for that long.
+
+    Each gets a new delay and new errors. With `faults`, some are interrupted first.
+    """
+    given = parse_arguments(LAUNCH, list(arguments))
+    choices = {key: value for key, value in given.items() if key in Choices.model_fields}
+    robot = Deployment.of(run, validate(Choices, choices, "arguments"), simulated=True).robot
+    if scaling is not None and robot.spec.goal_size == 2:
+        raise InputError("--scaling: it is for an arm; leave it out")
+    body, places = robot.make_body(evaluating=True), random_stream(seed, "rehearsal goals")
+    with rehearsal(run.path, [*arguments, f"seed:={seed}"]) as launch:
+        if scaling is not None:
+            launch.cause(speed_scaling=scaling)
+        launch.enable()
+        score, began = _Score(launch, robot, random_stream(seed, "faults")), time.monotonic()
+        while time.monotonic() - began < 60 * minutes if minutes else len(score.rows) < goals:
+            goal = body.reset(places, "random")
+            if faults:
+                score.interrupt(goal)
+            note(score.go(goal))
+        return score.figures() | {"minutes": round((time.monotonic() - began) / 60, 1)}
+
+
+def measure_latency(run: Run, seconds: float = 8.0) -> dict[str, float]:
+    """Milliseconds from a joint state's stamp to its command, while markers are being published."""
+    body, places = run.robot.make_body(evaluating=True), random_stream(0, "rehearsal goals")
+    goals = [body.reset(places, "random") for _ in range(math.ceil(seconds))]
+    lenient = [f"{name}_timeout:=1" for name in ("state", "answer", "stall")]
+    with rehearsal(run.path, ["speed:=1", *lenient]) as launch:
+        remote, drawn = launch.remote, Counter[str]()
+        for name in _MARKERS:
+            topic = f"{remote.namespace}/markers/{name}"
+            remote.node.create_subscription(
+                MarkerArray, topic, lambda _: drawn.update(["all"]), topics.LATCHED, raw=True
+            )
+        launch.enable()
+        remote.until(lambda: drawn["all"] >= len(_MARKERS), _PATIENCE)
+        drawn.clear()
+        limit = time.monotonic() + seconds
+        for goal in goals:
+            if (left := limit - time.monotonic()) > 0:
+                remote.goto(*goal, timeout=left)
+        launch.pause(2.0)  # the bridge's figures are once a second
+        return launch.latency | {"marker_messages": drawn["all"]}
+
+
+class _Score:
+    def __init__(self, launch: Rehearsal, robot: Any, rng: np.random.Generator) -> None:
+        self._launch, self._remote, self._robot, self._rng = launch, launch.remote, robot, rng
+        self.rows: list[tuple[bool, float, float]] = []  # reached, metres missed, seconds
+        self._caused, self._missed = Counter[str](), Counter[str]()
+        self._unplanned: list[str] = []
+        self._memory: list[dict[str, float]] = []
+
+    def go(self, goal: np.ndarray) -> str:
+        launch, began = self._launch, time.monotonic()
+        launch.cause(disturb=True)
+        for _ in range(_MOST_TRIES):
+            if not _is_disarmed(outcome := self._remote.goto(*goal)):
+                break
+            self._unplanned.append(outcome.reason)
+            launch.enable()
+        seconds, record = time.monotonic() - began, launch.record()
+        miss = math.dist(record["position"], goal)
+        aligned = record.get("tilt", 0) <= self._robot.task.tool_axis_tolerance
+        self.rows.append(
+            (bool(outcome) and aligned and miss <= self._robot.spec.goal_radius, miss, seconds)
+        )
+        self._memory.append(launch.megabytes())
+        return f"goal {len(self.rows)}: {outcome.state}, {1000 * miss:.1f} mm off, {seconds:.1f} s"
+
+    def interrupt(self, goal: np.ndarray) -> None:
+        """Sometimes, set off for `goal` and cause a fault. It is missed unless the goal ends, the
+        commands cease, and the robot then stays where it is when the cause has gone."""
+        launch, remote = self._launch, self._remote
+        chance, fault, seconds = (
+            self._rng.random(),
+            self._rng.choice(_FAULTS),
+            self._rng.uniform(0.3, 1),
+        )
+        if (
+            chance > _FAULT_SHARE
+            or remote.wait(goal_id := remote.send(goal.tolist()), seconds) is not None
+        ):
+            return
+        self._caused[str(fault)] += 1
+        by_service = fault in ("cancel", "stop")
+        remote.call(str(fault)) if by_service else launch.cause(**{fault: True})
+        ended = remote.wait(goal_id, 10.0)
+        launch.pause(1.5)
+        before = launch.record()
+        if not by_service:
+            launch.cause(**{fault: False})
+        launch.pause(0.7)
+        after = launch.record()
+        still = math.dist(before["position"], after["position"]) < self._robot.spec.goal_radius
+        self._missed[str(fault)] += (
+            ended is None or not still or after["commands"] > before["commands"]
+        )
+        launch.enable()
+
+    def figures(self) -> dict[str, Any]:
+        reached, miss, seconds = np.array(self.rows, float).T
+        good, record = reached > 0, self._launch.record()
+        figures: dict[str, Any] = {"goals": len(self.rows), "reached": int(good.sum())}
+        if good.any():
+            figures["within_5_mm"] = int((miss[good] <= 0.005).sum())
+            figures["median_mm"] = round(1000 * float(np.median(miss[good])), 1)
+            figures["median_seconds"] = round(float(np.median(seconds[good])), 1)
+        figures |= {k: round(v, 3) for k, v in record.items() if k not in ("position", "tilt")}
+        if self._caused:
+            figures |= {"faults_caused": self._caused, "faults_missed": self._missed.total()}
+        early = self._memory[len(self._memory) // 10]
+        return figures | {
+            "unplanned_holds": self._unplanned,
+            **self._launch.latency,
+            "megabytes_early_and_last": {k: [early[k], v] for k, v in self._memory[-1].items()},
+        }
+
+
+def _is_disarmed(outcome: Outcome) -> bool:
+    return "disarmed" in outcome.reason
