@@ -92,7 +92,10 @@ class Pig(_Baseline):
 
 class Hiro(_Baseline):
     guide, settings = "Hiro", HiroSettings
-    for_arms = {"high": {"interval": 5, "reach_radii": None, "noise_radii": 0.8}}
+    for_arms = {
+        "high": {"interval": 5, "reach_radii": None, "noise_radii": 0.8},
+        "reward_radii": 1.0,
+    }
 
 
 class Higl(_Baseline):

@@ -82,14 +82,16 @@ class PigSettings(Settings):
 
 
 class HiroSettings(Settings):
-    high: HighLevelSettings = HighLevelSettings()
-    reward_radii: PositiveFloat = 1.0
+    high: HighLevelSettings = HighLevelSettings(noise_radii=6.0, random_share=0.3)
+    reward_radii: PositiveFloat = 10.0
     """The task's reward is 0 within this of the goal, and otherwise -1."""
     correction_stride: PositiveInt = 4
     """Off-policy correction compares the actions at every so many steps of a subgoal."""
 
 
 class HiglSettings(HiroSettings):
+    high: HighLevelSettings = HighLevelSettings()
+    reward_radii: PositiveFloat = 1.0
     distance: DistanceSettings = DistanceSettings()
     graph: GraphSettings = GraphSettings(nodes=40, candidates=1_000, cutoff=38.0)
     novel_nodes: int = Field(20, ge=0, le=1_000)

@@ -66,7 +66,7 @@ def test_hiro_holds_a_subgoal_for_c_steps_within_its_reach(points):
 def test_hiro_is_paid_a_tenth_of_the_summed_task_reward(points):
     world = points(robots=1)
     world.walk(EAST)
-    guide = Hiro(world.setup, settings.HiroSettings())
+    guide = Hiro(world.setup, settings.HiroSettings(reward_radii=1))
     goal = np.array([[1.0, 0], [9, 9]])
     guide.high.chosen.add(step=np.array([0, 10]), goal=goal, subgoal=goal)
     choices = guide.recall(world.learner, np.array([1, 0, 0]))
