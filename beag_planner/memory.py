@@ -21,6 +21,7 @@ class Memory:
         self._settings = rules.settings
         self.failed_at = np.full(len(grid), -1)
         """The clock at each node's last failure, so that routes through it are made again."""
+        self.in_training = False
         self.refinements = 0
         self._episodes = 0
         self._reached_at_last_check = 0
@@ -58,6 +59,8 @@ class Memory:
 
     def fail_edge(self, tail: int, head: int, clock: int) -> None:
         if self._settings.edge_evidence and (edge := self._grid.edge(tail, head)) is not None:
+            if self._settings.training_lasts and not self._grid.edge_failures[edge]:
+                self._grid.lasting[edge] = self.in_training
             self._grid.edge_failures[edge] += self._rules.blame(self._grid, head)
         self.failed_at[head] = clock
         self._search.changed(head)
@@ -80,7 +83,8 @@ class Memory:
         kept = 0.5 ** (period / half_life / np.where(grid.reached, 1, _UNREACHED_MEMORY))
         if grid.node_failures.any() or grid.edge_failures.any():
             grid.node_failures *= kept
-            grid.edge_failures *= kept[grid.head]
+            fades = ~grid.lasting if self._settings.training_lasts else True
+            grid.edge_failures *= np.where(fades, kept[grid.head], 1)
             self._search.rebuild()
 
     def forget(self, low: np.ndarray, high: np.ndarray) -> None:

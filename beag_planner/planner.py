@@ -159,6 +159,7 @@ class Planner:
     def _start_afresh(self) -> None:
         self._search = Search(self.grid, self._rules, frozen=not self.learning)
         self._memory = Memory(self.grid, self._search, self._rules, self._rng)
+        self._memory.in_training = self.exploring
         self.journeys = []
         self._follower = Follower(
             self.grid,

@@ -86,7 +86,10 @@ class DiffDrive(Robot):
             "planner": planner
             | {
                 "stall_steps": about_turn + self._steps_to_drive(interval) // 2,
-                "grace_steps": 10_000,
+                "grace_steps": 20_000,
+                # A building's walls are thinner than the grid, and the way round one is long.
+                "training_lasts": True,
+                "failure_cost": 1_000.0,
                 # The shield makes a wrong guess harmless, so a short cut is worth trying.
                 "untried_cost": 1.0,
                 # Random starts and goals cover the floor; only nodes in walls would be left.
