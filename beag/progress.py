@@ -10,6 +10,7 @@ from rich.live import Live
 from rich.text import Text
 
 from beag.run import Run
+from beag_core.user_code import TRUSTED, is_trusted
 
 _LOG_SECONDS = 2.0
 
@@ -74,10 +75,11 @@ def describe_rates(figures: dict[str, Any]) -> str:
 def describe_outcome(run: Run, summary: dict[str, Any]) -> str:
     """The result, and what to run next."""
     folder = shlex.quote(str(run.path))
+    command = f"{TRUSTED}={folder} beag" if is_trusted(run.path) else "beag"
     if not summary["finished"]:
         return (
             f"Stopped at {summary['steps']:,} steps; all that was learned is saved. To go on:\n"
-            f"  beag train --out {folder} --resume"
+            f"  {command} train --out {folder} --resume"
         )
     reached = (
         f"80% after {summary['steps_to_80']:,} steps and {summary['seconds_to_80']:.0f} s"
@@ -88,6 +90,6 @@ def describe_outcome(run: Run, summary: dict[str, Any]) -> str:
         f"{summary['task']}: {describe_rates(summary)}.\n"
         f"{reached}; {summary['steps']:,} steps and {summary['wall_s']:.0f} s in all.\n"
         f"Saved in {run.path}; report.html there shows the run. Next:\n"
-        f"  beag eval {folder}\n"
-        f"  beag launch sim_run run:={folder} view:=true"
+        f"  {command} eval {folder}\n"
+        f"  {command} launch sim_run run:={folder} view:=true"
     )

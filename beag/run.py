@@ -30,7 +30,7 @@ from beag_core.storage import (
 from beag_core.user_code import bundle_code, require_trust, split_reference, trust
 from beag_core.yaml_io import dump_yaml, load_yaml
 from beag_sim.robots import load_robot
-from beag_sim.task import DEFAULT_TASK, load_task
+from beag_sim.task import DEFAULT_TASK, Task, load_task
 
 if TYPE_CHECKING:
     from beag.evaluation import Evaluator
@@ -64,11 +64,8 @@ class Run(RunFolder):
 
     def task_file(self) -> Path:
         """The folder's copy of the task. One that names code is refused unless it is trusted."""
-        robot = load_task(self.path / TASK).robot
-        if ":" in (environment := str(robot.get("gym"))):
-            require_trust(self.path, environment)
-        if ".xacro" in (description := str(robot.get("urdf"))):  # xacro evaluates Python
-            require_trust(self.path, description)
+        if code := _task_code(load_task(self.path / TASK)):
+            require_trust(self.path, code)
         return self.path / TASK
 
     def trust(self) -> None:
@@ -178,7 +175,7 @@ def prepare_run(
         if config.planner.rules:
             settings["planner"]["rules"] = bundle_code(config.planner.rules, run.path, "rules")
         run.save_settings(settings)
-    if config.planner.rules or "gym" in robot.task.robot:
+    if config.planner.rules or _task_code(load_task(run.path / TASK)):
         run.trust()  # all its code is what the user has just named
     return run
 
@@ -208,9 +205,15 @@ def _resumed(run: Run, task: str | Path | None, asked: dict[str, Any]) -> Run:
         run.task_file()
     if config.planner.rules and "rules" not in asked.get("planner", {}):
         require_trust(run.path, stored["planner"]["rules"])
-    if config.planner.rules or "gym" in load_task(run.path / TASK).robot:
+    if config.planner.rules or _task_code(load_task(run.path / TASK)):
         run.trust()
     return run
+
+
+def _task_code(task: Task) -> str | None:
+    """What the task names that would run Python when loaded, as xacro does too."""
+    environment, description = (str(task.robot.get(key)) for key in ("gym", "urdf"))
+    return environment if ":" in environment else description if ".xacro" in description else None
 
 
 def _rules_source(config: Config) -> tuple[bytes, str] | None:

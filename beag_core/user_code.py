@@ -67,18 +67,18 @@ def bundle_code(reference: str, folder: Path, stem: str) -> str:
 
 def trust(folder: Path) -> None:
     """Let this process, and those it starts, import the code that a run folder names."""
-    if not _is_trusted(folder):
+    if not is_trusted(folder):
         os.environ[TRUSTED] = f"{os.environ.get(TRUSTED, '')}\n{folder.resolve()}".strip()
 
 
 def require_trust(folder: Path, code: str) -> None:
-    if not _is_trusted(folder):
+    if not is_trusted(folder):
         raise InputError(
             f"{folder} needs the code in {code}, which is never run unasked. If you trust it, add "
             f"--trust-code to beag train or beag eval; for any command, set {TRUSTED}={folder}"
         )
 
 
-def _is_trusted(folder: Path) -> bool:
+def is_trusted(folder: Path) -> bool:
     lines = filter(None, os.environ.get(TRUSTED, "").split("\n"))
     return folder.resolve() in [Path(line).expanduser().resolve() for line in lines]
