@@ -8,6 +8,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -154,6 +155,10 @@ def prepare_run(
     `asked` comes from `user_settings`. All bad input is refused before anything is written,
     and so is whatever `check` raises on.
     """
+    if find_spec("torch") is None:
+        raise InputError(
+            "training needs torch, which a robot's install leaves out; see docs/install.md"
+        )
     if resume and out is None:
         raise InputError("to resume, give the run's folder as out")
     if resume and out and Run(out).has_settings():
