@@ -157,8 +157,17 @@ class Arm(Robot):
             return {"planner": planner}
         return {
             "train": {"random_steps": 400, "max_steps": 40_000, "stop_streak": 3},
-            "sim": {"end_when_disabled": False},
-            "planner": planner | {"stall_steps": round(5 * slowness), "grace_steps": 0},
+            # Short episodes cross each obstacle often, which is how its edges get known.
+            "sim": {"end_when_disabled": False, "end_at_goal": True},
+            # The arm is repeatable from the first step, so one failure says a lot.
+            "planner": planner
+            | {
+                "stall_steps": round(5 * slowness),
+                "grace_steps": 0,
+                "failure_cost": 40.0,
+                "frozen_untried_cost": 3.0,
+                "training_lasts": True,
+            },
             "policy": {
                 "discount": 0.95,
                 "return_steps": 1,

@@ -58,10 +58,9 @@ def figures(records):
 def without_correction(content):
     """The ONNX policy with the actor's last layer zeroed, which leaves the prior alone."""
     model = onnx.load_from_string(content)
-    for kind in ("weights", "biases"):
-        layers = [layer for layer in model.graph.initializer if layer.name.startswith(kind)]
-        last = max(layers, key=lambda layer: layer.name)
-        last.raw_data = bytes(len(last.raw_data))
+    arrays = [array for array in model.graph.initializer if array.name.startswith("weights.")]
+    for array in sorted(arrays, key=lambda array: int(array.name.partition(".")[2]))[-2:]:
+        array.raw_data = bytes(len(array.raw_data))
     return OnnxPolicy(model.SerializeToString())
 
 
