@@ -1,0 +1,26 @@
+"""A new robot, method or task takes one file and at most one line in a table."""
+
+from pathlib import Path
+
+import pytest
+
+from beag import methods
+from beag.config import user_settings
+from beag.run import prepare_run
+from beag.training import train_run
+from beag_sim import robots, task
+
+MAZE = "robot: puck\nworld:\n  cell: 4\n  maze: |\n    #####\n    #G..#\n    ###.#\n    #S..#\n    #####\n"
+
+
+@pytest.mark.parametrize(("method", "rate"), [("beag", 1), ("beeline", 0)])
+def test_a_new_robot_in_a_new_maze_needs_the_planner(tmp_path, monkeypatch, method, rate):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "examples")
+    monkeypatch.setitem(robots.BY_NAME, "puck", "new_robot:Puck")
+    monkeypatch.setitem(methods.METHODS, "beeline", "new_method:Beeline")
+    monkeypatch.setattr(task, "BUILT_IN_FOLDER", tmp_path)
+    (tmp_path / "puck_u.yaml").write_text(MAZE)
+    brief = ["train.evaluation_episodes=1", "train.final_episodes=1"]
+    asked = user_settings(None, brief, steps=5_000, method=method)
+    summary = train_run(prepare_run("puck_u", asked, tmp_path / "run"), quiet=True)
+    assert summary["strict_success"] == rate
