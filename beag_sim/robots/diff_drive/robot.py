@@ -87,14 +87,15 @@ class DiffDrive(Robot):
             | {
                 "stall_steps": about_turn + self._steps_to_drive(interval) // 2,
                 "grace_steps": 20_000,
+                # Random starts and goals cover the floor; only nodes in walls would be left.
+                "goal_shifting": False,
                 # A building's walls are thinner than the grid, and the way round one is long.
                 "training_lasts": True,
                 "failure_cost": 1_000.0,
                 # The shield makes a wrong guess harmless, so a short cut is worth trying.
                 "untried_cost": 1.0,
-                # Random starts and goals cover the floor; only nodes in walls would be left.
-                "goal_shifting": False,
-                "frozen_untried_cost": 1.2,
+                "frozen_untried_cost": 1.05,
+                "neighbour_cost": 0.0,
             },
             "sim": {"end_at_goal": True},
             "policy": {"reach_radius": 0.1, "updates_per_step": 0.125},
