@@ -10,7 +10,16 @@ from beag.run import prepare_run
 from beag.training import train_run
 from beag_sim import robots, task
 
-MAZE = "robot: puck\nworld:\n  cell: 4\n  maze: |\n    #####\n    #G..#\n    ###.#\n    #S..#\n    #####\n"
+MAZE = """robot: puck
+world:
+  cell: 4
+  maze: |
+    #####
+    #G..#
+    ###.#
+    #S..#
+    #####
+"""
 
 
 @pytest.mark.parametrize(("method", "rate"), [("beag", 1), ("beeline", 0)])
