@@ -12,7 +12,7 @@ from beag_core.storage import State
 # Okabe and Ito's palette, which holds up under colour blindness. Node states also differ in form.
 COLOURS: dict[str, Colour] = {
     "edges": (0.6, 0.6, 0.6, 0.3),
-    "refined": (0.94, 0.89, 0.26, 0.6),
+    "refined": (0.94, 0.89, 0.26, 0.5),
     "untried": (0.6, 0.6, 0.6, 1.0),
     "reached": (0.0, 0.45, 0.7, 1.0),
     "failed edges": (0.84, 0.37, 0.0, 1.0),

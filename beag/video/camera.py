@@ -44,16 +44,25 @@ def open_gl() -> Any:
     """A context that needs no display. MuJoCo's own default would ask for one."""
     on_linux = "osmesa" if find_library("OSMesa") else "egl"
     backend = os.environ.get("MUJOCO_GL") or ("cgl" if sys.platform == "darwin" else on_linux)
+    # A context that fails to start fails again as it is deleted, which would print a traceback.
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
     try:
-        context = import_module(f"mujoco.{backend}").GLContext(16, 16)
-        context.make_current()
-        mujoco.MjrContext(mujoco.MjSpec().compile(), _FONT).free()  # some fail only once used
+        return _started(backend)
     except Exception as error:  # each backend and driver fails in a way of its own
-        raise InputError(
-            f"--video needs OpenGL, and its '{backend}' backend did not start ({error}). Install "
-            "OSMesa (Debian, Ubuntu: sudo apt install libosmesa6) and leave MUJOCO_GL unset"
-        ) from None
-    atexit.register(context.free)  # later, the library it needs for that is gone
+        cause = str(error)
+    finally:
+        sys.unraisablehook = hook
+    raise InputError(
+        "--video needs OpenGL: install OSMesa (Debian, Ubuntu: sudo apt install libosmesa6) and "
+        f"leave MUJOCO_GL unset. The '{backend}' backend said: {cause}"
+    )
+
+
+def _started(backend: str) -> Any:
+    context = import_module(f"mujoco.{backend}").GLContext(16, 16)
+    context.make_current()
+    mujoco.MjrContext(mujoco.MjSpec().compile(), _FONT).free()  # some fail only once used
+    atexit.register(context.free)  # any later, the library it needs for that is gone
     return context
 
 

@@ -23,7 +23,7 @@ from beag_sim.scene import Stage, poses
 # By suffix: pixels a side, samples a pixel and the most frames. A GIF must suit a web page.
 _FORMATS = {".mp4": (720, 0, 600), ".gif": (440, 4, 150)}
 _FASTEST_FPS, _TIME_LAPSE_FPS = 25.0, 10.0
-_GIF_COLOURS, _GIF_PAUSE_MS = 32, 1_500
+_GIF_COLOURS, _GIF_PAUSE_MS = 64, 1_500
 
 
 class Film:

@@ -64,7 +64,7 @@ class Page:
         self._send.on_click(lambda _: None if self._send.disabled else send_goal(self._goal()))
         self._handle.on_update(lambda _: self._place(self._handle.position))
         for axis in self._axes:
-            axis.on_update(lambda event: self._place(self._goal()) if event.client else None)
+            axis.on_update(self._on_typing)
         server.scene.on_click()(self._on_click)
 
     def frame(self, overlay: Overlay) -> None:
@@ -107,6 +107,10 @@ class Page:
         self._handle.position = point
         for axis, value in zip(self._axes, point.tolist(), strict=True):
             axis.value = round(value, 3)
+
+    def _on_typing(self, event: viser.GuiEvent[Any]) -> None:
+        if event.client:
+            self._handle.position = np.pad(self._goal(), (0, 3))[:3]
 
     def _on_click(self, event: viser.SceneClickEvent) -> None:
         origin, direction = np.array(event.ray_origin), np.array(event.ray_direction)

@@ -128,7 +128,6 @@ def test_the_display_works_only_while_watched_and_gives_a_latecomer_everything(r
     grids = parts.create_publisher(UInt8MultiArray, "snapshots/grid", topics.LATCHED)
     robots = parts.create_publisher(UInt8MultiArray, "snapshots/robots", topics.LATCHED)
     grids.publish(snapshot_message(snapshot))
-    robots.publish(snapshot_message({"qpos": qpos, "position": position}))
     about = About("ant_u", "map", spec.goal_low, spec.goal_high, spec.goal_radius, True)
     Display(ros.node("display"), about, lambda: stages.append(stage) or stage, lambda: "learning")
     ros.spin(1.2)
@@ -149,13 +148,13 @@ def test_the_display_works_only_while_watched_and_gives_a_latecomer_everything(r
         return {marker.ns for array in latest.values() for marker in array.markers}
 
     everything = {"floor", "obstacles", "edges", "untried", "marked", "robot 0", "robot 1"}
-    everything |= {"plan", "waypoint", "goal", "status"}
-    ros.until(
-        lambda: (
-            robots.publish(snapshot_message({"qpos": qpos, "position": position}))
-            or layers() >= everything
-        )
-    )
+    everything |= {"plan", "waypoint", "goal", "trail", "status"}
+
+    def send_robots():
+        recent = np.array([position - 1, position])
+        robots.publish(snapshot_message({"qpos": qpos, "position": position, "recent": recent}))
+
+    ros.until(lambda: send_robots() or layers() >= everything)
     for array in latest.values():
         assert_rviz_accepts(array, "map")
     assert (

@@ -69,11 +69,11 @@ def test_a_bad_name_is_refused(tmp_path, name, cause):
         Film(tmp_path / name)
 
 
-def test_without_opengl_the_message_says_what_to_install(ant_run, tmp_path):
+@pytest.mark.parametrize("backend", ["egl", "glfw"])
+def test_without_opengl_the_message_says_what_to_install(ant_run, tmp_path, backend):
     environment = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
+    environment |= {"MUJOCO_GL": backend, "__EGL_VENDOR_LIBRARY_FILENAMES": "no_driver.json"}
     command = [sys.executable, "-m", "beag", "eval", ant_run.path, "--video", tmp_path / "a.mp4"]
-    result = subprocess.run(
-        command, env=environment | {"MUJOCO_GL": "glfw"}, capture_output=True, text=True
-    )
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 2 and "apt install libosmesa6" in result.stderr
     assert "Traceback" not in result.stderr and not list(tmp_path.iterdir())

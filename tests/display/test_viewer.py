@@ -24,7 +24,7 @@ exec sleep 999
 
 
 def status_has(tab, text):
-    return tab.locator("#beag-status", has_text=text).wait_for() or True
+    tab.locator("#beag-status", has_text=text).wait_for()
 
 
 def share_of_reached_blue(tab):
@@ -154,7 +154,7 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
         for axis, value in zip("xyz", goal, strict=True):
             tab.get_by_label(axis, exact=True).fill(str(value), force=True)
         tab.wait_for_timeout(500)
-        tab.get_by_text("Send goal").dispatch_event("click")
+        tab.locator("button:enabled", has_text="Send goal").dispatch_event("click")
         status_has(tab, "goal 2 arrived")
         tab.goto("about:blank")
         assert arrived(2, goal)
