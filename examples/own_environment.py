@@ -35,10 +35,11 @@ class Puck(gymnasium.Env):
         else:
             self.velocity = np.zeros(2)
         reward = self.compute_reward(self.position, self.goal, {})
-        return self._observe(), reward, reward == 0, False, {"is_success": reward == 0}
+        arrived = bool(reward == 0)
+        return self._observe(), reward, arrived, False, {"is_success": arrived}
 
-    def compute_reward(self, position: np.ndarray, goal: np.ndarray, info: dict) -> float:
-        return -float(np.linalg.norm(position - goal) > 0.3)
+    def compute_reward(self, position: np.ndarray, goal: np.ndarray, info: Any) -> Any:
+        return -1.0 * (np.linalg.norm(position - goal, axis=-1) > 0.3)
 
     def _observe(self) -> Observation:
         return {
