@@ -1,5 +1,6 @@
 """The sim bridge: a batch of robots in training, or one robot in real time."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,7 @@ from beag_sim.robots.base import Body, Robot
 from beag_sim.simulation import Simulation
 
 _TRAINING_SECONDS = 0.5
+_TRAIL_TICKS = 100
 _RECOVERY_SECONDS = 2.0  # of simulated time that a disabled body has to right itself
 
 
@@ -45,6 +47,7 @@ class TrainingSimNode(TrainingNode):
         self._snapshots = Snapshots(node, topics.ROBOTS_SNAPSHOT)
         self._due = Every(_TRAINING_SECONDS)
         self._last_tick = 0
+        self._recent: deque[np.ndarray] = deque(maxlen=_TRAIL_TICKS)
 
     def _on_order(self, verb: str, argument: Any) -> None:
         if verb != "advance":
@@ -53,7 +56,7 @@ class TrainingSimNode(TrainingNode):
         self._go_on()
 
     def _on_message(self, message: Float64MultiArray) -> None:
-        self._simulation.step(read_actions(message).action)
+        self._recent.append(self._simulation.step(read_actions(message).action).position)
         self._go_on()
 
     def _go_on(self) -> None:
@@ -71,7 +74,8 @@ class TrainingSimNode(TrainingNode):
 
     def _snapshot(self) -> State:
         qpos = np.array([_qpos(body) for body in self._simulation.bodies])
-        return {"qpos": qpos, "position": self._simulation.tick.position}
+        position = self._simulation.tick.position
+        return {"qpos": qpos, "position": position, "recent": np.array(self._recent)}
 
 
 class LiveSimNode:
