@@ -108,6 +108,8 @@ class Follower:
     def _arrive(self, journey: Journey, position: list[float]) -> None:
         if self._learning and journey.route == [NO_NODE]:
             self._memory.clear_edge(journey.anchor, self._grid.nearest(journey.goal))
+        if self._learning and not self._exploring:
+            self._memory.bypass(journey.failed)
         if self._exploring and self._settings.goal_shifting:
             start = self._router.anchor(journey, position)
             costs = self._search.costs_from(start, journey.failed)

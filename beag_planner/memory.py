@@ -11,6 +11,7 @@ from beag_planner.search import Search
 _AGEING_ROUNDS = 10  # per half-life; each one recomputes every cost
 _UNREACHED_MEMORY = 10
 _HINT = 0.4  # of a failure
+_BYPASSED_COST = 1_000.0
 
 
 class Memory:
@@ -64,6 +65,23 @@ class Memory:
             self._grid.edge_failures[edge] += self._rules.blame(self._grid, head)
         self.failed_at[head] = clock
         self._search.changed(head)
+
+    def bypass(self, failed: list[list[int]]) -> None:
+        """A robot at work failed on these (tail, head) legs and arrived another way. Every way in
+        from the same side stays dear, so that it goes straight round until this fades."""
+        grid, settings = self._grid, self._settings
+        if settings.failure_cost == 1 or not settings.edge_evidence:
+            return
+        lasting = min(
+            np.log(_BYPASSED_COST) / np.log(settings.failure_cost), settings.failure_limit
+        )
+        for tail, head in failed:
+            if NO_NODE not in (tail, head) and grid.node_failures[head]:  # it never got there
+                ways = grid.into_any(np.array([head]))
+                sides = grid.position[[tail, *grid.tail[ways]]] - grid.position[head]
+                ways = ways[sides[1:] @ sides[0] >= 0]
+                grid.edge_failures[ways] = np.maximum(grid.edge_failures[ways], lasting)
+                self._search.changed(head)
 
     def clear_edge(self, tail: int, head: int) -> None:
         edge = self._grid.edge(tail, head)
