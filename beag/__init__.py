@@ -4,18 +4,20 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Navigator", "Progress", "Rules", "Run", "evaluate", "train"]
+__all__ = ["Navigator", "Progress", "Remote", "Rules", "Run", "evaluate", "train"]
 
 if TYPE_CHECKING:
     from beag.api import evaluate, train
     from beag.run import Run
     from beag_core.tick import Progress
+    from beag_drivers.ros.client import Remote
     from beag_planner import Navigator, Rules
 
 # Imported on use, so that the command starts quickly and the planner needs no torch or MuJoCo.
 _HOMES = {
     "Navigator": "beag_planner",
     "Progress": "beag_core.tick",
+    "Remote": "beag_drivers.ros.client",
     "Rules": "beag_planner",
     "Run": "beag.run",
     "evaluate": "beag.api",
