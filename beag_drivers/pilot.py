@@ -51,24 +51,29 @@ class Pilot:
         self.action = np.zeros(self._spec.action_size)
         """The policy's last answer."""
         self._first_useful = 0  # the index of the first tick that carries the present goal
-        self._ticked_at = self._answered_at = -math.inf
+        self._ticked_at = self._answered_at = self._commanded_at = -math.inf
         self._waiting_since: float | None = None
         self._ticks = self._retrying = self._settling = 0.0
         self._shown = (np.empty(0), np.empty(0))
         link.hold("paused", "dry run: nothing is sent" if dry_run else "disarmed; call enable")
 
-    def enable(self, now: float, findings: list[Finding]) -> tuple[bool, str]:
-        """`findings` are those that only the node can make. Returns whether, or why not."""
-        if self.armed:
-            return True, "already enabled"
+    def problems(self, now: float, findings: list[Finding]) -> list[str]:
+        """All that stands against `enable`. `findings` are those that only the node can make."""
         findings = [*findings, *self._machine.findings(now)]
         if all(finding.ok for finding in findings):
             findings = [self._policy_finding(now)]  # it gets no tick until the robot is heard
-        if problems := [f"{subject}: {text}" for subject, ok, text in findings if not ok]:
+        return [f"{subject}: {text}" for subject, ok, text in findings if not ok]
+
+    def enable(self, now: float, findings: list[Finding]) -> tuple[bool, str]:
+        """Returns whether, and a line for the caller."""
+        if self.armed:
+            return True, "already enabled"
+        if problems := self.problems(now, findings):
             return False, "; ".join(problems)
         if self._dry_run:
             return True, "every check passed, but this is a dry run: nothing will be sent"
         self._machine.arm(now)
+        self._commanded_at = -math.inf  # simulated time may have started over
         self.armed = True
         self._link.hold()
         return True, f"enabled at {self._machine.profile.speed:.0%} speed; send a goal"
@@ -106,13 +111,13 @@ class Pilot:
         self._ticked_at = now
         if (sight := self._machine.look(now)) is None:
             return
+        if self._waiting_since is not None and 0 <= now - self._waiting_since <= self._timeout:
+            return  # meanwhile the robot brakes, as after any last command
         position = sight.observation[self._spec.position_slice]
         self._link.set_pace(self._machine.pace)
         # A robot that is not trying to move fails no waypoint.
         self._link.send(sight.observation, position, sight.disabled or not self.driving)
-        if self._waiting_since is None:
-            self._waiting_since = now
-        self._shown = (sight.qpos, position)
+        self._waiting_since, self._shown = now, (sight.qpos, position)
 
     def answer(self, index: int, action: np.ndarray, progress: int, now: float) -> bool:
         """Returns whether it became a command. One to any tick but the last is too old for that."""
@@ -127,9 +132,12 @@ class Pilot:
         elif outcome := self._outcome(progress, now):
             self._machine.rest(now)
             self._end(*outcome)
-        else:
+        # Right after a late command, another would be two steps in the time of one.
+        elif now - self._commanded_at > self._spec.control_period / 2:
             self._machine.drive(action, progress == Progress.ARRIVED, now)
-        return self.driving
+            self._commanded_at = now
+            return True
+        return False
 
     def show(self) -> None:
         """Offer the display the last tick's pose. Call it after `answer`, to delay no command."""

@@ -69,6 +69,9 @@ class ArmProfile(Profile):
     """Which of the two controllers to command."""
     rate: float = Field(100, ge=20, le=1_000)
     """Hertz of the driver's control loop. Forward positions are sent this often."""
+    catch_up: float = Field(0.3, ge=0.1, le=1)
+    """The share of a period in which a trajectory rejoins the commanded way. At 1, position servos
+    ripple at the command rate; below it, an effort controller gets kicks."""
     joint_states: Topic = "joint_states"
     speed_scaling: Topic | None = None
     """A Float64 from 0 to 100, by which the trajectory controller also slows its own clock."""

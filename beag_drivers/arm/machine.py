@@ -12,7 +12,6 @@ from beag_drivers.machine import Finding, Machine, Sight, Trouble
 from beag_drivers.profile import ArmProfile
 from beag_sim.robots.arm import Arm, Command
 
-_STILL_PERIODS = 3
 _RESTING = 0.02  # of the speed in use, below which a command is at rest
 _HOLD_SECONDS = 0.2  # for a hold at the measured pose
 _TRAILING_SECONDS = 0.2  # that the arm may run behind its last command
@@ -59,7 +58,7 @@ class ArmMachine(Machine):
         problem = ((found and found.arm) or self._trained).pose_problem(self.joints.position)
         if problem:
             problem += "; jog it clear by hand"
-        elif self._stillness.seconds(now) < _STILL_PERIODS * self._period or self._hold_by:
+        elif not self._stillness.holds() or self._hold_by:
             problem = "the arm is moving"
         return [
             Finding("joint_states", True, f"fresh for {', '.join(self.names)}"),
@@ -87,17 +86,19 @@ class ArmMachine(Machine):
         if not np.isfinite(self.joints.position).all():
             return None
         measured = self._measured()
-        self._stillness.note(measured, now)
+        self._stillness.note(measured)
         self._catch_up(now)
         if self._command is None:
             self._tracker.note(self._path.position, self._path.position)
-            if self._rested is None and self._stillness.seconds(now) > self._period:
+            if self._rested is None and now > self._rests_at and self._stillness.holds():
                 self._rested = measured
         self._path.speed_scale = self.pace
         observation = self._path.observe(measured, self.joints.velocity)
-        return Sight(observation, self.robot.rig.chain.qpos(measured), self._path.homing)
+        disabled = self._path.homing or self._tracker.in_doubt(now)
+        return Sight(observation, self.robot.rig.chain.qpos(measured), disabled)
 
     def drive(self, action: np.ndarray, arrived: bool, now: float) -> None:
+        self._catch_up(now)
         measured = self._measured()
         if self._rested is not None:
             # Servos sag, so the last command is the better start, unless the arm has been nudged.
@@ -132,7 +133,7 @@ class ArmMachine(Machine):
     def flush(self, now: float) -> float | None:
         if self._hold_by is None:
             return self._output.flush(now)
-        if now < self._hold_by and self._stillness.seconds(now) < self._period:
+        if now < self._hold_by and not self._stillness.holds(1):
             return self._hold_by
         self._hold_by = None
         trusted = self.joints.problem(self.profile.state_timeout, now) is None
@@ -148,7 +149,7 @@ class ArmMachine(Machine):
 
     def is_still(self, now: float) -> bool:
         resting = np.abs(self._path.velocity) <= _RESTING * self.pace * self.robot.limits.speed
-        return bool(resting.all()) and self._stillness.seconds(now) > 2.5 * self._period
+        return bool(resting.all()) and self._stillness.holds()
 
     def frame(self, name: str) -> np.ndarray | None:
         """The driver's description comes first: it has the prefix, and the cell's other frames."""

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from beag_sim.robots.arm import Command
+from beag_sim.robots.arm.shaper import PERIOD
 
 _SHORTEST_BRAKING = 0.01  # seconds; a trajectory's times must strictly increase
 
@@ -31,18 +32,26 @@ class Output(Protocol):
 class TrajectoryOutput:
     """Every trajectory ends at rest, so whichever comes last stops the arm on a proven way.
 
+    The controller starts each one from the measured pose, so its setpoint falls back by the servos'
+    lag every period. A first point, `catch_up` of a period along the way, takes most of that back.
+
     A controller that slows its clock by `scaling` would, starting afresh with each message, barely
     move. The command is already that much slower, so it is written in the controller's time.
     """
 
-    def __init__(self, publish: Callable[[list[Point]], None]) -> None:
-        self._publish = publish
+    def __init__(self, publish: Callable[[list[Point]], None], catch_up: float) -> None:
+        self._publish, self._catch_up = publish, catch_up
 
     def send(
         self, start: np.ndarray, command: Command, ahead: float, scaling: float, now: float
     ) -> None:
         points = [Point(scaling * ahead, command.position, command.velocity / scaling)]
         if command.velocity.any():
+            if left := 1 - self._catch_up:
+                early = command.position - left * (command.position - start)
+                points.insert(
+                    0, Point(scaling * (ahead - left * PERIOD), early, points[0].velocity)
+                )
             seconds = ahead + max(command.braking_time, _SHORTEST_BRAKING)
             points.append(Point(scaling * seconds, command.stop, np.zeros(len(start))))
         self._publish(points)

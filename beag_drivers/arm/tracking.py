@@ -9,6 +9,7 @@ from beag_drivers.machine import Trouble
 from beag_drivers.profile import ArmProfile
 
 _IN_FLIGHT_COMMANDS = 8  # the arm may still be answering to any of this many
+_STILL_TICKS = 3
 _STALL_RESOLUTIONS = 10  # of commanded travel that must show in the measurements
 _STALL_LEAD = 0.12  # radians; the shaper lets a command run little further ahead
 
@@ -42,6 +43,10 @@ class Tracker:
         where = f"{self._names[joint]} is at {measured[joint]:.3f}, not {sent[-1, joint]:.3f}"
         return Trouble(f"something else moved the arm: {where}", stranded=True)
 
+    def in_doubt(self, now: float) -> bool:
+        """Whether a stall may be coming."""
+        return bool(self._owing_since.min() < now)
+
     def stalled(self, measured: np.ndarray, now: float) -> Trouble | None:
         """Only the joint furthest behind is judged, so a slow arm is not taken for a stuck one."""
         commanded = self._sent[-1][0]
@@ -63,15 +68,18 @@ class Tracker:
 
 
 class Stillness:
-    """How long no joint has moved by more than the resolution."""
+    """Whether the arm stands, from one measurement a tick."""
 
     def __init__(self, resolution: np.ndarray) -> None:
-        self._resolution, self._pose = resolution, np.full(len(resolution), np.nan)
-        self._since = math.inf
+        self._resolution = resolution
+        self._poses: deque[np.ndarray] = deque(maxlen=_STILL_TICKS + 1)
 
-    def note(self, measured: np.ndarray, now: float) -> None:
-        if not (np.abs(measured - self._pose) <= self._resolution).all():
-            self._pose, self._since = measured, now
+    def note(self, measured: np.ndarray) -> None:
+        self._poses.append(measured)
 
-    def seconds(self, now: float) -> float:
-        return now - self._since
+    def holds(self, ticks: int = _STILL_TICKS) -> bool:
+        poses = np.array(self._poses)[-ticks - 1 :]
+        if len(poses) <= ticks:
+            return False
+        # A continuous joint that stands at ±π is reported now on one side, now on the other.
+        return bool((np.ptp(np.unwrap(poses, axis=0), axis=0) <= self._resolution).all())

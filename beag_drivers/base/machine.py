@@ -17,7 +17,9 @@ _STOP = np.zeros(2)
 _STILL = np.array([0.03, 0.15])  # m/s and rad/s; odometry's noise, and wheels' dead band
 _STRAY = np.array([0.1, 0.5])  # by which a twist may lie outside the recent commands
 _IN_FLIGHT_SECONDS = 1.5
+_RESPONSE_SECONDS = 0.4  # after which a base that still stands may be stalled
 _MOVED = (0.005, 0.02)  # metres and radians
+_OWED = (0.015, 0.08)  # of commanded travel that must show in the odometry
 _LEVEL = math.cos(0.2)  # a scanner tilted further sees floor or ceiling
 
 
@@ -43,6 +45,7 @@ class BaseMachine(Machine):
         self._command, self._sent_at, self._resting = _STOP, -math.inf, True
         self._recent = deque([_STOP], maxlen=math.ceil(_IN_FLIGHT_SECONDS / robot.settings.period))
         self._stood_at, self._owing_since = ORIGIN, math.inf
+        self._owed, self._judged_at = _STOP, 0.0
 
     def hear_description(self, urdf: str) -> None:
         try:
@@ -106,6 +109,7 @@ class BaseMachine(Machine):
 
     def arm(self, now: float) -> None:
         self._command, self._resting, self._owing_since = _STOP, True, math.inf
+        self._judged_at = now
 
     def trouble(self, now: float) -> Trouble | None:
         for subject, problem in self._problems(now).items():
@@ -123,7 +127,8 @@ class BaseMachine(Machine):
         if (pose := self.locator.pose) is None:
             return None
         observation = observe(pose, self.locator.twist, self._present_scan(), self._settings)
-        return Sight(observation, np.array(pose), self._scan.blind)
+        in_doubt = now - self._owing_since > _RESPONSE_SECONDS
+        return Sight(observation, np.array(pose), self._scan.blind or in_doubt)
 
     def drive(self, action: np.ndarray, arrived: bool, now: float) -> None:
         self._resting = False
@@ -196,9 +201,13 @@ class BaseMachine(Machine):
         return Trouble(f"something else moved the base: its twist is {speeds}")
 
     def _stalled(self, now: float) -> Trouble | None:
-        moved = differ(self.locator.odometry, self._stood_at, *_MOVED)
-        if moved or (np.abs(self._command) < _STILL).all():
-            self._stood_at, self._owing_since = self.locator.odometry, now
+        """Judged on the net travel commanded: a base that dithers at a wall goes nowhere either."""
+        felt = np.where(np.abs(self._command) < _STILL, 0, self._command)
+        self._owed, self._judged_at = self._owed + felt * (now - self._judged_at), now
+        if differ(self.locator.odometry, self._stood_at, *_MOVED) or not felt.any():
+            self._stood_at, self._owed = self.locator.odometry, _STOP
+        if (np.abs(self._owed) < _OWED).all():
+            self._owing_since = now
         if now - self._owing_since < self.profile.stall_timeout:
             return None
         return Trouble("the base is not following; is it stopped or stuck, or its motors off?")

@@ -4,6 +4,7 @@ kind: arm
 joints: [fr3_joint1, fr3_joint2, fr3_joint3, fr3_joint4, fr3_joint5, fr3_joint6, fr3_joint7]
 controller: fr3_arm_controller
 rate: 1000
+catch_up: 1
 joint_states: franka/joint_states  # `joint_states` is a copy at 30 Hz
 tracking_tolerance: 0.08
 resolution: 0.003

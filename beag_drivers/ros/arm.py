@@ -12,7 +12,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from beag_drivers.arm import ArmMachine
 from beag_drivers.arm.matching import controller_joints
-from beag_drivers.arm.output import ForwardOutput, Point, TrajectoryOutput
+from beag_drivers.arm.output import ForwardOutput, Output, Point, TrajectoryOutput
 from beag_drivers.machine import Finding
 from beag_drivers.profile import ArmProfile
 from beag_drivers.ros.wiring import STATES, Wiring
@@ -30,8 +30,9 @@ class ArmWiring(Wiring):
         super().__init__(
             node, profile, Float64MultiArray if self._forward else JointTrajectory, commanding
         )
-        forward = ForwardOutput(self._send_positions, profile.rate)
-        output = forward if self._forward else TrajectoryOutput(self._send_trajectory)
+        output: Output = TrajectoryOutput(self._send_trajectory, profile.catch_up)
+        if self._forward:
+            output = ForwardOutput(self._send_positions, profile.rate)
         self.machine = ArmMachine(arm, profile, output)
         self._joints = controller_joints(arm, profile)
         self._order = [self.machine.names.index(name) for name in self._joints]

@@ -75,7 +75,7 @@ class BaseWiring(Wiring):
         # In this order the guard never believes a moving base to be at rest.
         if moving:
             self.on_twist(True)
-        self._publish(twist_message(self._node, *twist, self._stamped, self.machine.base_frame))
+        self._publish(twist_message(self._node, twist, self._stamped, self.machine.base_frame))
         if not moving:
             self.on_twist(False)
 

@@ -1,6 +1,7 @@
 """The bridge node: one loop that reads the driver, ticks planner and policy, and sends commands."""
 
 import gc
+import math
 import sys
 import threading
 import time
@@ -30,6 +31,7 @@ _WATCHING_SECONDS = 0.05  # at most between two looks at the watchdogs
 _SIM_TIME_SECONDS = 0.005  # /clock may run fast
 _FRESH_STATE_SECONDS = 0.003  # that a tick waits for the driver's next measurement
 _SWITCH_SECONDS = 0.0002  # so that judging a goal on another thread hardly holds the loop up
+_WARMING_SECONDS = 4.0
 _LAST_SECONDS = 3.0
 _LATENCIES = 1_000
 
@@ -48,11 +50,11 @@ class Bridge:
         self._lock = threading.Lock()
         self._goals: deque[Future[_Judged]] = deque()
         self._latencies: deque[float] = deque(maxlen=_LATENCIES)
-        self._observed_at, self._diagnosis_due = 0.0, Every(1.0)
+        self._due = self._observed_at = -math.inf
+        self._diagnosis_due = Every(1.0)
         self.link = DriverLink(node, self._spec, self._on_goal)
         self._pilot = Pilot(self._machine, self.link, dry_run)
         self._answers = Tap(node, Float64MultiArray, node.private(topics.ACTIONS), topics.LATCHED)
-        node.create_service(Trigger, ENABLE, self._on_enable)
         node.create_service(Trigger, STOP, self._on_stop)
         node.on_exit.callback(wiring.worker.shutdown, cancel_futures=True)
 
@@ -60,24 +62,40 @@ class Bridge:
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()  # a full collection of all that is imported would take a whole period
         try:
-            self._loop()
+            self._warm_up()
+            self._node.create_service(Trigger, ENABLE, self._on_enable)
+            self._loop(math.inf)
         finally:
             self._stop_last()
         return 0
 
-    def _loop(self) -> None:
-        wiring, period, due = self._wiring, self._spec.control_period, -np.inf
+    def _warm_up(self) -> None:
+        """Offer `enable` once it would pass, or has had its chance: discovery is no mismatch."""
+        limit = math.inf
+        while not self._node.stopping.is_set() and time.monotonic() < limit:
+            self._loop(_WARMING_SECONDS / 20)
+            if self.link.planner_listens and self._node.count_publishers(self._answers.topic):
+                limit = min(limit, time.monotonic() + _WARMING_SECONDS)
+            with self._lock:
+                if not (problems := self._pilot.problems(self._watch(), self._findings())):
+                    self._node.get_logger().info("every check passes; ready for enable")
+                    return
+            if time.monotonic() >= limit:
+                self._node.get_logger().warning(f"not ready: {'; '.join(problems)}")
+
+    def _loop(self, seconds: float) -> None:
+        wiring, period, limit = self._wiring, self._spec.control_period, time.monotonic() + seconds
         longest = _SIM_TIME_SECONDS if wiring.clock.simulated else _WATCHING_SECONDS
-        while not self._node.stopping.is_set():
+        while not self._node.stopping.is_set() and time.monotonic() < limit:
             with self._lock:
                 self._take_answers(now := self._watch())
-                if not 0 < due - now < 2 * period:
-                    due = max(due, now - period / 4) + period if due <= now else now + period
+                if not now < self._due < now + 2 * period:  # simulated time may go back
+                    self._due = min(max(self._due, now - period / 4), now) + period
                     wiring.states.wait(_FRESH_STATE_SECONDS)
                     self._tick(now := self._watch())
-                wake = min(self._machine.flush(now) or due, due)
-                seconds = min(wake - wiring.clock.now(), longest)
-            self._answers.wait(seconds)
+                wake = min(self._machine.flush(now) or self._due, self._due)
+                rest = min(wake - wiring.clock.now(), longest)
+            self._answers.wait(rest)
 
     def _watch(self) -> float:
         now = self._wiring.read()
@@ -127,15 +145,18 @@ class Bridge:
             return given[:k], f"unknown frame '{frame}'; give it in '{self._spec.frame}'"
         return goal[:k], self._machine.goal_problem(goal[:k]) or (None if takes_goals else DISARMED)
 
-    def _on_enable(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    def _findings(self) -> list[Finding]:
         findings = self._wiring.findings()
         if self._alone and self._node.count_publishers(topic := self._wiring.states.topic) > 1:
             text = "another driver publishes here; rehearse in a namespace of its own"
             findings.append(Finding(topic, False, text))
         if self._node.stopping.is_set():
             findings.append(Finding("bridge", False, "it is shutting down"))
+        return findings
+
+    def _on_enable(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         with self._lock:
-            response.success, response.message = self._pilot.enable(self._watch(), findings)
+            response.success, response.message = self._pilot.enable(self._watch(), self._findings())
         self._node.get_logger().info(
             "enable: " + "refused: " * (not response.success) + response.message
         )

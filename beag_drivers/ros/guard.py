@@ -1,5 +1,6 @@
 """A base keeps its last twist, on some drivers for ever. If its bridge dies, this sends zero."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped
@@ -19,9 +20,9 @@ MOVING = "moving"
 _LOOKING_SECONDS = 0.05
 
 
-def twist_message(node: Node, speed: float, turn: float, stamped: bool, frame: str = "") -> Any:
+def twist_message(node: Node, speeds: Iterable[float], stamped: bool, frame: str = "") -> Any:
     twist = Twist()
-    twist.linear.x, twist.angular.z = float(speed), float(turn)
+    twist.linear.x, twist.angular.z = map(float, speeds)
     if not stamped:
         return twist
     message = TwistStamped(twist=twist)
@@ -57,7 +58,7 @@ class Guard:
 
     def _stop(self) -> None:
         if self._moving:
-            self._commands.publish(twist_message(self._node, 0, 0, self._stamped))
+            self._commands.publish(twist_message(self._node, (0, 0), self._stamped))
             self._moving = False
             self._node.get_logger().error("the bridge left the base moving; sent zero velocity")
             self._commands.wait_for_all_acked(Duration(seconds=0.5))

@@ -99,7 +99,7 @@ class ArmDriver:
             turns = wrapped(target - measured[0]) + measured[0]
             self._target = np.where(self._wraps, turns, target)
         touched = self.plant.track(np.tile(self._target, (self._substeps, 1)))
-        self.record.note(measured, touched)
+        self.record.note(np.array([self.plant.position, self.plant.velocity]), touched)
         self.record.aborts = self._controller.aborts
 
     def figures(self) -> dict[str, Any]:

@@ -1,0 +1,186 @@
+"""A pilot, a planner, a policy and a simulated driver in one process, on the driver's clock."""
+
+import numpy as np
+
+from beag_core.tick import Tick
+from beag_drivers.arm import ArmMachine
+from beag_drivers.arm.matching import controller_joints
+from beag_drivers.arm.output import ForwardOutput, TrajectoryOutput
+from beag_drivers.base import BaseMachine
+from beag_drivers.pilot import Pilot
+from beag_drivers.profile import load_profile
+from beag_sim.drivers.arm import ArmDriver
+from beag_sim.drivers.base import BaseDriver
+from beag_sim.drivers.controllers import Trajectory, Waypoint
+from beag_sim.robots.arm import write_urdf
+
+
+class Bench:
+    """It is the pilot's link, too. Set `policy` to None to hold its answer back."""
+
+    def __init__(self, planner, policy, dry_run=False):
+        self.planner, self.policy = planner, policy
+        self.index, self.goal_id = -1, 0
+        self.goal = np.full(self.machine.robot.spec.goal_size, np.nan)
+        self.period = self.machine.robot.spec.control_period
+        self._verdict, self._hold, self._tick = ("idle", ""), ("", ""), None
+        self.sent = []  # (time, command)
+        self.bridge_runs = True
+        self.pilot = Pilot(self.machine, self, dry_run)
+        self._cycles = 0
+
+    @property
+    def now(self):
+        return self.driver.time
+
+    @property
+    def status(self):
+        return self._hold if self._hold[0] and self._verdict[0] != "refused" else self._verdict
+
+    def run(self, seconds, until=lambda: False):
+        """Returns whether `until` came to hold."""
+        per_tick, per_look = (round(each / self.driver.period) for each in (self.period, 0.05))
+        for _ in range(round(seconds / self.driver.period)):
+            self.driver.step()
+            self._cycles += 1
+            if not self.bridge_runs:
+                continue
+            if not self.driver.silent:
+                self.feed()
+            if self._cycles % min(per_tick, per_look) == 0:
+                self.pilot.watch(self.now)
+            if self._cycles % per_tick == 0:
+                self.pilot.tick(self.now)
+            if self._tick and self.policy:
+                self._answer()
+            self.machine.flush(self.now + 1e-9)
+            if until():
+                return True
+        return False
+
+    def try_enable(self, seconds=0.5):
+        self.run(seconds)
+        return self.pilot.enable(self.now, [])
+
+    def enable(self, seconds=0.5):
+        enabled, reason = self.try_enable(seconds)
+        assert enabled, reason
+        return self
+
+    def start(self, goal):
+        goal = np.array(goal, float)
+        self.pilot.give_goal(goal, self.machine.goal_problem(goal), self.now)
+
+    def finish(self):
+        assert self.run(3_000, lambda: self.status[0] != "moving")
+        return self.status[0]
+
+    def goto(self, goal):
+        self.start(goal)
+        return self.finish()
+
+    def miss(self, goal):
+        return np.linalg.norm(np.subtract(self.driver.figures()["position"], goal))
+
+    def accept(self, goal, note):
+        self.goal, self.goal_id, self._verdict = goal, self.goal_id + 1, ("moving", note)
+
+    def refuse(self, goal, reason):
+        self.goal, self.goal_id, self._verdict = (
+            goal * np.nan,
+            self.goal_id + 1,
+            ("refused", reason),
+        )
+
+    def report(self, state, reason):
+        self._verdict = (state, reason)
+
+    def hold(self, state="", reason=""):
+        self._hold = (state, reason)
+
+    def set_pace(self, pace):
+        self.planner.set_pace(pace)
+
+    def send(self, observation, position, disabled):
+        self.index += 1
+        flags = {"disabled": disabled, "paused": bool(self._hold[0]), "observation": observation}
+        self._tick = Tick.of(position, self.goal, episode=self.goal_id, **flags)
+
+    def _answer(self):
+        tick, self._tick = self._tick, None
+        guidance = self.planner.step(tick)
+        action = self.policy(tick.observation, guidance.waypoint)[0]
+        self.pilot.answer(self.index, action, guidance.progress[0], self.now)
+
+    def _command(self, command):
+        self.sent.append((self.now, command))
+        self.driver.receive(command)
+
+
+class ArmBench(Bench):
+    """`garble` changes each joint state, as (names, positions, velocities), into a list of them."""
+
+    def __init__(
+        self,
+        arm,
+        planner,
+        policy,
+        seed=0,
+        from_desired=False,
+        dry_run=False,
+        name="ur5e",
+        **changes,
+    ):
+        profile = load_profile(name, {"speed": 1, "rate": 200} | changes)
+        forward = profile.output == "forward"
+        order = controller_joints(arm, profile)
+        output = (
+            ForwardOutput(lambda q: self._command(q[self._order]), profile.rate)
+            if forward
+            else TrajectoryOutput(self._trajectory, profile.catch_up)
+        )
+        self.machine = ArmMachine(arm, profile, output)
+        names, rng = self.machine.names, np.random.default_rng(seed)
+        self._order = [names.index(joint) for joint in order]
+        self.driver = ArmDriver(arm, names, order, profile.rate, rng, forward, from_desired)
+        if profile.robot_description:
+            self.machine.hear_description(write_urdf(arm.description))
+        self.garble = lambda *state: [state]
+        self.tells_scaling = True
+        super().__init__(planner, policy, dry_run)
+
+    @property
+    def q(self):
+        return self.driver.plant.position
+
+    def feed(self):
+        driver = self.driver
+        position, velocity = driver.joint_state()
+        for state in self.garble(driver.names, position.tolist(), velocity.tolist()):
+            self.machine.joints.hear(*state, self.now, self.now)
+        if self.tells_scaling:
+            self.machine.hear_scaling(100 * driver.scaling * (not driver.stopped))
+
+    def _trajectory(self, points):
+        self._command(Trajectory(self.machine.names, [Waypoint(*point) for point in points]))
+
+
+class BaseBench(Bench):
+    """`garble` changes each scan's ranges; None drops the scan."""
+
+    def __init__(self, robot, planner, policy, seed=0, **changes):
+        profile = load_profile("diff_drive", {"speed": 1} | changes)
+        self.machine = BaseMachine(robot, profile, self._command)
+        self.driver = BaseDriver(robot, np.random.default_rng(seed), profile.pose_topic is not None)
+        self.garble = lambda ranges: ranges
+        self.localises, self.scan_frame = profile.pose_topic is not None, "base_link"
+        super().__init__(planner, policy)
+
+    def feed(self):
+        driver, machine = self.driver, self.machine
+        machine.locator.hear_odometry(tuple(driver.odometry), driver.base.twist, self.now, self.now)
+        if self.localises and (fix := driver.fix()) is not None:
+            machine.hear_fix(tuple(fix), "map", self.now)
+        if self._cycles % 10 == 0 and (ranges := self.garble(driver.scan())) is not None:
+            angles = (driver.angles[0], 2 * np.pi / len(ranges))
+            machine.hear_scan(ranges, angles, (0.0, driver.scan_range), self.scan_frame, self.now)

@@ -1,0 +1,395 @@
+"""Real processes. Deadlines are long here, since a busy computer is late; the defaults are tested
+on a clock of our own. What must hold on any computer is counted in messages, not seconds."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rclpy
+from geometry_msgs.msg import TwistStamped
+from nav_msgs.msg import Odometry
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import QoSProfile
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool, String
+from trajectory_msgs.msg import JointTrajectory
+from typer.testing import CliRunner
+
+from beag.cli import make_app
+from beag.ros.table import NoSettings
+from beag_core.errors import BeagError
+from beag_drivers.ros.client import Remote
+from beag_ros import topics
+from beag_ros.node import BeagNode
+from beag_sim.drivers.arm import ArmDriver
+from beag_sim.drivers.events import EVENT, RECORD
+from beag_sim.drivers.node import ArmDriverNode, publish_description
+from beag_sim.robots.arm import read_urdf, write_urdf
+from tests.ros.conftest import wait_until
+
+pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+
+PATIENCE = 120  # seconds; only a failing test waits this long
+LENIENT = {"state_timeout": 1.5, "answer_timeout": 1.5, "stall_timeout": 1.5, "deadline": 100}
+CONTROLLER = "scaled_joint_trajectory_controller"
+LEFT, RIGHT = (0.35, 0.42, 0.3), (0.4, -0.3, 0.55)
+
+
+def beag(*words):
+    """A command, in this process to save its imports."""
+    result = CliRunner().invoke(make_app(), [str(word) for word in words])
+    if result.exception and not isinstance(result.exception, BeagError):
+        raise result.exception
+    code = result.exception.exit_code if result.exception else 0
+    return code, f"{result.output}{result.exception or ''}"
+
+
+class Session:
+    def __init__(self, launched, namespace, kind=None, topic=None):
+        self.launched, self.commands = launched, []
+        self.remote = Remote(namespace, PATIENCE, lambda: launched.process.poll() is None)
+        self.node, self.namespace = self.remote.node, self.remote.namespace
+        if kind:
+            topic, qos = f"{self.namespace}/{topic}", QoSProfile(depth=1_000)
+            self.node.create_subscription(kind, topic, lambda m: self.commands.append(m), qos)
+
+    def until(self, condition):
+        assert self.remote.until(condition, PATIENCE)
+
+    def pause(self, seconds):
+        limit = time.monotonic() + seconds
+        while time.monotonic() < limit:
+            self.remote._executor.spin_once(0.05)
+
+    def refusal(self):
+        try:
+            self.remote.enable()
+        except BeagError as error:
+            return str(error)
+
+    def enable(self):
+        wait_until(lambda: self.refusal() is None, lambda: self.pause(0.2))
+
+    def publisher(self, kind, topic, qos=topics.EVENTS):
+        publisher = self.node.create_publisher(kind, f"{self.namespace}/{topic}", qos)
+        self.until(publisher.get_subscription_count)
+        return publisher
+
+    def record(self):
+        return json.loads(self.remote.call(RECORD))
+
+
+@pytest.fixture(scope="module")
+def sim(launch, arm_run, tmp_path_factory):
+    file = tmp_path_factory.mktemp("parameters") / "slow.yaml"
+    file.write_text("/**/sim_driver: {ros__parameters: {state_rate: 100}}")
+    launched = launch(
+        "deploy", run=arm_run.path, driver="sim", speed=1, params_file=file, **LENIENT
+    )
+    session = Session(launched, None, JointTrajectory, f"{CONTROLLER}/joint_trajectory")
+    with session.remote:
+        events = session.publisher(String, EVENT)
+        session.cause = lambda text: events.publish(String(data=text))
+        yield session
+
+
+def set_off(sim):
+    """To the far side of the board. Returns the goal's id once the arm is under way."""
+    sim.enable()
+    sim.pause(0.1)
+    sent, side = len(sim.commands), sim.record()["position"][1]
+    goal_id = sim.remote.send(RIGHT if side > 0 else LEFT)
+    sim.until(lambda: len(sim.commands) >= sent + 4 or sim.remote.wait(goal_id, 0) is not None)
+    assert sim.remote.wait(goal_id, 0) is None
+    return goal_id
+
+
+def assert_held(sim, goal_id, state, reason, undo=lambda: None):
+    outcome = sim.remote.wait(goal_id, PATIENCE)
+    assert (outcome.state, reason in outcome.reason) == (state, True), outcome
+    sim.pause(0.4)
+    sent = len(sim.commands)
+    undo()
+    sim.pause(0.4)
+    assert len(sim.commands) == sent
+    record = sim.record()
+    assert record["contacts"] == record["unsafe_commands"] == record["rejected"] == 0
+
+
+def test_a_rehearsal_is_disarmed_apart_from_real_drivers_and_free_of_torch(sim, arm_run, tmp_path):
+    assert sim.namespace == "/beag_sim"
+    sim.until(lambda: "disarmed" in sim.remote.status.reason)
+    assert "call enable" in sim.remote.goto(*LEFT).reason
+    code, said = beag("check", arm_run.path, "--namespace", "/beag_sim", "--timeout", PATIENCE)
+    assert code == 0, said
+    assert "SafetyMode is not installed" in said
+    sim.enable()
+    sim.pause(0.3)
+    assert sim.commands == []
+    names = {name for name, _ in sim.node.get_topic_names_and_types()}
+    outside = {name for name in names if not name.startswith("/beag_sim/")}
+    assert outside <= {"/diagnostics", "/parameter_events", "/rosout"}
+    for node in ("planner", "policy", "bridge"):
+        assert "libtorch" not in Path(f"/proc/{sim.launched.node(node).pid}/maps").read_text()
+
+    file = tmp_path / "live.urdf"
+    assert (
+        beag("describe", file, "--topic", "/beag_sim/robot_description", "--timeout", PATIENCE)[0]
+        == 0
+    )
+    assert list(read_urdf(file.read_text()).joints) == arm_run.spec.joints
+
+
+def test_check_shows_both_sides_of_a_mismatch(sim, arm_run):
+    code, said = beag(
+        "check", arm_run.path, "--namespace", "/beag_sim", "--prefix", "left_", "--timeout", 2
+    )
+    assert code == 2
+    assert "the run needs left_shoulder_pan_joint" in said or "nothing heard" in said
+
+
+def test_a_goal_in_base_is_the_same_place_as_in_base_link(sim):
+    sim.enable()
+    code, said = beag("goto", -0.45, -0.25, 0.45, "--frame", "base", "--namespace", "/beag_sim")
+    assert (code, "orientation is ignored" in said) == (0, True), said
+    assert sim.record()["position"] == pytest.approx([0.45, 0.25, 0.45], abs=0.005)
+    sim.pause(0.3)
+    sent = len(sim.commands)
+    assert sim.remote.goto(0.45, 0.25, 0.45, frame="base_link")
+    moved = [command.points[-1].positions for command in sim.commands[sent - 1 :]]
+    assert np.ptp(moved, axis=0).max() < 0.02
+
+
+@pytest.mark.parametrize(
+    ("goal", "frame", "reason"),
+    [
+        ((0.4, 0.2, 0.3), "camera", "unknown frame 'camera'"),
+        ((2.0, 0.2, 0.3), "", "out of reach"),
+        ((0.5, 0.0, 0.2), "", "in an obstacle"),
+        ((0.4, 0.2, 0.0), "", "table"),
+        ((np.nan, 0.2, 0.3), "", "not finite"),
+    ],
+)
+def test_a_bad_goal_is_refused_with_the_reason(sim, goal, frame, reason):
+    sim.enable()
+    outcome = sim.remote.goto(*goal, frame=frame)
+    assert (outcome.state, reason in outcome.reason) == ("refused", True), outcome
+
+
+def test_cancel_and_stop(sim):
+    goal_id = set_off(sim)
+    sim.remote.cancel()
+    assert_held(sim, goal_id, "cancelled", "cancel")
+    goal_id = set_off(sim)
+    sim.remote.stop()
+    assert_held(sim, goal_id, "paused", "stop service")
+
+
+def test_a_gripper_is_ignored_and_a_second_publisher_of_zeros_is_a_fault(sim, arm_run):
+    states = sim.publisher(JointState, "joint_states")
+    gripper = sim.node.create_timer(
+        0.01, lambda: states.publish(JointState(name=["finger"], position=[0.0]))
+    )
+    assert sim.remote.wait(set_off(sim), PATIENCE)
+    sim.node.destroy_timer(gripper)
+    goal_id = set_off(sim)
+    states.publish(JointState(name=arm_run.spec.joints, position=[0.0] * 6))
+    assert_held(sim, goal_id, "faulted", "jumped")
+    sim.node.destroy_publisher(states)
+
+
+def test_a_protective_stop_and_a_jog(sim):
+    goal_id = set_off(sim)
+    sim.cause("stopped: true")
+    assert_held(sim, goal_id, "paused", "speed scaling is 0")
+    sim.cause("{jog: [0.8, 0, 0, 0, 0, 0], stopped: false}")
+    sim.pause(0.3)
+    assert "call enable" in sim.remote.goto(*LEFT).reason
+    assert sim.remote.wait(set_off(sim), PATIENCE)
+
+
+def test_the_drivers_own_signal_stops_it(sim):
+    running = sim.publisher(Bool, "io_and_status_controller/robot_program_running", topics.LATCHED)
+    goal_id = set_off(sim)
+    running.publish(Bool(data=False))
+    assert_held(
+        sim, goal_id, "paused", "running is False", lambda: running.publish(Bool(data=True))
+    )
+
+
+@pytest.mark.parametrize(("switch", "reason"), [("silent", "stale"), ("deaf", "not following")])
+def test_a_silent_or_deaf_driver(sim, switch, reason):
+    goal_id = set_off(sim)
+    sim.cause(f"{switch}: true")
+    assert_held(sim, goal_id, "faulted", reason, lambda: sim.cause(f"{switch}: false"))
+
+
+def test_a_policy_that_hangs(sim):
+    policy, goal_id = sim.launched.node("policy"), set_off(sim)
+    policy.suspend()
+    assert_held(sim, goal_id, "faulted", "no answer", policy.resume)
+
+
+def test_ctrl_c_while_moving_holds_and_the_bridge_stops_last(sim):
+    bridge, policy = sim.launched.node("bridge"), sim.launched.node("policy")
+    set_off(sim)
+    policy.suspend()  # so that it is slow to stop
+    os.killpg(sim.launched.process.pid, signal.SIGINT)
+    sim.pause(0.7)
+    sent = len(sim.commands)
+    assert bridge.status() != "zombie"
+    policy.resume()
+    assert sim.launched.end() == 0
+    sim.pause(0.1)
+    assert len(sim.commands) == sent
+    before, last = (command.points[-1] for command in sim.commands[-2:])
+    assert not any(last.velocities)
+    assert last.positions == pytest.approx(before.positions, abs=0.07)
+
+
+@contextmanager
+def hardware(arm, prefix="", forward=False):
+    """A driver on the real one's topics, in this process, so that it outlives a launch."""
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context)
+    node = BeagNode("hardware", NoSettings, {}, context=context)
+    names = [prefix + joint for joint in arm.joints]
+    driver = ArmDriver(arm, names, names, 100, np.random.default_rng(0), forward)
+    controller = "forward_position_controller" if forward else CONTROLLER
+    publish_description(node, "robot_description", write_urdf(arm.description), prefix)
+    adapter = ArmDriverNode(
+        node,
+        driver,
+        100,
+        controller=controller,
+        command_topic=f"{controller}/{'commands' if forward else 'joint_trajectory'}",
+        joint_states="joint_states",
+        speed_scaling=None,
+    )
+    executor = SingleThreadedExecutor(context=context)
+    executor.add_node(node)
+
+    def spin():
+        while not node.stopping.is_set():
+            executor.spin_once(0.1)
+
+    threads = [threading.Thread(target=job) for job in (adapter.run, spin)]
+    for thread in threads:
+        thread.start()
+    try:
+        yield driver
+    finally:
+        node.stopping.set()
+        for thread in threads:
+            thread.join()
+        node.destroy_node()
+        rclpy.shutdown(context=context)
+
+
+def kill_while_moving(session, driver, name):
+    victim, start = session.launched.node(name), driver.plant.position
+    session.enable()
+    session.remote.send(LEFT)
+    session.until(lambda: np.abs(driver.plant.position - start).max() > 0.02)
+    victim.kill()
+    pose = driver.plant.position
+    assert session.launched.end() != 0
+    ended = driver.time
+    wait_until(lambda: driver.time > ended + 0.4)
+    assert np.abs(driver.plant.velocity).max() < 1e-3
+    assert np.abs(driver.plant.position - pose).max() < 0.2
+    record = driver.record
+    assert record.contacts == record.unsafe_commands == record.rejected == record.over_limit == 0
+
+
+def test_the_bridge_killed_leaves_a_command_that_stops_the_arm(launch, arm_run):
+    with hardware(arm_run.robot) as driver:
+        session = Session(launch("deploy", run=arm_run.path, profile="ur5e", **LENIENT), "/")
+        with session.remote:
+            kill_while_moving(session, driver, "bridge")
+
+
+def test_the_policy_killed_with_forward_output_a_prefix_and_a_changed_cell(
+    launch, arm_run, tmp_path
+):
+    (cell := tmp_path / "cell.yaml").write_text(
+        "boxes: [{center: [0.4, -0.3, 0.1], size: [0.1, 0.1, 0.2]}]"
+    )
+    (profile := tmp_path / "left.yaml").write_text("{based_on: ur5e, rate: 100, prefix: left_}")
+    with hardware(arm_run.robot, "left_", forward=True) as driver:
+        arguments = {"profile": profile, "output": "forward", "cell": cell}
+        session = Session(launch("deploy", run=arm_run.path, **arguments, **LENIENT), "/")
+        with session.remote:
+            session.enable()
+            assert (
+                "in an obstacle" in session.remote.goto(-0.4, 0.3, 0.15, frame="left_base").reason
+            )
+            session.launched.until_printed("reopened the grid round 2 changed objects")
+            kill_while_moving(session, driver, "policy")
+
+
+def test_sim_time_with_no_clock_and_then_the_planner_killed(launch, arm_run):
+    with hardware(arm_run.robot) as driver:
+        session = Session(launch("deploy", run=arm_run.path, use_sim_time=True, **LENIENT), "/")
+        with session.remote:
+            assert "/clock is silent" in session.refusal()
+            assert driver.record.commands == 0
+            clocks = session.publisher(Clock, "clock")
+            timer = session.node.create_timer(
+                0.02, lambda: clocks.publish(Clock(clock=session.node.get_clock().now().to_msg()))
+            )
+            session.enable()
+            goal_id = session.remote.send(RIGHT)
+            session.until(lambda: driver.record.commands > 3)
+            timer.cancel()
+            assert "/clock is silent" in session.remote.wait(goal_id, PATIENCE).reason
+            timer.reset()
+            kill_while_moving(session, driver, "planner")
+
+
+def test_a_base_gets_zero_on_stop_and_when_its_bridge_is_killed(launch, base_run):
+    launched = launch(
+        "deploy", run=base_run.path, driver="sim", namespace="cart", stamped=True, **LENIENT
+    )
+    session = Session(launched, "/cart", TwistStamped, "cmd_vel")
+
+    def drive():
+        session.enable()
+        session.remote.send((4.0, 0.0))
+        sent = len(session.commands)
+        session.until(lambda: len(session.commands) > sent + 2)
+        assert session.commands[-1].twist.linear.x == pytest.approx(0.15)  # half speed
+
+    with session.remote:
+        session.until(lambda: session.node.count_publishers("/cart/cmd_vel") == 2)
+        real = session.publisher(Odometry, "odom")  # as if a real base had this namespace
+        wait_until(
+            lambda: "another driver publishes here" in (session.refusal() or session.remote.stop())
+        )
+        session.node.destroy_publisher(real)
+        assert session.commands == []
+        drive()
+        session.remote.stop()
+        session.until(lambda: session.commands[-1].twist.linear.x == 0)
+        assert session.record()["position"][0] > 0.02
+        drive()
+        launched.node("bridge").kill()
+        assert launched.end() != 0
+        session.pause(0.3)
+        assert session.commands[-1].twist.linear.x == 0
+        assert "sent zero velocity" in launched.output
+
+
+def test_a_real_robot_needs_a_named_run(tmp_path):
+    command = [sys.executable, "-m", "beag", "launch", "deploy"]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert (result.returncode, "give the run folder" in result.stderr) == (2, True)

@@ -1,0 +1,152 @@
+"""Profiles, and what `enable` and `beag check` refuse."""
+
+import re
+
+import numpy as np
+import pytest
+
+from beag.ros.deployment import Choices, Deployment
+from beag_core.errors import InputError
+from beag_drivers.arm.matching import match
+from beag_drivers.cell import changed_boxes, in_cell
+from beag_drivers.profile import built_in_profiles, load_profile
+from beag_sim.robots.arm import read_urdf, write_urdf
+
+UR = load_profile("ur5e")
+
+
+def edited(arm, old, new):
+    urdf = write_urdf(arm.description)
+    assert old in urdf
+    return urdf.replace(old, new, 1)
+
+
+@pytest.mark.parametrize("name", built_in_profiles())
+def test_no_topic_of_a_rehearsal_can_leave_its_namespace(name):
+    assert '"/' not in load_profile(name).confined().model_dump_json()
+
+
+def test_a_profile_as_people_write_it(tmp_path):
+    file = tmp_path / "my arm.yaml"
+    file.write_bytes(b"\xef\xbb\xbfbased_on: ur5e  \r\nprefix: left_\r\ntool_tolerance: 5e-3\r\n")
+    assert load_profile(str(file)) == UR.model_copy(
+        update={"prefix": "left_", "tool_tolerance": 0.005}
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("controler: a", "Did you mean 'controller'"),
+        ("speed: 0.1\nspeed: 1", "duplicate key"),
+        ("speed: 2", "speed"),
+        ("kind: leg", "unknown kind"),
+        ("based_on: ur5", "Did you mean 'ur5e'"),
+        ("joint_states: a b", "joint_states"),
+        ("joints: [a, a]", "twice"),
+        ("signals: [{topic: a, type: 'os:system', running: [1]}]", "signals.0.type"),
+    ],
+)
+def test_a_bad_profile_is_refused_by_file_and_key(tmp_path, text, said):
+    (file := tmp_path / "bad.yaml").write_text(text)
+    with pytest.raises(InputError, match=rf"bad\.yaml.*{said}"):
+        load_profile(str(file))
+
+
+@pytest.mark.parametrize(
+    ("choices", "said"),
+    [
+        ({"profile": "fr3"}, "shoulder_pan_joint.*fr3_joint1"),
+        ({"profile": "diff_drive"}, "of kind base"),
+        ({"stamped": True}, "for a base"),
+    ],
+)
+def test_choices_for_another_robot_are_refused(arm_run, choices, said):
+    with pytest.raises(InputError, match=said):
+        Deployment.of(arm_run, Choices(**choices), simulated=False)
+
+
+def test_by_default_a_ur_gets_its_own_profile_at_a_quarter_speed(arm_run):
+    profile = Deployment.of(arm_run, Choices(), simulated=False).profile
+    assert profile.command_topic == "scaled_joint_trajectory_controller/joint_trajectory"
+    assert profile.speed == 0.25
+
+
+def test_factory_calibration_is_no_mismatch_and_the_live_chain_is_used(arm_run, arm_bench):
+    urdf = edited(arm_run.robot, "-0.425", "-0.428")
+    bench = arm_bench()
+    bench.machine.hear_description(urdf)
+    bench.enable()
+    live = read_urdf(urdf).frames(dict(zip(bench.machine.names, bench.q, strict=True)))
+    seen = bench.machine.look(bench.now).observation[:3]
+    assert seen == pytest.approx(live["tool0"][:3, 3], abs=6e-4)
+    assert bench.miss(seen) == pytest.approx(0.003, abs=6e-4)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("-0.425", "-0.6127", r"differ by up to 18\d\.\d mm.*the run has \[.*the driver \["),
+        ('name="elbow_joint"', 'name="elbow"', "the run moves .*elbow_joint.*driver has .*elbow,"),
+        ("<robot", "<robo", "not valid XML"),
+    ],
+)
+def test_another_arm_is_refused_with_both_values(arm_run, arm_bench, old, new, said):
+    bench = arm_bench()
+    bench.machine.hear_description(edited(arm_run.robot, old, new))
+    enabled, why = bench.try_enable()
+    assert not enabled
+    assert re.search(said, why), why
+
+
+def test_a_last_joint_that_turns_the_other_way_is_a_mismatch(arm_run):
+    before, _, after = write_urdf(arm_run.robot.description).rpartition('<axis xyz="0.0 0.0 1.0"')
+    assert match(arm_run.robot, UR, before + '<axis xyz="0 0 -1"' + after).arm is None
+
+
+def test_the_tighter_limit_is_kept(arm_run, arm_bench):
+    speed = repr(arm_run.robot.description.joints["shoulder_pan_joint"].speed)
+    bench = arm_bench()
+    bench.machine.hear_description(edited(arm_run.robot, f'velocity="{speed}"', 'velocity="0.2"'))
+    bench.enable().start((0.35, 0.42, 0.25))
+    bench.run(1)
+    assert 0.1 < max(abs(command.points[0].velocities[0]) for _, command in bench.sent) <= 0.2
+
+
+def test_enable_names_the_drivers_joints_a_missing_description_and_a_bad_pose(arm_bench):
+    bench = arm_bench(prefix="left_", robot_description=None)
+    bench.garble = lambda names, *rest: [([n.replace("left", "right") for n in names], *rest)]
+    why = bench.try_enable()[1]
+    assert "left_elbow_joint" in why
+    assert "right_elbow_joint" in why
+
+    bench = arm_bench(robot_description=None)
+    bench.machine.profile = UR
+    assert "nothing heard on robot_description" in bench.try_enable()[1]
+
+    bench = arm_bench()
+    bench.driver.place(bench.q + np.eye(6)[2] * 1.6)
+    bench.driver.step = lambda: setattr(bench.driver, "time", bench.now + bench.driver.period)
+    assert "elbow_joint is at 3.17" in bench.try_enable()[1]
+
+
+def test_a_changed_cell_is_shielded_and_reopens_only_what_changed(arm_run, arm_bench, tmp_path):
+    board = "{center: [0.6, 0, 0.16], size: [0.6, 0.02, 0.38]}"
+    crate = "{center: [0.4, 0.4, 0.1], size: [0.1, 0.1, 0.2]}"
+    (file := tmp_path / "cell.yaml").write_text(f"world: {{boxes: [{crate}, {board}]}}")
+    arm = in_cell(arm_run.robot, file)
+    ((low, high),) = changed_boxes(arm_run.robot, arm)
+    assert (low + high) / 2 == pytest.approx([0.4, 0.4, 0.1])
+    assert (high - low > [0.1, 0.1, 0.2]).all()
+
+    bench = arm_bench(arm, goal_timeout=4).enable()
+    assert bench.goto((0.4, 0.4, 0.15)) == "refused"
+    policy = bench.policy
+    bench.policy = lambda observation, _: policy(observation, np.array([[0.4, 0.4, 0.1]]))
+    assert bench.goto((0.6, 0.2, 0.3)) == "unreachable"
+    assert bench.miss((0.4, 0.4, 0.1)) < 0.2
+    assert bench.driver.record.contacts == 0
+
+    file.write_text("")
+    with pytest.raises(InputError, match="no world"):
+        in_cell(arm_run.robot, file)
