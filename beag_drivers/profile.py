@@ -38,6 +38,7 @@ class Profile(Settings):
     robot_description: Topic | None = "robot_description"
     """Where the driver's URDF is. An arm with null here is trusted to be the trained one."""
     signals: list[Signal] = Field([], max_length=20)
+    """Stop signals: `topic`, `type`, `field`, its `running` values, and `latched`."""
     state_timeout: Seconds = 0.1
     """Seconds of age, by their stamps, at which measurements are stale."""
     answer_timeout: Seconds = 0.09
@@ -65,6 +66,7 @@ class ArmProfile(Profile):
     controller: Topic = "joint_trajectory_controller"
     """The trajectory controller's name."""
     forward_controller: Topic = "forward_position_controller"
+    """The forward position controller's name."""
     output: Literal["trajectory", "forward"] = "trajectory"
     """Which of the two controllers to command."""
     rate: float = Field(100, ge=20, le=1_000)
@@ -73,6 +75,7 @@ class ArmProfile(Profile):
     """The share of a period in which a trajectory rejoins the commanded way. At 1, position servos
     ripple at the command rate; below it, an effort controller gets kicks."""
     joint_states: Topic = "joint_states"
+    """Where the arm's JointState is."""
     speed_scaling: Topic | None = None
     """A Float64 from 0 to 100, by which the trajectory controller also slows its own clock."""
     tool_tolerance: float = Field(0.01, gt=0, le=0.1)
@@ -109,10 +112,13 @@ class BaseProfile(Profile):
     stall_timeout: Seconds = 0.6
     """Seconds that the base may stand still while it is commanded to move."""
     cmd_vel: Topic = "cmd_vel"
+    """Where twists go."""
     stamped: bool = False
     """Send TwistStamped, not Twist."""
     odom: Topic = "odom"
+    """Where the base's Odometry is."""
     scan: Topic = "scan"
+    """Where its LaserScan is."""
     scan_mount: tuple[float, float, float] | None = None
     """The scanner's x, y and yaw on the base. Unset: from `robot_description` or tf."""
     pose_topic: Topic | None = "amcl_pose"
@@ -120,6 +126,7 @@ class BaseProfile(Profile):
     pose_type: Literal["PoseWithCovarianceStamped", "PoseStamped", "Odometry"] = (
         "PoseWithCovarianceStamped"
     )
+    """The message type on `pose_topic`: that, PoseStamped or Odometry."""
     fix_distance: PositiveFloat = 1.5
     """Metres that the base may drive on odometry alone, before its localiser counts as dead."""
 

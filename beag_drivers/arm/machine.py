@@ -122,7 +122,7 @@ class ArmMachine(Machine):
         self._command = None
 
     def halt(self, trouble: Trouble, now: float) -> None:
-        if not trouble.stranded:
+        if not (trouble.stranded or (self._command and self._tracker.in_doubt(now))):
             self.rest(now)
         elif self._command or now < self._rests_at + _TRAILING_SECONDS:
             # A paused controller keeps its trajectory, and would finish it on resuming. With

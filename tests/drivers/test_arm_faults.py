@@ -337,3 +337,12 @@ def test_a_dry_run_plans_and_sends_nothing(arm_bench):
     assert bench.sent == []
     assert bench.planner.plan()[-1] == pytest.approx(FAR)
     assert "dry run" in bench.status[1]
+
+
+def test_a_stop_just_before_a_stall_is_found_leaves_no_target_either(arm_bench):
+    bench = moving(arm_bench(stall_timeout=5))
+    bench.driver.stopped, bench.tells_scaling = True, False
+    bench.run(0.6)
+    bench.pilot.disarm(Trouble("the stop service", "paused"), bench.now)
+    bench.run(0.5)
+    assert last_point(bench.sent[-1][1]) == pytest.approx(bench.q, abs=0.003)

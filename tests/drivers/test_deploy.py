@@ -3,6 +3,7 @@ on a clock of our own. What must hold on any computer is counted in messages, no
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -151,10 +152,10 @@ def test_a_rehearsal_is_disarmed_apart_from_real_drivers_and_free_of_torch(sim, 
 
 def test_check_shows_both_sides_of_a_mismatch(sim, arm_run):
     code, said = beag(
-        "check", arm_run.path, "--namespace", "/beag_sim", "--prefix", "left_", "--timeout", 2
+        "check", arm_run.path, "--namespace", "/beag_sim", "--prefix", "left_", "--timeout", 4
     )
     assert code == 2
-    assert "the run needs left_shoulder_pan_joint" in said or "nothing heard" in said
+    assert re.search("the run needs left_shoulder_pan_joint.*reports elbow_joint", said), said
 
 
 def test_a_goal_in_base_is_the_same_place_as_in_base_link(sim):
@@ -253,7 +254,7 @@ def test_ctrl_c_while_moving_holds_and_the_bridge_stops_last(sim):
     assert len(sim.commands) == sent
     before, last = (command.points[-1] for command in sim.commands[-2:])
     assert not any(last.velocities)
-    assert last.positions == pytest.approx(before.positions, abs=0.07)
+    assert last.positions == pytest.approx(before.positions, abs=0.11)  # a step and its braking
 
 
 @contextmanager

@@ -1,24 +1,28 @@
 """Profiles, and what `enable` and `beag check` refuse."""
 
+import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from beag.ros.deploy import Arguments
 from beag.ros.deployment import Choices, Deployment
 from beag_core.errors import InputError
 from beag_drivers.arm.matching import match
 from beag_drivers.cell import changed_boxes, in_cell
-from beag_drivers.profile import built_in_profiles, load_profile
+from beag_drivers.profile import ArmProfile, BaseProfile, built_in_profiles, load_profile
 from beag_sim.robots.arm import read_urdf, write_urdf
 
 UR = load_profile("ur5e")
 
 
 def edited(arm, old, new):
+    """The arm's URDF with the first `old` in any of its joints replaced."""
     urdf = write_urdf(arm.description)
-    assert old in urdf
-    return urdf.replace(old, new, 1)
+    joint = next(text for text in re.findall(r"(?s)<joint .*?</joint>", urdf) if old in text)
+    return urdf.replace(joint, joint.replace(old, new))
 
 
 @pytest.mark.parametrize("name", built_in_profiles())
@@ -88,7 +92,7 @@ def test_factory_calibration_is_no_mismatch_and_the_live_chain_is_used(arm_run, 
     [
         ("-0.425", "-0.6127", r"differ by up to 18\d\.\d mm.*the run has \[.*the driver \["),
         ('name="elbow_joint"', 'name="elbow"', "the run moves .*elbow_joint.*driver has .*elbow,"),
-        ("<robot", "<robo", "not valid XML"),
+        ("<joint", "<join", "not valid XML"),
     ],
 )
 def test_another_arm_is_refused_with_both_values(arm_run, arm_bench, old, new, said):
@@ -150,3 +154,14 @@ def test_a_changed_cell_is_shielded_and_reopens_only_what_changed(arm_run, arm_b
     file.write_text("")
     with pytest.raises(InputError, match="no world"):
         in_cell(arm_run.robot, file)
+
+
+@pytest.mark.parametrize("kind", [Arguments, ArmProfile, BaseProfile])
+def test_the_manual_has_every_argument_and_key_as_the_code_does(kind):
+    manual = "".join(page.read_text() for page in Path(__file__).parents[2].glob("docs/real-*.md"))
+    for name, field in kind.model_fields.items():
+        default = "" if field.default in (None, "") else f"`{json.dumps(field.default)}`"
+        meaning = " ".join((field.description or "").split())
+        assert (
+            name == "kind" or f"| `{name}` | {default.replace(chr(34), '')} | {meaning} |" in manual
+        )
