@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
+from beag_core.tick import Tick
 from beag_drivers.base.locating import Locator
-from beag_planner import Planner
 from tests.drivers.bench import BaseBench
 
 AHEAD = (4.0, 0.0)
@@ -143,8 +143,7 @@ def test_a_late_fix_is_applied_where_the_base_then_was():
 
 def test_a_blocked_corridor_is_given_up_avoided_and_later_used_again(base_run):
     run, home = base_run, (0.0, 0.0)
-    settings = run.config.planner.model_copy(update={"memory_steps": 1_000})
-    planner = Planner(run.spec.goal_low, run.spec.goal_high, run.spec.goal_radius, settings)
+    planner = run.load_guide().copy(learning=True)
     bench = BaseBench(run.robot, planner, steer, pose_topic=None).enable()
 
     def trip(goal):
@@ -165,7 +164,8 @@ def test_a_blocked_corridor_is_given_up_avoided_and_later_used_again(base_run):
     assert 6 < again < metres
     assert failures == 0
     trip(home)
-    for _ in range(20_000):  # an hour of standing
-        bench.send(np.zeros(run.spec.observation_size), np.array(home), disabled=True)
+    standing = Tick.of(home, home, episode=bench.goal_id, disabled=True)
+    for _ in range(3 * run.config.planner.memory_steps):  # half an hour
+        planner.step(standing)
     assert trip(AHEAD)[0] < 4.6
     assert bench.driver.contacts == 0
