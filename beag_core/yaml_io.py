@@ -27,7 +27,8 @@ class _Loader(yaml.SafeLoader):
 
     def construct_word(self, node: yaml.ScalarNode) -> bool | str:
         """`off` may be a choice or a name. Where a switch is meant, the setting converts it."""
-        return {"true": True, "false": False}.get(node.value.lower(), node.value)
+        word: str = node.value
+        return {"true": True, "false": False}.get(word.lower(), word)
 
 
 class _Dumper(yaml.SafeDumper):

@@ -93,7 +93,7 @@ class Planner:
         self._memory.forget(np.array(low), np.array(high))
 
     def set_pace(self, pace: float) -> None:
-        """Count each tick as this share of a step, for a robot slowed to that share of its speed."""
+        """Count each tick as this share of a step, for a robot that is slowed down."""
         self._follower.pace = pace
 
     def frozen(self) -> "Planner":

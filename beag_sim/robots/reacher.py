@@ -163,7 +163,8 @@ def _mjcf(task: Task) -> str:
     for name, (offset, axis, limits, damping, shapes) in reversed(_CHAIN.items()):
         limited = f'range="{limits}"' if limits else ""
         chain = f"""<body name="{name}_link" pos="{offset}">
-          <joint name="{name}" axis="{axis}" damping="{damping}" {limited}/>{shapes}{chain}</body>"""
+          <joint name="{name}" axis="{axis}" damping="{damping}" {limited}/>
+          {shapes}{chain}</body>"""
     motors = "".join(
         f'<motor joint="{name}" ctrlrange="{-MAX_TORQUE} {MAX_TORQUE}"/>' for name in _CHAIN
     )
