@@ -40,7 +40,7 @@ for episode in range(int(sys.argv[3]) if len(sys.argv) > 3 else 100):
     observation, info = env.reset(seed=1_000 + episode)
     terminated = truncated = False
     while not (terminated or truncated):
-        action, _ = model.predict(observation, deterministic=True)
+        action = model.predict(observation, deterministic=True)[0]
         observation, _, terminated, truncated, info = env.step(action)
     successes.append(bool(success_flag(info)))
 print(f"success {np.mean(successes):.2f} after {model.num_timesteps:,} steps")
