@@ -86,7 +86,7 @@ def _claim(path: Path) -> Path:
         (path / CONFIG).touch(exist_ok=False)
     except FileExistsError:
         raise InputError(
-            f"{path} already exists and is not empty; choose another folder, or resume the run in it"
+            f"{path} already exists and is not empty; choose another folder, or resume it"
         ) from None
     return path
 

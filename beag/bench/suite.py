@@ -15,6 +15,7 @@ from beag.run import Run
 
 Figures = dict[str, Any]
 
+_ROS_REMEDY = 'pip install ".[ros]"'
 _RATIOS = {
     "ros_vs_sb3": ("ros", "sb3"),
     "ros_vs_physics": ("ros", "physics"),
@@ -32,7 +33,7 @@ class Suite:
 
     def training(self) -> Figures:
         """Contenders take turns, so that a busy moment does not fall on one of them alone."""
-        has_ros = self._has("rclpy", 'pip install ".[ros]"')
+        has_ros = self._has("rclpy", _ROS_REMEDY)
         has_peer = self._has("stable_baselines3", "pip install stable-baselines3")
         fast, paper = training.learner_settings("fast"), training.learner_settings("paper")
         thread_counts = sorted({1, min(core_share(), 4)})
@@ -69,6 +70,16 @@ class Suite:
 
     def planner(self) -> Figures:
         return {f"{10**power}_nodes": parts.planning_times(10**power) for power in range(3, 7)}
+
+    def latency(self) -> Figures:
+        """From a joint state to its command, through `deploy` and the simulated driver."""
+        if not self._has("rclpy", _ROS_REMEDY):
+            return {}
+        from beag.ros.rehearsal import measure_latency
+
+        brief = ["--set=train.evaluation_episodes=1", "--set=train.final_episodes=1"]
+        time_command("train", "ur5e_wall", f"--out={self._scratch / 'arm'}", "--steps=800", *brief)
+        return measure_latency(Run(self._scratch / "arm"))
 
     def commands(self) -> Figures:
         figures: Figures = {

@@ -13,6 +13,7 @@ class Section(StrEnum):
     training = "training"
     learner = "learner"
     planner = "planner"
+    latency = "latency"
     commands = "commands"
 
 
