@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from unittest.mock import patch
 from xml.etree import ElementTree
 
 from beag_core.errors import InputError, unknown
@@ -49,6 +48,8 @@ class Locator:
 
 def expand_xacro(path: Path, arguments: Mapping[str, str], locator: Locator) -> str:
     """The URDF text of a xacro file. Xacro evaluates Python expressions: trust the file."""
+    from unittest.mock import patch
+
     import xacro
     import xacro.substitution_args
 
