@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from beag.config import refuse_changes
 from beag.run import TASK
 from beag.run_folder import RunFolder
 from beag_core.errors import InputError
@@ -29,6 +30,9 @@ def compare_runs(folders: list[Path]) -> dict[str, Any]:
     rows: list[dict[str, Any]] = []
     medians = []
     for runs in by_task.values():
+        for other in runs[1:]:
+            refusal = f"{runs[0].path} and {other.path} learn one task in different ways; keep one"
+            refuse_changes(_way_of_learning(runs[0]), _way_of_learning(other), refusal)
         figures = measure_task(runs[0].path / TASK).figures()
         if figures["hitting_time"] is None:
             raise InputError(f"{runs[0].path}: no goal of its task can be reached; leave it out")
@@ -42,3 +46,8 @@ def compare_runs(folders: list[Path]) -> dict[str, Any]:
             key: predictive_power([row[key] for row in rows], medians) for key in PREDICTORS
         },
     }
+
+
+def _way_of_learning(run: RunFolder) -> dict[str, Any]:
+    """The settings that runs must share for a median over them to mean anything."""
+    return {key: value for key, value in run.settings().items() if key not in ("seed", "train")}

@@ -171,3 +171,8 @@ def test_runs_are_grouped_by_task_and_failures_rank_last(tmp_path):
     assert rows == [(3, 3000), (1, 4000), (1, None)]
     assert comparison["predictors"]["hitting_time"]["spearman"] == pytest.approx(1)
     assert "3,000" in beag("--runs", *tmp_path.iterdir())
+
+    run = RunFolder(tmp_path / "2_1")
+    run.save_settings({"seed": 1, "method": "her"})
+    with pytest.raises(InputError, match="one task in different ways"):
+        beag("--runs", *tmp_path.iterdir())
