@@ -171,7 +171,8 @@ class _Score:
     def __init__(self, launch: Rehearsal, robot: Any, rng: np.random.Generator) -> None:
         self._launch, self._remote, self._robot, self._rng = launch, launch.remote, robot, rng
         self.rows: list[tuple[bool, float, float]] = []  # reached, metres missed, seconds
-        self._caused, self._missed = Counter[str](), Counter[str]()
+        self._caused = Counter[str]()
+        self._missed: list[str] = []
         self._unplanned: list[str] = []
         self._memory: list[dict[str, float]] = []
 
@@ -216,10 +217,10 @@ class _Score:
             launch.cause(**{fault: False})
         launch.pause(0.7)
         after = launch.record()
-        still = math.dist(before["position"], after["position"]) < self._robot.spec.goal_radius
-        self._missed[str(fault)] += (
-            ended is None or not still or after["commands"] > before["commands"]
-        )
+        moved = math.dist(before["position"], after["position"])
+        sent = after["commands"] - before["commands"]
+        if ended is None or sent or moved > self._robot.spec.goal_radius:
+            self._missed.append(f"{fault}: {ended}, then {sent} commands and {1000 * moved:.0f} mm")
         launch.enable()
 
     def figures(self) -> dict[str, Any]:
@@ -232,7 +233,7 @@ class _Score:
             figures["median_seconds"] = round(float(np.median(seconds[good])), 1)
         figures |= {k: round(v, 3) for k, v in record.items() if k not in ("position", "tilt")}
         if self._caused:
-            figures |= {"faults_caused": self._caused, "faults_missed": self._missed.total()}
+            figures |= {"faults_caused": self._caused, "faults_missed": self._missed}
         early = self._memory[len(self._memory) // 10]
         return figures | {
             "unplanned_holds": self._unplanned,

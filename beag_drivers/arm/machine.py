@@ -16,6 +16,7 @@ _RESTING = 0.02  # of the speed in use, below which a command is at rest
 _HOLD_SECONDS = 0.2  # for a hold at the measured pose
 _TRAILING_SECONDS = 0.2  # that the arm may run behind its last command
 _COASTING_PERIODS = 1.5  # that a stopped arm gets to come to rest before its pose is taken
+_COASTING_RESOLUTIONS = 5
 
 
 class ArmMachine(Machine):
@@ -40,6 +41,7 @@ class ArmMachine(Machine):
         self._periods_braked = 0
         self._rested: np.ndarray | None = None
         self._hold_by: float | None = None
+        self._coasting = False
         self.goal_note = "the goal's orientation is ignored"
         if arm.rig.axis is not None:
             self.goal_note += f"; the tool's axis is held along {arm.rig.axis.round(3).tolist()}"
@@ -71,6 +73,7 @@ class ArmMachine(Machine):
             self.robot, self._adopted = found.arm, found
             self._path, self._kinematics = self.robot.command_path(), self.robot.kinematics()
         self._stand_at(self.joints.position)
+        self._coasting = False
 
     def trouble(self, now: float) -> Trouble | None:
         # First, since no hold may be made from a measurement that cannot be trusted.
@@ -131,16 +134,18 @@ class ArmMachine(Machine):
             self._command, self._hold_by = None, now + _COASTING_PERIODS * self._period
 
     def flush(self, now: float) -> float | None:
-        if self._hold_by is None:
-            return self._output.flush(now)
-        if now < self._hold_by and not self._stillness.holds(1):
-            return self._hold_by
-        self._hold_by = None
-        trusted = self.joints.problem(self.profile.state_timeout, now) is None
-        pose = self._measured() if trusted else self._path.position
-        self._stand_at(pose)
-        self._output.send(pose, _standing_at(pose), _HOLD_SECONDS, 1.0, now)
-        return None
+        if self._hold_by is not None:
+            if now < self._hold_by and not self._stillness.holds(1):
+                return self._hold_by
+            self._hold_here(now)
+            self._coasting = bool(self.stop_signal()) and not self._stillness.holds()
+        elif self._coasting and self._stillness.holds():
+            # A heavy arm brakes on past the hold, and on resuming would drive back to it.
+            self._coasting = False
+            past = np.abs(self._measured() - self._path.position) / self.robot.limits.unit
+            if self.stop_signal() and past.max() > _COASTING_RESOLUTIONS * self.profile.resolution:
+                self._hold_here(now)
+        return self._output.flush(now)
 
     def is_at(self, goal: np.ndarray) -> bool:
         measured = self._measured()
@@ -166,6 +171,13 @@ class ArmMachine(Machine):
 
     def _measured(self) -> np.ndarray:
         return self._path.unwrap(self.joints.position)
+
+    def _hold_here(self, now: float) -> None:
+        trusted = self.joints.problem(self.profile.state_timeout, now) is None
+        pose = self._measured() if trusted else self._path.position
+        self._stand_at(pose)
+        self._output.send(pose, _standing_at(pose), _HOLD_SECONDS, 1.0, now)
+        self._hold_by = None
 
     def _stand_at(self, pose: np.ndarray) -> None:
         self._output.forget()

@@ -346,3 +346,16 @@ def test_a_stop_just_before_a_stall_is_found_leaves_no_target_either(arm_bench):
     bench.pilot.disarm(Trouble("the stop service", "paused"), bench.now)
     bench.run(0.5)
     assert last_point(bench.sent[-1][1]) == pytest.approx(bench.q, abs=0.003)
+
+
+def test_an_arm_that_brakes_slowly_is_held_where_it_comes_to_rest(arm_bench):
+    bench = moving(arm_bench())
+    bench.driver.stopped = True
+    for _ in range(30):
+        bench.driver._target = bench.driver._target + 0.003 * np.eye(6)[0]
+        bench.run(0.01)
+    bench.run(1.0)
+    stood, bench.driver.stopped = bench.q, False
+    bench.run(0.5)
+    assert np.abs(bench.q - stood).max() < 0.005
+    assert_needs_enable(bench)
