@@ -4,7 +4,7 @@ description: >-
 tasks: [ant_u, ant_pi, ant_complex, ant_bottleneck, reacher3d_wall]
 methods: [beag, dhrl, pig, higl, hiro, her]
 seeds: [0, 1, 2, 3]
-steps: {ant_u: 30000, ant_pi: 60000, ant_complex: 100000, ant_bottleneck: 100000, reacher3d_wall: 20000}
+steps: {ant_u: 100000, ant_pi: 200000, ant_complex: 300000, ant_bottleneck: 200000, reacher3d_wall: 50000}
 set:
   planner.preset: paper
   sim.goals: random

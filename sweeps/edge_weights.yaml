@@ -3,7 +3,7 @@ description: >-
   that learned weights need.
 tasks: [ant_u]
 seeds: [0, 1, 2, 3]
-steps: 30000
+steps: 50000
 set:
   planner.preset: paper
   sim.goals: random

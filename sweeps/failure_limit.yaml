@@ -2,7 +2,7 @@ description: >-
   Figure 7, τ_n. The paper: larger is slower; 1 marks many good nodes and scores low.
 tasks: [ant_u]
 seeds: [0, 1, 2, 3]
-steps: 30000
+steps: 50000
 set:
   planner.preset: paper
   sim.goals: random

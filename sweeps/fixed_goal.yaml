@@ -4,7 +4,7 @@ description: >-
 tasks: [ant_u]
 methods: [beag, dhrl]
 seeds: [0, 1, 2, 3]
-steps: 30000
+steps: 50000
 set:
   planner.preset: paper
   train: {evaluation_episodes: 10, coverage_episodes: 14, final_episodes: 10}

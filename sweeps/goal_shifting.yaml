@@ -2,7 +2,7 @@ description: >-
   Figure 6. The paper: goal shifting raises mean success and narrows the spread between seeds.
 tasks: [ant_u]
 seeds: [0, 1, 2, 3]
-steps: 30000
+steps: 50000
 set:
   planner.preset: paper
   sim.goals: random

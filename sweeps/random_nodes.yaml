@@ -2,7 +2,7 @@ description: >-
   Figure 8. The paper: 200 random nodes fail; 400 and 600 work, but later than the grid.
 tasks: [ant_u]
 seeds: [0, 1, 2, 3]
-steps: 30000
+steps: 50000
 set:
   planner.preset: paper
   sim.goals: random

@@ -21,7 +21,7 @@ class Pool(Protocol):
         """Start a run when a core is free. The future raises if the run crashes."""
 
     def close(self) -> None:
-        """Stop whatever still runs."""
+        """Stop whatever still runs. May be called again."""
 
 
 class LocalPool:

@@ -62,6 +62,7 @@ def run_sweep(
             try:
                 _train(results, pool, say)
             finally:
+                pool.close()  # first, so that nothing starts or ends while the results are read
                 write_table(results, out)
                 write_sweep_report(sweep, results, file.stem, out)
     return results

@@ -10,7 +10,7 @@ tasks: [short.yaml]
 seeds: [0, 1]
 steps: 240
 set:
-  train: {random_steps: 80, evaluation_episodes: 2, final_episodes: 2}
+  train: {random_steps: 80, evaluation_episodes: 2, coverage_episodes: 3, final_episodes: 2}
 """
 
 

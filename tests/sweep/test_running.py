@@ -103,7 +103,7 @@ def test_a_failed_run_is_tried_twice_and_reported_as_text(again, submitted, rows
     page = (again / "out/report.html").read_text()
     assert "=1+1 &lt;b&gt;" in page
     assert "<td>2 of 3</td>" in page
-    assert page.count('class="map"') == 1  # no coverage was measured
+    assert page.count('class="map"') == 2
 
 
 def test_a_worker_that_dies_once_is_retried(tmp_path, no_report, rows):

@@ -48,6 +48,13 @@ def main(file, folder):
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(),
         "RAY_enable_worker_prestart": "0",
+        # A loaded machine is slow, not dead.
+        "RAY_raylet_start_wait_time_s": "600",
+        "RAY_gcs_server_request_timeout_seconds": "600",
+        "RAY_py_gcs_connect_timeout_s": "600",
+        "RAY_agent_register_timeout_ms": "600000",
+        "RAY_worker_register_timeout_seconds": "600",
+        "RAY_health_check_failure_threshold": "200",
         NO_LOOKUP: "0",
         "HOME": folder,
     }
