@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 HEAD, NODE = "10.77.0.1", "10.77.0.2"
-# Nodes are told their addresses, yet Ray's processes look for a route to the internet to learn them.
+# Nodes are told their addresses, yet Ray's processes look for an internet route to learn them.
 # This switch stops that, but `ray start` joins no cluster under it, so there only children get it.
 NO_LOOKUP = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
 JOIN = f"""
