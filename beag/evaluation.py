@@ -129,7 +129,7 @@ class Evaluator:
             success = stable and body.success(distances, arrived_at is not None)
             causes = {
                 "unstable": not stable,
-                "flipped": disabled[slot],
+                "flipped": robot.can_flip and disabled[slot],
                 "no path": guidance.progress[slot] == Progress.UNREACHABLE,
                 "blocked": np.ptp(path[-_STILL_STEPS:], axis=0).max() < 4 * spec.goal_radius,
                 "timed out": True,

@@ -41,6 +41,7 @@ _FLIPPED_TILT = 1.3  # about 107°, past which it never gets up
 
 class Ant(Robot):
     model: mujoco.MjModel
+    can_flip = True
 
     def __init__(self, task: Task, folder: Path) -> None:
         validate(NoOptions, task.robot, "robot")

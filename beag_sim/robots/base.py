@@ -113,6 +113,8 @@ class Robot(ABC):
     model: mujoco.MjModel | None = None
     """Robot and world together; None for an environment that hides its own."""
     counts_collisions = False
+    can_flip = False
+    """Whether a disabled body is one that lies on its back."""
     stops_at_goal = False
     """Deployment halts the robot on arrival, so an evaluation episode ends there too."""
 
