@@ -48,6 +48,11 @@ _NETWORK_SETTINGS = {"preset", "features", "critic_sees_position", "hidden", "cr
 
 
 class Run(RunFolder):
+    def settings(self) -> dict[str, Any]:
+        if "graph" in (settings := super().settings()):
+            raise InputError(f"{self.path} is an EscapeRoom run; use beag escape-room")
+        return settings
+
     @cached_property
     def config(self) -> Config:
         return validate(Config, self.settings(), str(self.path / CONFIG), self.path)

@@ -7,6 +7,9 @@ from hypothesis import HealthCheck, settings
 for _threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(_threads, "1")
 
+# As beag_policy does, but before a test that imports ONNX Runtime itself.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 # Tests command simulated drivers, so they must find no real robot, and no other worker's nodes.
 _WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 os.environ["ROS_DOMAIN_ID"] = str(101 - _WORKER % 20)

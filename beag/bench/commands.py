@@ -1,5 +1,6 @@
 """The other commands, each on a small input and on one ten times the size. Times are seconds."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,11 @@ def command_times(run: Path, scratch: Path, scale: int) -> dict[str, float]:
     network = scratch / f"network{scale}"
     brief = ["task.episode_steps=5", "train.final_episodes=1", f"policy.hidden=[{width},{width}]"]
     time_command("train", f"--out={network}", "--steps=8", *(f"--set={s}" for s in brief))
+    copies = [shutil.copytree(run, scratch / f"copy{scale}_{n}") for n in range(scale)]
     commands: dict[str, list[object]] = {
         "eval": ["eval", run, f"--episodes={5 * scale}"],
         "export": ["export", network],
-        "report": ["report", *[run] * scale, f"--out={scratch}/report{scale}.html"],
+        "report": ["report", *copies, f"--out={scratch}/report{scale}.html"],
         "escape_room": [
             *("escape-room", "train", "a"),
             *(f"--steps={20_000 * scale}", f"--out={scratch}/room{scale}"),

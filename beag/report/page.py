@@ -25,6 +25,7 @@ _HEADLINES = {
     "coverage": "coverage",
     "collisions": "collisions",
     "episodes": "episodes",
+    "episode_length": "mean episode length",
     "steps_to_80": "steps to 80%",
     "seconds_to_80": "seconds to 80%",
     "steps": "steps",
