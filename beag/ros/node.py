@@ -170,6 +170,11 @@ def main(launch: str, name: str, *ros_arguments: str) -> int:
     except BeagError as error:
         print(f"beag: {name}: {error}", file=sys.stderr)
         return error.exit_code
+    finally:
+        # Ctrl-C comes twice, from the terminal and from the launcher. Python drops its handlers
+        # as it exits, so the second one would kill a node that had ended well.
+        for number in (signal.SIGINT, signal.SIGTERM, END_NOW):
+            signal.signal(number, signal.SIG_IGN)
 
 
 if __name__ == "__main__":
