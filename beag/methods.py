@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,6 +72,5 @@ class Method:
 def find_method(name: str) -> Method:
     if name not in METHODS:
         raise InputError(unknown("method", name, METHODS))
-    module, _, attribute = METHODS[name].partition(":")
-    method: Method = getattr(import_module(module), attribute)()
+    method: Method = resolve_name(METHODS[name])()
     return method

@@ -1,7 +1,7 @@
 """The table of robots. A new robot is one module and one line here."""
 
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from beag_core.errors import InputError, unknown
@@ -29,8 +29,7 @@ def load_robot(name_or_path: str | Path, changes: dict[str, Any] | None = None) 
     path = find_task(name_or_path)
     task = load_task(path, changes)
     try:
-        module, _, name = _entry(task.robot).partition(":")
-        robot: Robot = getattr(import_module(module), name)(task, path.parent)
+        robot: Robot = resolve_name(_entry(task.robot))(task, path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return robot
