@@ -2,10 +2,10 @@ description: >-
   Figure 1. The paper: DHRL keeps aiming into walls, and BEAG almost never does.
 tasks: [ant_u]
 seeds: [0, 1, 2, 3]
-steps: 30000
+steps: 80000
 set:
   planner.preset: paper
   sim.goals: random
-  train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
+  train: {evaluation_steps: 10000, evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
 methods: [beag, dhrl]
 maps: [attempts]

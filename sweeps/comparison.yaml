@@ -4,8 +4,8 @@ description: >-
 tasks: [ant_u, ant_pi, ant_complex, ant_bottleneck, reacher3d_wall]
 methods: [beag, dhrl, pig, higl, hiro, her]
 seeds: [0, 1, 2, 3]
-steps: {ant_u: 100000, ant_pi: 200000, ant_complex: 300000, ant_bottleneck: 200000, reacher3d_wall: 50000}
+steps: {ant_u: 80000, ant_pi: 150000, ant_complex: 200000, ant_bottleneck: 100000, reacher3d_wall: 30000}
 set:
   planner.preset: paper
   sim.goals: random
-  train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
+  train: {evaluation_steps: 10000, evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
