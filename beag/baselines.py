@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -46,9 +46,8 @@ class _Baseline(Method):
     def make_guide(self, config: Config, spec: RobotSpec, learner: Learner | None) -> Guide:
         from beag_studies.baselines.guide import Setup
 
-        module = import_module(f"beag_studies.baselines.{self.guide.lower()}")
         setup = Setup(spec, config.policy, config.train, config.seed, learner)
-        guide: Guide = getattr(module, self.guide)(setup, self._own(config))
+        guide: Guide = resolve_name(self.guide)(setup, self._own(config))
         return guide
 
     def _own(self, config: Config) -> Settings:
@@ -56,7 +55,7 @@ class _Baseline(Method):
 
 
 class Dhrl(_Baseline):
-    guide, settings = "Dhrl", DhrlSettings
+    guide, settings = "beag_studies.baselines.dhrl:Dhrl", DhrlSettings
     for_arms = {
         "high": {"interval": 10, "noise_radii": 0.4},
         "graph": {"cutoff": 10.0, "near": 5.0},
@@ -82,7 +81,7 @@ class Dhrl(_Baseline):
 
 
 class Pig(_Baseline):
-    guide, settings = "Pig", PigSettings
+    guide, settings = "beag_studies.baselines.pig:Pig", PigSettings
     for_arms = {
         "graph": {"nodes": 80, "cutoff": 10.0, "near": 4.0},
         "distance": {"relabel_window": 50},
@@ -91,7 +90,7 @@ class Pig(_Baseline):
 
 
 class Hiro(_Baseline):
-    guide, settings = "Hiro", HiroSettings
+    guide, settings = "beag_studies.baselines.hiro:Hiro", HiroSettings
     for_arms = {
         "high": {"interval": 5, "reach_radii": None, "noise_radii": 0.8},
         "reward_radii": 1.0,
@@ -99,7 +98,7 @@ class Hiro(_Baseline):
 
 
 class Higl(_Baseline):
-    guide, settings = "Higl", HiglSettings
+    guide, settings = "beag_studies.baselines.higl:Higl", HiglSettings
     for_arms = Hiro.for_arms | {
         "graph": {"cutoff": 15.0, "near": 5.0},
         "distance": {"relabel_window": 50},

@@ -1,6 +1,7 @@
 """The policy's side of training: act, remember, update."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -17,6 +18,9 @@ from beag_policy.features import make_features
 from beag_policy.replay import Replay
 from beag_policy.settings import PolicySettings
 from beag_policy.td3 import TD3, Batch
+
+Inputs = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None, Tensor]]
+"""As `Learner.inputs`, for critics that may see more than the learner's own."""
 
 
 def steps_behind(returns: np.ndarray, discount: float) -> np.ndarray:
@@ -127,13 +131,18 @@ class Learner:
         self._random_ticks = 0
 
     def draw_batches(self) -> list[Batch]:
-        """All the batches until the targets next move, featurised and valued in one go."""
-        size = self._settings.batch_size
-        drawn = self.replay.sample(size * self._settings.target_interval, self._rng)
+        return self.batches_for(self.td3, self.inputs, self._settings, self._rng)
+
+    def batches_for(
+        self, td3: TD3, inputs: Inputs, settings: PolicySettings, rng: np.random.Generator
+    ) -> list[Batch]:
+        """All the batches until `td3`'s targets next move, featurised and valued in one go."""
+        size = settings.batch_size
+        drawn = self.replay.sample(size * settings.target_interval, rng, settings)
         body, action, goal, reward, discount, next_body = map(self.tensor, drawn)
-        actor_input, symmetry, critic_state = self.inputs(body, goal)
-        next_actor_input, _, next_critic_state = self.inputs(next_body, goal)
+        actor_input, symmetry, critic_state = inputs(body, goal)
+        next_actor_input, _, next_critic_state = inputs(next_body, goal)
         critic_input = torch.cat([critic_state, self.features.to_view(action, symmetry)], 1)
-        target = self.td3.targets(reward, discount, next_actor_input, next_critic_state)
+        target = td3.targets(reward, discount, next_actor_input, next_critic_state)
         parts = (actor_input.split(size), critic_input.split(size), target.split(size))
         return [Batch(*batch) for batch in zip(*parts, strict=True)]

@@ -1,7 +1,6 @@
 """DHRL (Lee et al. 2022): a high level picks far subgoals, and a graph of states leads to them."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,7 +12,7 @@ from beag_policy.replay import Replay
 from beag_studies.baselines.distance import StepCritic
 from beag_studies.baselines.guide import Baseline, Setup
 from beag_studies.baselines.high_level import Choices, HighLevel
-from beag_studies.baselines.landmarks import Landmarks, farthest_points
+from beag_studies.baselines.landmarks import Landmarks, Steps, farthest_points
 from beag_studies.baselines.settings import DhrlSettings, GraphSettings
 
 _NEAREST_SLACK = 1.2  # a node keeps its edges up to this times its shortest, however long
@@ -30,7 +29,7 @@ def build_graph(
     graph: Landmarks,
     body: np.ndarray,
     position: np.ndarray,
-    steps: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    steps: Steps,
     settings: GraphSettings,
 ) -> None:
     """Choose nodes among candidate states by farthest-point sampling under D, and join them."""
@@ -92,11 +91,8 @@ class Dhrl(Baseline[DhrlSettings]):
     def learn(self, tick: Tick, learner: Learner) -> None:
         settings, replay = self.settings.graph, learner.replay
         self.distance.learn(tick.index, learner)
-        started = tick.index * len(tick.position) >= settings.start_steps
-        if started and self.setup.crosses(tick.index, settings.rebuild_steps):
-            rows = replay.draw_rows(settings.candidates, self.rng)[0]
-            body, position = replay.column("body", rows), replay.column("position", rows)
-            build_graph(self.graph, body, position, self.distance.steps, settings)
+        if states := self.graph_candidates(tick.index, replay, settings):
+            build_graph(self.graph, states.body, states.position, self.distance.steps, settings)
         self.high.learn(tick.index, replay, partial(self.recall, replay))
 
     def recall(self, replay: Replay, rows: np.ndarray) -> Choices:

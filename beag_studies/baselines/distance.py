@@ -11,7 +11,7 @@ from torch import Tensor
 from beag_core.storage import State
 from beag_policy.features import make_features
 from beag_policy.learner import Learner, steps_behind
-from beag_policy.td3 import TD3, Batch
+from beag_policy.td3 import TD3
 from beag_studies.baselines.guide import Setup
 from beag_studies.baselines.settings import DistanceSettings
 
@@ -66,17 +66,8 @@ class StepCritic:
             return
         td3.actor.parameters.copy_(learner.td3.average_actor)
         td3.actor.target.copy_(learner.td3.average_actor)
-        size = settings.batch_size
-        drawn = learner.replay.sample(size * settings.target_interval, self._rng, settings)
-        body, action, goal, reward, discount, next_body = map(learner.tensor, drawn)
-        actor_input, symmetry, state = self._inputs(body, goal)
-        next_actor_input, _, next_state = self._inputs(next_body, goal)
-        critic_input = torch.cat([state, self._features.to_view(action, symmetry)], 1)
-        target = td3.targets(reward, discount, next_actor_input, next_state)
-        for batch in zip(
-            *(part.split(size) for part in (actor_input, critic_input, target)), strict=True
-        ):
-            td3.critic_gradient(Batch(*batch))
+        for batch in learner.batches_for(td3, self._inputs, settings, self._rng):
+            td3.critic_gradient(batch)
             td3.critics.adam_step(settings.critic_rate)
         td3.critics.target.lerp_(td3.critics.parameters, _TARGET_RATE)
 

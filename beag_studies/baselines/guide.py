@@ -15,8 +15,10 @@ from beag_core.spec import RobotSpec
 from beag_core.storage import State
 from beag_core.tick import Guidance, Progress, Tick
 from beag_policy.learner import Learner
+from beag_policy.replay import Replay
 from beag_policy.settings import PolicySettings
-from beag_studies.baselines.landmarks import Landmarks
+from beag_studies.baselines.landmarks import Landmarks, States
+from beag_studies.baselines.settings import GraphSettings
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
 
@@ -77,6 +79,14 @@ class Baseline(ABC, Generic[SettingsT]):
                 self.journeys[robot] = {"episode": episode}
         arrived = np.linalg.norm(tick.position - tick.goal, axis=1) <= self.radius
         return Guidance(self.lead(tick), np.where(arrived, Progress.ARRIVED, Progress.MOVING))
+
+    def graph_candidates(self, tick: int, replay: Replay, settings: GraphSettings) -> States | None:
+        """When a new graph is due, the replay states to choose its nodes from."""
+        started = tick * self.setup.schedule.robots >= settings.start_steps
+        if not (started and self.setup.crosses(tick, settings.rebuild_steps)):
+            return None
+        rows = replay.draw_rows(settings.candidates, self.rng)[0]
+        return States(replay.column("body", rows), replay.column("position", rows))
 
     def frozen(self) -> Self:
         other = type(self)(replace(self.setup, learner=None), self.settings)

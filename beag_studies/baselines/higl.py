@@ -11,7 +11,7 @@ from beag_studies.baselines.distance import StepCritic
 from beag_studies.baselines.embeddings import ADJACENT, APART, Adjacency, Novelty
 from beag_studies.baselines.guide import Setup
 from beag_studies.baselines.hiro import Hiro
-from beag_studies.baselines.landmarks import cut, first_landmarks, spread_out
+from beag_studies.baselines.landmarks import States, cut, first_landmarks
 from beag_studies.baselines.ring import Ring
 from beag_studies.baselines.settings import HiglSettings
 
@@ -47,8 +47,8 @@ class Higl(Hiro[HiglSettings]):
         self.distance.learn(tick.index, learner)
         if self.setup.crosses(tick.index, graph.rebuild_steps) and self.high.chosen:
             self._learn_embeddings(learner.replay)
-            if tick.index * len(tick.position) >= graph.start_steps:
-                self._rebuild(learner.replay)
+            if states := self.graph_candidates(tick.index, learner.replay, graph):
+                self._rebuild(states.thinned(graph.nodes))
             self._plan(learner.replay)
         self.high.td3.extra_actor_loss = self.landmark_loss if self.plans else None
         super().learn(tick, learner)
@@ -77,14 +77,12 @@ class Higl(Hiro[HiglSettings]):
             body, position, settings.novel_nodes, settings.novelty_radii * self.radius
         )
 
-    def _rebuild(self, replay: Replay) -> None:
-        settings = self.settings.graph
-        rows = replay.draw_rows(settings.candidates, self.rng)[0]
-        rows = rows[spread_out(replay.column("position", rows), settings.nodes)]
-        body = np.concatenate([replay.column("body", rows), self.novelty.body])
-        position = np.concatenate([replay.column("position", rows), self.novelty.position])
-        costs = cut(self.distance.steps(body[:, None], position), settings.cutoff)
-        self.graph.connect(body, position, costs)
+    def _rebuild(self, spread: States) -> None:
+        nodes = States(
+            np.concatenate([spread.body, self.novelty.body]),
+            np.concatenate([spread.position, self.novelty.position]),
+        )
+        self.graph.connect_all(nodes, self.distance.steps, self.settings.graph.cutoff)
 
     def _plan(self, replay: Replay) -> None:
         """Until there is a graph, the point for each state is its own position."""

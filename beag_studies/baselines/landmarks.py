@@ -1,6 +1,7 @@
 """A graph of visited states, whose edges cost estimated steps."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
@@ -9,6 +10,18 @@ from beag_core.storage import State
 
 CUT = 1e6
 """Added to an edge past the cutoff, so that a route takes as few of those as it can."""
+
+Steps = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Estimated steps from bodies [..., S] to goals [..., k], broadcast."""
+
+
+class States(NamedTuple):
+    body: np.ndarray  # [P, S]
+    position: np.ndarray  # [P, k]
+
+    def thinned(self, most: int) -> "States":
+        kept = spread_out(self.position, most)
+        return States(self.body[kept], self.position[kept])
 
 
 def farthest_points(
@@ -49,6 +62,10 @@ class Landmarks:
         self.total, self._before = self.costs, np.empty((0, 0), int)
         if len(self):
             self.total, self._before = dijkstra(self.costs, return_predecessors=True)
+
+    def connect_all(self, nodes: States, steps: Steps, cutoff: float) -> None:
+        """Replace the graph with one that joins every pair of `nodes`, as PIG and HIGL do."""
+        self.connect(*nodes, cut(steps(nodes.body[:, None], nodes.position), cutoff))
 
     def towards(self, last_leg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Given the cost [..., N] of one leg from each node to a goal: the least cost from each

@@ -10,7 +10,7 @@ from beag_policy.learner import Learner
 from beag_policy.td3 import Actor
 from beag_studies.baselines.distance import StepCritic
 from beag_studies.baselines.guide import Baseline, Setup
-from beag_studies.baselines.landmarks import cut, first_landmarks, spread_out
+from beag_studies.baselines.landmarks import cut, first_landmarks
 from beag_studies.baselines.ring import Ring
 from beag_studies.baselines.settings import PigSettings
 
@@ -59,15 +59,11 @@ class Pig(Baseline[PigSettings]):
         return waypoints
 
     def learn(self, tick: Tick, learner: Learner) -> None:
-        settings, replay = self.settings.graph, learner.replay
+        settings = self.settings.graph
         self.distance.learn(tick.index, learner)
-        started = tick.index * len(tick.position) >= settings.start_steps
-        if started and self.setup.crosses(tick.index, settings.rebuild_steps):
-            rows = replay.draw_rows(settings.candidates, self.rng)[0]
-            rows = rows[spread_out(replay.column("position", rows), settings.nodes)]
-            body, position = replay.column("body", rows), replay.column("position", rows)
-            costs = cut(self.distance.steps(body[:, None], position), settings.cutoff)
-            self.graph.connect(body, position, costs)
+        if states := self.graph_candidates(tick.index, learner.replay, settings):
+            nodes = states.thinned(settings.nodes)
+            self.graph.connect_all(nodes, self.distance.steps, settings.cutoff)
             self.journeys = []
         learner.td3.extra_actor_loss = self.imitation_loss if self.paths else None
 
