@@ -46,6 +46,17 @@ class Ground:
             return "outside the goal box"
         return None
 
+    def reachable_near(self, goal: np.ndarray, tolerance: float) -> np.ndarray:
+        """[P, 2] reachable pixels within `tolerance` of `goal` or under it, nearest first."""
+        plan = self.plan
+        reach, under = int(tolerance / plan.resolution) + 1, np.array(plan.pixel(goal))
+        low, high = np.maximum(under - reach, 0), under + reach + 1
+        pixels = np.argwhere(self.reachable[low[0] : high[0], low[1] : high[1]]) + low
+        gaps = np.linalg.norm(plan.point(*(pixels.T + 0.5)) - goal, axis=1)
+        near = (gaps <= tolerance) | (pixels == under).all(axis=1)
+        found: np.ndarray = pixels[near][gaps[near].argsort()]
+        return found
+
     def cramped_start(self) -> InputError:
         return InputError(
             f"start: {self.plan.start.tolist()} is too near a wall; the robot needs "

@@ -87,7 +87,7 @@ def measure_task(name_or_path: str | Path) -> Difficulty:
     distances = patches.distances_from(start) * plan.resolution
     measured, total = [], np.zeros(len(centres))
     for goal in goals:
-        pixels = _pixels_near(ground, goal, tolerance)
+        pixels = ground.reachable_near(goal, tolerance)
         touched = patches.number[*pixels.T]
         targets = np.zeros(len(centres), bool)
         targets[touched] = np.linalg.norm(centres[touched] - goal, axis=1) <= tolerance
@@ -126,19 +126,7 @@ def _load(path: Path) -> tuple[str, Ground, np.ndarray, float]:
 def _problem(ground: Ground, goal: np.ndarray, tolerance: float) -> str | None:
     if problem := ground.goal_problem(goal):
         return problem
-    if not len(_pixels_near(ground, goal, tolerance)):
+    if not len(ground.reachable_near(goal, tolerance)):
         robot = f"a robot of radius {ground.radius:g} m"
         return f"behind a gap too narrow, or too near a wall, for {robot}"
     return None
-
-
-def _pixels_near(ground: Ground, goal: np.ndarray, tolerance: float) -> np.ndarray:
-    """[P, 2] reachable pixels within `tolerance` of `goal` or under it, nearest first."""
-    plan = ground.plan
-    reach, under = int(tolerance / plan.resolution) + 1, np.array(plan.pixel(goal))
-    low, high = np.maximum(under - reach, 0), under + reach + 1
-    pixels = np.argwhere(ground.reachable[low[0] : high[0], low[1] : high[1]]) + low
-    gaps = np.linalg.norm(plan.point(*(pixels.T + 0.5)) - goal, axis=1)
-    near = (gaps <= tolerance) | (pixels == under).all(axis=1)
-    found: np.ndarray = pixels[near][gaps[near].argsort()]
-    return found

@@ -109,13 +109,8 @@ class DiffDrive(Robot):
     def goal_problem(self, goal: np.ndarray) -> str | None:
         if problem := self.ground.goal_problem(goal):
             return problem
-        plan = self.ground.plan
-        pixels = np.transpose(plan.pixel(goal))
-        reach = math.ceil(GOAL_RADIUS / plan.resolution)
-        low, high = np.maximum(pixels - reach, 0), pixels + reach + 1
-        around = np.argwhere(self.ground.reachable[low[0] : high[0], low[1] : high[1]]) + low
-        gaps = np.linalg.norm(plan.point(*(around.T + 0.5)) - goal, axis=1)
-        if not (gaps <= max(GOAL_RADIUS, plan.resolution)).any():
+        tolerance = max(GOAL_RADIUS, self.ground.plan.resolution)
+        if not len(self.ground.reachable_near(goal, tolerance)):
             return f"out of reach for a base that needs {self.settings.clearance:g} m around it"
         return None
 
