@@ -6,6 +6,7 @@ from typing import Any
 from beag.config import user_settings
 from beag.evaluation import figures
 from beag.run import Run, prepare_run
+from beag_core.errors import InputError
 from beag_core.settings import merge
 
 
@@ -43,8 +44,8 @@ def evaluate(
     trust_code: bool = False,
 ) -> dict[str, Any]:
     """The figures of `beag eval --json`, from the run's exported policy and saved grid."""
-    if episodes < 1:
-        raise ValueError("episodes must be at least 1")
+    if episodes < 1 or seed < 0:
+        raise InputError("episodes must be at least 1, and seed at least 0")
     run = run if isinstance(run, Run) else Run(run)
     if trust_code:
         run.trust()

@@ -7,8 +7,7 @@ from statistics import median
 from typing import Any
 
 from beag.config import refuse_changes
-from beag.run import TASK
-from beag.run_folder import RunFolder
+from beag.run import TASK, Run
 from beag_core.errors import InputError
 from beag_core.storage import read_bytes
 from beag_studies.difficulty.measure import measure_task
@@ -19,10 +18,9 @@ PREDICTORS = ("hitting_time", "path_length", "area")
 
 def compare_runs(folders: list[Path]) -> dict[str, Any]:
     """One row per task, with the median `steps_to_80` of its runs, and each predictor's power."""
-    by_task: dict[bytes, list[RunFolder]] = defaultdict(list)
-    for run in map(RunFolder, folders):
-        if "graph" in run.settings():
-            raise InputError(f"{run.path} is an EscapeRoom run; use beag escape-room measure")
+    by_task: dict[bytes, list[Run]] = defaultdict(list)
+    for run in map(Run, folders):
+        run.settings()  # refuses what is no robot's run
         if not run.summary().get("finished"):
             raise InputError(f"{run.path} has not finished; leave it out, or resume it")
         by_task[read_bytes(run.path / TASK)].append(run)
@@ -48,6 +46,6 @@ def compare_runs(folders: list[Path]) -> dict[str, Any]:
     }
 
 
-def _way_of_learning(run: RunFolder) -> dict[str, Any]:
+def _way_of_learning(run: Run) -> dict[str, Any]:
     """The settings that runs must share for a median over them to mean anything."""
     return {key: value for key, value in run.settings().items() if key not in ("seed", "train")}

@@ -4,15 +4,22 @@ from functools import cached_property
 
 from beag.evaluation import Episode
 from beag.run import EPISODES, GRID, HISTORY, Run
+from beag.run_folder import RunFolder
+from beag_core.parts import Guide
 from beag_core.scene import Shape
 from beag_core.storage import State, load_state
 from beag_sim.scene import Stage
 
 
+def snapshot_of(guide: Guide) -> State | None:
+    """What a guide has to draw. One without a graph need not offer any."""
+    return guide.snapshot() if hasattr(guide, "snapshot") else None
+
+
 class History:
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.stage = Stage(run.robot)
+    def __init__(self, folder: RunFolder) -> None:
+        self.run = folder if isinstance(folder, Run) else Run(folder.path)
+        self.stage = Stage(self.run.robot)
 
     @cached_property
     def steps(self) -> list[int]:
@@ -26,8 +33,7 @@ class History:
 
     def saved_snapshot(self) -> State | None:
         """The grid that goes with `policy.onnx`. None before any export, or without a grid."""
-        guide = self.run.load_guide() if (self.run.path / GRID).exists() else None
-        return getattr(guide, "snapshot", lambda: None)()
+        return snapshot_of(self.run.load_guide()) if (self.run.path / GRID).exists() else None
 
     @cached_property
     def episodes(self) -> list[Episode]:

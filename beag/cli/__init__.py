@@ -7,15 +7,31 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
-from beag_core.errors import BeagError
+from beag import __version__
+from beag_core.errors import BeagError, InputError
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"beag {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """A navigation stack that learns where a robot can go."""
 
 
 def make_app() -> typer.Typer:
     app = typer.Typer(
-        help="A navigation stack that learns where a robot can go.",
+        callback=_options,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -34,3 +50,9 @@ def main() -> None:
     except BeagError as error:
         print(f"beag: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
+    except ModuleNotFoundError as error:  # a robot's install leaves libraries out on purpose
+        print(
+            f"beag: this command needs {error.name}, which is not installed; see docs/install.md",
+            file=sys.stderr,
+        )
+        sys.exit(InputError.exit_code)

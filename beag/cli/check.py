@@ -4,6 +4,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from beag.outputs import output_file
+from beag_core.errors import InputError
+
 Seconds = Annotated[float, Option(min=0.1, max=600, help="Seconds to wait for the driver.")]
 
 
@@ -26,7 +29,6 @@ def check(
     from beag.ros.isolation import SIM_NAMESPACE
     from beag.ros.live import find_run
     from beag.ros.outside import check_driver, valid_namespace
-    from beag_core.errors import InputError
     from beag_core.settings import parse_assignments, validate
 
     given = {"profile": profile, "prefix": prefix} | parse_assignments(assignments or ())
@@ -47,11 +49,10 @@ def describe(
 ) -> None:
     """Save the running driver's robot_description, to train on the arm as it is calibrated."""
     from beag.ros.outside import fetch_description, valid_namespace
-    from beag_core.errors import InputError
     from beag_core.storage import write_bytes
     from beag_sim.robots.arm import read_urdf
 
-    if (file := file.expanduser()).exists():
+    if (file := output_file("FILE", file)).exists():
         raise InputError(f"{file} exists; give a new file")
     if not (topic := valid_namespace(topic)):
         raise InputError("topic: give a topic's name")

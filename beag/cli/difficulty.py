@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from beag.outputs import output_file
 from beag_core.errors import InputError
 
 
@@ -33,8 +34,7 @@ def difficulty(
         return
     if len(names) > 1:
         raise InputError("give one task, or --runs and any number of run folders")
-    if out and out.suffix.lower() != ".png":
-        raise InputError(f"--out: {out} must end in .png")
+    out = out and output_file("--out", out, ".png")
 
     from beag_core.storage import atomic_write
     from beag_studies.difficulty.heat_map import draw_heat_map
@@ -42,7 +42,7 @@ def difficulty(
 
     measured = measure_task(names[0])
     stem = re.sub(r"[^\w-]+", "_", measured.task)[:100]
-    picture = (out or Path(f"{stem}_difficulty.png")).expanduser()
+    picture = out or Path(f"{stem}_difficulty.png")
     with atomic_write(picture) as file:
         draw_heat_map(measured).savefig(file, format="png")
     figures = measured.figures() | {"heat_map": str(picture)}

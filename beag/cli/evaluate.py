@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from beag_core.errors import InputError
+from beag.outputs import output_file
 
 
 def evaluate(
@@ -35,11 +35,10 @@ def evaluate(
     from beag.recording import Recorder
     from beag.run import Run
 
-    if record and not record.expanduser().parent.is_dir():
-        raise InputError(f"--record: the folder {record.parent} does not exist")
+    record, run = record and output_file("--record", record), Run(folder)
     if trust_code:
-        Run(folder).trust()
-    evaluator = Run(folder).evaluator(seed, task)
+        run.trust()
+    evaluator = run.evaluator(seed, task)
     recorder = Recorder()
     if record:
         evaluator.watchers.append(recorder)
@@ -50,7 +49,7 @@ def evaluate(
         film.follow(evaluator)
     result = figures(evaluator.episodes(episodes), evaluator.robot)
     if record:
-        recorder.save(record.expanduser())
+        recorder.save(record)
     if video:
         film.save(evaluator.robot)
     evaluator.watchers.clear()

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from beag.outputs import output_file
 from beag_core.errors import InputError
 
 
@@ -19,11 +20,12 @@ def export(
     from beag_core.storage import write_bytes
 
     run = Run(folder)
-    if out and out.expanduser().exists():
+    out = out and output_file("--out", out)
+    if out and out.exists():
         raise InputError(f"{out} already exists; choose another name")
     learner = run.make_learner()
     learner.td3.restore(Checkpoints(run.path).part("policy")["td3"])
-    path = out.expanduser() if out else run.path / "policy_latest.onnx"
+    path = out or run.path / "policy_latest.onnx"
     write_bytes(path, learner.export())
     print(f"Wrote {path}")
 

@@ -3,6 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from beag_core.errors import BeagError, InputError
+
 if TYPE_CHECKING:
     from beag_drivers.ros.client import Remote
 
@@ -32,8 +34,6 @@ def goto(
     ] = None,
 ) -> None:
     """Send a running launch a goal, and wait. Exits 0 on arrival. Ctrl-C cancels the goal."""
-    from beag_core.errors import BeagError, InputError
-
     with _remote(namespace) as remote:
         if enable:
             print(remote.enable(), flush=True)

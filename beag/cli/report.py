@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from beag.outputs import output_file
 from beag_core.errors import InputError
 
 MOST_RUNS = 50
@@ -34,9 +35,7 @@ def report(
         write_report(runs[0])
         out = runs[0].path / REPORT
     else:
-        out = (out or Path("comparison.html")).expanduser()
-        if out.suffix != ".html" or not out.parent.is_dir():
-            raise InputError(f"--out {out}: give an .html file in a folder that exists")
+        out = output_file("--out", out or Path("comparison.html"), ".html")
         write_bytes(out, report_page(runs))
     print(f"Wrote {out}")
 

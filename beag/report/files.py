@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from beag.report.versions import save_versions
-from beag.run import Run
 from beag.run_folder import RunFolder
 from beag_core.storage import write_bytes
 
@@ -24,8 +23,7 @@ def write_report(folder: RunFolder) -> None:
 
     page = report_page([folder])
     if has_robot(folder):
-        run = folder if isinstance(folder, Run) else Run(folder.path)
-        write_bytes(folder.path / PICTURE, png(grid_figure(History(run)), dpi=130))
+        write_bytes(folder.path / PICTURE, png(grid_figure(History(folder)), dpi=130))
     update_tensorboard_log(folder)
     write_bytes(folder.path / REPORT, page)
 

@@ -14,7 +14,7 @@ from beag.report.curves import curves_figure
 from beag.report.drawing import png, scene_figure
 from beag.report.published import PUBLISHED, published_task
 from beag.report.versions import saved_versions
-from beag.run import SPEC, Run
+from beag.run import SPEC
 from beag.run_folder import RunFolder
 from beag_core.overlay import describe_grid
 
@@ -106,7 +106,7 @@ def _run(folder: RunFolder, name: str) -> dict[str, Any]:
 def _pictures(folder: RunFolder, in_full: bool) -> dict[str, Figure]:
     if not has_robot(folder):
         return {}
-    history = History(folder if isinstance(folder, Run) else Run(folder.path))
+    history = History(folder)
     pictures = {"paths": grid_figure(history, PATHS)}
     if in_full and history.steps:
         overlay = history.stage.overlay

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import imageio_ffmpeg
 from PIL import Image
 
 from beag.evaluation import Evaluator, Moment
 from beag.following import Follower, Frame
+from beag.history import snapshot_of
+from beag.outputs import output_file
 from beag.run import Run
 from beag.team import LocalTeam
 from beag.video.camera import Camera, open_gl
@@ -31,11 +32,7 @@ class Film:
 
     def __init__(self, path: Path) -> None:
         """Refuses a path or a machine that will not do, before anything is run."""
-        self.path = path.expanduser()
-        if self.path.suffix.lower() not in _FORMATS:
-            raise InputError(f"--video {path}: give a name ending in {' or '.join(_FORMATS)}")
-        if not self.path.parent.is_dir():
-            raise InputError(f"--video: the folder {path.parent} does not exist")
+        self.path = output_file("--video", path, *_FORMATS)
         self._side, self._samples, self._most_frames = _FORMATS[self.path.suffix.lower()]
         self._gl = open_gl()
         self._frames: list[tuple[State | None, Frame]] = []
@@ -44,7 +41,7 @@ class Film:
     def follow(self, evaluator: Evaluator) -> None:
         """Film the first episode in real time, or faster if it is too long for the format."""
         robot = evaluator.robot
-        period, grid = robot.spec.control_period, _snapshot(evaluator.guide)
+        period, grid = robot.spec.control_period, snapshot_of(evaluator.guide)
         follower = Follower(Stage(robot), robot.task.name, period)
         self._stride = max(1, round(1 / period / _FASTEST_FPS))
         self._fps = 1 / period / self._stride
@@ -115,14 +112,10 @@ class FilmedTeam(LocalTeam):
         while (now := simulation.tick).index < tick:
             self._trails.add(now.position)
             if self._film.wants_frame():
-                grid, status = _snapshot(self.guide), f"{now.index * len(now.position):,} steps"
+                grid, status = snapshot_of(self.guide), f"{now.index * len(now.position):,} steps"
                 status += f" | {describe_grid(grid)}" if grid else ""
                 plans, qpos = grid["plans"] if grid else [], poses(simulation.bodies)
                 frame = Frame(now.position, qpos, plans, now.goal, self._trails.paths(), status)
                 self._film.add(grid, frame)
             super().advance(now.index + 1)
         return super().advance(tick)
-
-
-def _snapshot(guide: Any) -> State | None:
-    return guide.snapshot() if hasattr(guide, "snapshot") else None

@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 import pytest
 
+from beag import __version__
 from beag.cli import main
 from beag.config import user_settings
 from beag.run import plan_run
@@ -48,6 +49,11 @@ def beag(monkeypatch, capsys, tmp_path):
         ("train --resume", "folder"),
         ("train --policy nowhere", "not a run folder"),
         ("eval .", "not a run folder"),
+        ("eval . --record .", "is a folder"),
+        ("export . --out missing/ant.onnx", "the folder missing does not exist"),
+        ("preview ant_u --out missing/a.png", "the folder missing does not exist"),
+        ("difficulty ant_u --out missing/a.png", "the folder missing does not exist"),
+        ("difficulty ant_u --out a.jpg", "ending in .png"),
     ],
 )
 def test_bad_input_exits_2_before_anything_is_written(beag, tmp_path, arguments, message):
@@ -70,6 +76,17 @@ def test_off_is_a_choice_or_a_switch_as_the_setting_needs():
     asked = user_settings(None, ["planner.refinement=off", "planner.diagonals=off"])
     planner = plan_run("ant_u", asked)[1].planner
     assert (planner.refinement, planner.diagonals) == ("off", False)
+
+
+def test_the_version(beag):
+    assert beag("--version") == (0, f"beag {__version__}\n")
+
+
+def test_a_library_that_a_robots_install_lacks_is_named(beag, monkeypatch, tiny_run):
+    monkeypatch.delitem(sys.modules, "beag.report.page")
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    code, printed = beag("report", tiny_run.path)
+    assert code == 2 and "needs jinja2" in printed
 
 
 def test_tasks_lists_the_built_in_ones(beag):
