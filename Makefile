@@ -36,6 +36,8 @@ install-dev: .venv/.installed-dev
 install-robot: .venv/.$(KIND)
 	$(PIP) --requirement requirements-robot.txt $(KEEP)
 	$(PIP) --no-deps --editable .
+	@test -n "$(ROS_DISTRO)" || echo "ROS is not sourced, so .venv has no rclpy and cannot launch." \
+	  "To deploy, source ROS and run: make clean install-robot"
 
 clean:
 	rm -rf .venv build dist *.egg-info
