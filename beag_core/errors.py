@@ -19,6 +19,7 @@ class InputError(BeagError):
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """Describe a wrong name, with the nearest right one and the full choice."""
     choices = sorted(known)
-    nearest = get_close_matches(str(name), choices, n=1)
-    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(str(name).lower(), by_lower_case, n=1)
+    hint = f" Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
     return f"unknown {what} '{name}'.{hint} Choose from: {', '.join(choices)}"

@@ -11,11 +11,15 @@ from pydantic import (
     Field,
     ValidationError,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
     model_validator,
 )
+from pydantic_core import ErrorDetails
 
 from beag_core.errors import InputError, unknown
-from beag_core.yaml_io import parse_yaml
+from beag_core.paths import user_path
+from beag_core.yaml_io import MAX_DEPTH, parse_yaml
 
 Preset = Literal["fast", "paper"]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -37,10 +41,21 @@ class Settings(BaseModel):
                     raise ValueError(unknown("key", key, cls.model_fields))
         return content
 
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _switch_is_no_number(cls, given: Any, convert: ValidatorFunctionWrapHandler) -> Any:
+        """Or `speed: true` would mean full speed."""
+        value = convert(given)
+        if isinstance(given, bool) and type(value) in (int, float):
+            raise ValueError(f"needs a number, not {str(given).lower()}")
+        return value
+
 
 def _beside_source(path: Path, info: ValidationInfo) -> Path:
-    folder = (info.context or {}).get("folder") or Path()
-    return (folder / path.expanduser()).absolute()
+    try:
+        return user_path(path, (info.context or {}).get("folder")).absolute()
+    except InputError as error:
+        raise ValueError(error) from None
 
 
 RelativePath = Annotated[Path, AfterValidator(_beside_source)]
@@ -59,11 +74,24 @@ def validate(
         problems = []
         for problem in error.errors(include_url=False)[:5]:
             key = ".".join(str(step) for step in problem["loc"])
-            message = problem["msg"].removeprefix("Value error, ")
-            if problem["type"] not in ("value_error", "missing"):
-                message += f" (got {str(problem['input'])[:60]})"
-            problems.append(": ".join(filter(None, [source, key, message])))
+            problems.append(": ".join(filter(None, [source, key, _explain(problem)])))
         raise InputError("\n".join(problems)) from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    kind, given = problem["type"], problem["input"]
+    message = problem["msg"].removeprefix("Value error, ")
+    if kind in ("value_error", "missing"):
+        return message
+    if given is None:
+        return "has no value; give one, or remove the key"
+    if kind in ("too_long", "string_too_long"):
+        unit = "items" if kind == "too_long" else "characters"
+        return f"{len(given):,} {unit} are past the limit of {problem['ctx']['max_length']:,}"
+    if kind.startswith(("less_than", "greater_than")):
+        return f"{message} ({str(given)[:60]} is past that limit)"
+    remedy = "; quote it" if kind == "string_type" and isinstance(given, int | float) else ""
+    return f"{message} (got {str(given)[:60]}){remedy}"
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -79,6 +107,8 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 def nest(dotted_key: str, value: Any) -> dict[str, Any]:
     """`nest("a.b", 1)` is `{"a": {"b": 1}}`."""
+    if dotted_key.count(".") >= MAX_DEPTH:
+        raise InputError(f"{dotted_key[:60]}: nested past the limit of {MAX_DEPTH} levels")
     head, _, rest = dotted_key.partition(".")
     return {head: nest(rest, value) if rest else value}
 

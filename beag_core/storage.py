@@ -2,10 +2,8 @@
 
 import json
 import os
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,20 +20,31 @@ _HEADER = "__header__"
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a full disk or a read-only folder, met while writing `path`, as one message."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or "it may be full or read-only"  # shutil's errors have none
+        raise BeagError(f"cannot write {path}: {cause}") from None
+
+
+@contextmanager
 def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """Write to a sibling and rename it, so `path` is always either old or whole."""
     draft = path.with_name(f".{path.name}.partial")
     try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise BeagError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if draft.exists():
+        with writing(path):
+            draft.unlink(missing_ok=True)  # in a stranger's folder it may link to any other file
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except BaseException:
+        with suppress(OSError):
             draft.unlink()
+        raise
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -74,7 +83,7 @@ def save_json(path: Path, kind: str, content: dict[str, Any]) -> None:
 def load_json(path: Path, kind: str) -> dict[str, Any]:
     try:
         return unstamp(json.loads(read_bytes(path)), kind, path)
-    except ValueError:
+    except (ValueError, RecursionError):
         raise InputError(f"{path} is damaged or not a beag {kind} file") from None
 
 
@@ -103,9 +112,10 @@ def read_state(file: IO[bytes], kind: str, source: object) -> State:
                     archive[item["__array__"]] if "__array__" in item else item
                 ),
             )
-        state: State = unstamp(header, kind, source)["state"]
-    except (ValueError, KeyError, EOFError, OSError, zipfile.BadZipFile, zlib.error):
+    except Exception:  # zipfile, zlib, numpy and json each fail in several ways
         raise InputError(f"{source} is damaged or not a beag {kind} file") from None
+    if not isinstance(state := unstamp(header, kind, source).get("state"), dict):
+        raise InputError(f"{source} is damaged: it holds no {kind}")
     return state
 
 
@@ -122,13 +132,21 @@ def load_state(path: Path, kind: str) -> State:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
+@contextmanager
+def fitting(source: object) -> Iterator[None]:
+    """Round code that takes in what `source` held: refuse by name content that does not fit."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{source} does not fit this run: {cause}") from None
+
+
 def restore_from(path: Path, kind: str, restore: Callable[[State], None]) -> None:
     """Hand a stored state to `restore`, and refuse by name one that does not fit it."""
     state = load_state(path, kind)
-    try:
+    with fitting(path):
         restore(state)
-    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
-        raise InputError(f"{path} does not fit this run: {error}") from None
 
 
 def make_folder(path: Path) -> Path:

@@ -15,6 +15,7 @@ from typing import Annotated
 from pydantic import AfterValidator, ValidationInfo
 
 from beag_core.errors import InputError
+from beag_core.paths import user_path
 from beag_core.storage import make_folder, read_bytes, write_bytes
 
 TRUSTED = "BEAG_TRUST_CODE"
@@ -29,7 +30,7 @@ def split_reference(reference: str) -> tuple[Path, str]:
 def locate(reference: str, folder: Path) -> str:
     """`reference` with its file's path made absolute, starting at `folder`."""
     file, name = split_reference(reference)
-    return f"{(folder / file.expanduser()).absolute()}:{name}"
+    return f"{user_path(file, folder).absolute()}:{name}"
 
 
 def _class_beside_source(reference: str, info: ValidationInfo) -> str:
@@ -81,4 +82,4 @@ def require_trust(folder: Path, code: str) -> None:
 
 def is_trusted(folder: Path) -> bool:
     lines = filter(None, os.environ.get(TRUSTED, "").split("\n"))
-    return folder.resolve() in [Path(line).expanduser().resolve() for line in lines]
+    return folder.resolve() in [user_path(line).resolve() for line in lines]

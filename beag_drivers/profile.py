@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveFloat, model_validator
 
 from beag_core.errors import InputError, unknown
+from beag_core.paths import user_path
 from beag_core.settings import Settings, merge, validate
 from beag_core.yaml_io import load_yaml
 
@@ -151,7 +152,7 @@ def load_profile(
 ) -> ArmProfile | BaseProfile:
     """A built-in profile or a file. With `based_on: NAME`, a file holds only what differs."""
     built_in = built_in_profiles()
-    path = built_in.get(name_or_path) or Path(name_or_path).expanduser()
+    path = built_in.get(name_or_path) or user_path(name_or_path)
     if not path.is_file() and not path.suffix:
         raise InputError(f"{unknown('profile', name_or_path, built_in)}; or give a YAML file")
     content = load_yaml(path)
@@ -161,5 +162,9 @@ def load_profile(
         content = merge(load_yaml(built_in[name]), content)
     if (kind := str(content.get("kind", "arm"))) not in _KINDS:
         raise InputError(f"{path}: kind: {unknown('kind', kind, _KINDS)}")
+    for key in content.keys() - _KINDS[kind].model_fields.keys():
+        if "kind" not in content and key in BaseProfile.model_fields:
+            raise InputError(f"{path}: {key} is a base's key; add 'based_on: diff_drive'")
+        raise InputError(f"{path}: {unknown('key', key, ['based_on', *_KINDS[kind].model_fields])}")
     profile: Any = validate(_KINDS[kind], merge(content, changes or {}), str(path))
     return profile

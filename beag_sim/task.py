@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from beag_core.errors import InputError, unknown
+from beag_core.paths import user_path
 from beag_core.settings import RelativePath, Settings, merge, validate
 from beag_core.yaml_io import load_yaml
-from beag_sim.worlds.shapes import Box, Coordinate, Cylinder, Length, Mesh
+from beag_sim.worlds.shapes import MAX_EXTENT, Box, Coordinate, Cylinder, Length, Mesh
 
 BUILT_IN_FOLDER = Path(__file__).parent / "tasks"
 DEFAULT_TASK = "ant_u"
@@ -68,7 +69,7 @@ class Task(Settings):
     """The ant starts exactly there, without the benchmark's ±0.1 m of noise."""
     goals: list[Point] = Field([], max_length=10_000)
     """Evaluation goals. Unset: the maze's `G` cells, or else anywhere reachable."""
-    goal_spread: NonNegativeFloat = 0.0
+    goal_spread: float = Field(0.0, ge=0, le=MAX_EXTENT)
     """Standard deviation in metres of noise added to each coordinate of a listed goal."""
     goal_box: GoalBox | None = None
     """`low` and `high` corners of the planner's region. Unset: derived from robot and world."""
@@ -84,17 +85,27 @@ class Task(Settings):
     def _name_as_options(cls, robot: Any) -> Any:
         return {"name": robot} if isinstance(robot, str) else robot
 
+    @property
+    def code(self) -> str | None:
+        """What the task names that would run Python when loaded, as xacro does too."""
+        environment, description = (str(self.robot.get(key)) for key in ("gym", "urdf"))
+        # These environments load whatever task or module their arguments name.
+        loads_more = environment.startswith(("beag/", "GymV")) and self.robot.get("arguments")
+        if ":" in environment or loads_more:
+            return environment
+        return description if ".xacro" in description else None
+
 
 def built_in_tasks() -> dict[str, Path]:
     return {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.yaml"))}
 
 
-def find_task(name_or_path: str | Path) -> Path:
-    """The file of a built-in task, or the user's own file."""
+def find_task(name_or_path: str | Path, folder: Path | None = None) -> Path:
+    """The file of a built-in task, or the user's own file, starting at `folder`."""
     built_in = built_in_tasks()
     if str(name_or_path) in built_in:
         return built_in[str(name_or_path)]
-    path = Path(name_or_path).expanduser()
+    path = user_path(name_or_path, folder)
     if not path.is_file() and not path.suffix:
         raise InputError(f"{unknown('task', name_or_path, built_in)}; or give a YAML file")
     return path
@@ -102,6 +113,9 @@ def find_task(name_or_path: str | Path) -> Path:
 
 def load_task(path: Path, changes: dict[str, Any] | None = None) -> Task:
     content = {"name": path.stem} | load_yaml(path)
+    if content.get("world") is None:  # all that was under it may be commented out
+        content["world"] = {}
     if isinstance(content.get("robot"), str):
         content["robot"] = {"name": content["robot"]}
-    return validate(Task, merge(content, changes or {}), str(path), path.parent)
+    source = f"{path}, with the changes under task" if changes else str(path)
+    return validate(Task, merge(content, changes or {}), source, path.parent)

@@ -1,6 +1,7 @@
 """Reading a ROS parameter file strictly. ROS itself ignores a wrong node name or key in silence."""
 
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,8 @@ def read_params_file(
 
 def _sections(content: Any, pattern: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Node names, which may be nested under their namespaces, with their parameters."""
+    if get_close_matches(name := pattern.rpartition("/")[2], [_PARAMETERS], cutoff=0.8):
+        raise InputError(f"{path}: {pattern}: {unknown('key', name, [_PARAMETERS])}")
     if not isinstance(content, dict) or (pattern and not content):
         raise InputError(
             f"{path}: {pattern}: write a node's name, then '{_PARAMETERS}:', then keys"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, StrictInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from beag_core.settings import Settings, merge, nest, validate
 from beag_core.yaml_io import load_yaml
@@ -44,7 +44,7 @@ class SweepFile(Settings):
     """Built-in tasks, task files, or `escape_room:GRAPH`."""
     methods: list[str] = Field(["beag"], min_length=1)
     """Methods or, for EscapeRoom, agents."""
-    seeds: list[Annotated[StrictInt, Field(ge=0)]] = Field(min_length=1)
+    seeds: list[NonNegativeInt] = Field(min_length=1)
     """Every combination runs once with each."""
     steps: PositiveInt | dict[str, PositiveInt] | None = None
     """The budget of every run, or one per task. Unset: stop by rule, under the task's cap."""
@@ -56,6 +56,19 @@ class SweepFile(Settings):
     """Values to try for each setting, in every combination."""
     maps: list[Literal["grid", "attempts", "coverage"]] = []
     """Maps to draw in the report, for each variant."""
+
+    @field_validator("set", "vary", "variants", mode="before")
+    @classmethod
+    def _may_be_empty(cls, group: Any) -> Any:
+        return {} if group is None else group
+
+    @field_validator("variants", mode="before")
+    @classmethod
+    def _plain_variant(cls, variants: Any) -> Any:
+        """A name with nothing after it changes nothing."""
+        if not isinstance(variants, dict):
+            return variants
+        return {name: {} if group is None else group for name, group in variants.items()}
 
     @field_validator("tasks", "methods", "seeds")
     @classmethod

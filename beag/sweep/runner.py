@@ -21,7 +21,8 @@ from beag.sweep.report import write_sweep_report
 from beag.sweep.results import Result, describe, write_table
 from beag.sweep.source import copy_source, digest
 from beag_core.errors import BeagError, InputError
-from beag_core.storage import load_json, make_folder, save_json
+from beag_core.paths import user_path
+from beag_core.storage import load_json, make_folder, save_json, writing
 
 ATTEMPTS = 2
 _MANIFEST = "sweep.json"
@@ -35,11 +36,14 @@ def run_sweep(
     say: Callable[[str], None] = print,
 ) -> list[Result]:
     """A result per run. The table and report are written even if the sweep is interrupted."""
-    file, out = file.expanduser(), out.expanduser().absolute()
+    file, out = user_path(file), user_path(out).absolute()
     sweep = load_sweep(file)
     trials = sweep.trials()
     _refuse_foreign(out)
-    with tempfile.TemporaryDirectory(prefix="beag-sweep-") as temporary:
+    with (
+        writing(Path(tempfile.gettempdir())),
+        tempfile.TemporaryDirectory(prefix="beag-sweep-") as temporary,
+    ):
         scratch = Path(temporary)
         drafts = prepare_drafts(trials, file, scratch / "drafts")
         source = copy_source(scratch / "source")
@@ -53,7 +57,7 @@ def run_sweep(
             if ray_address
             else LocalPool(source, workers or allowed_cores())
         )
-        with closing(pool), RunFolder(make_folder(out)).locked():
+        with closing(pool), writing(out), RunFolder(make_folder(out)).locked():
             manifest = {"source": source_hash, "sweep": sweep.model_dump(mode="json")}
             save_json(out / _MANIFEST, "sweep", manifest)
             make_folder(out / "runs")

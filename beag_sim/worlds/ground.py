@@ -109,7 +109,7 @@ def _floor_plan(task: Task, map_height: float) -> FloorPlan:
         plan = maze_plan(world.maze, world.cell)
         plan = plan if start is None else replace(plan, start=start)
     else:
-        raise InputError("world: a ground robot needs a maze or a map")
+        raise InputError("world: a ground robot needs a maze or a map; rows go after 'maze: |'")
     return replace(plan, goals=_planar("goals", task.goals)) if task.goals else plan
 
 

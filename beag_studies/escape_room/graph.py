@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ConfigDict, field_validator, model_validator
 
 from beag_core.errors import InputError, unknown
+from beag_core.paths import user_path
 from beag_core.settings import Settings, validate
 from beag_core.yaml_io import load_yaml
 
@@ -122,7 +123,7 @@ def load_graph(name_or_path: str | Path) -> Graph:
         holders, exit_room = _PUBLISHED[name]
         rooms = {str(number): Room(key_in=holder) for number, holder in enumerate(holders, 1)}
         return Graph(name=name, rooms=rooms, exit=exit_room)
-    path = Path(name_or_path).expanduser()
+    path = user_path(name_or_path)
     if not path.is_file() and not path.suffix:
         raise InputError(f"{unknown('graph', name, PUBLISHED_NAMES)}; or give a YAML file")
     return validate(Graph, {"name": path.stem} | load_yaml(path), str(path))

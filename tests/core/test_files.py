@@ -1,5 +1,6 @@
 import io
 import pickle
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -22,6 +23,8 @@ CLEAN = "rate: 0.001\nname: naïve\nsizes: [1, 2]\n"
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "   \n\n").encode(),
+        CLEAN.replace("\n", "\t\n\t\n").encode(),
+        CLEAN.replace(" ", "\t").replace("\n", "\t# note\n").encode(),
         CLEAN.replace("0.001", "1e-3").encode(),
         ("---\n# mine\n" + CLEAN.rstrip()).encode(),
     ],
@@ -39,12 +42,13 @@ def test_yaml_as_people_save_it(tmp_path, content):
         (b"- 1\n", "key: value"),
         ("a: é\n".encode("latin-1"), "UTF-8"),
         (b"a: !!python/object/apply:print [1]\n", "constructor"),
-        (b"a: 2027-13-45\n", "quote it"),
+        (b"a: !!float x\n", "quote it"),
+        (b"a:\n\tb: 1\n", "line 2: indented with a tab"),
         (b"a: &x [*x]\n", "limit"),
-        (b"a: " + b"[" * 5000, "limit"),
+        (b"a: " + b"[" * 5000, "limit of 50"),
         (b"#" * 1_000_001, "limit of 1,000,000 bytes"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_yaml_is_refused_with_the_file_and_cause(tmp_path, content, message):
     (path := tmp_path / "bad.yaml").write_bytes(content)
@@ -68,6 +72,33 @@ def test_any_text_parses_or_is_refused(text):
 def test_text_that_looks_like_a_number_stays_text():
     content = {"name": "1e3", "rate": 1e-9, "maze": "##\n#S\n"}
     assert parse_yaml(dump_yaml(content), "dump") == content
+
+
+def test_a_leading_zero_is_not_octal():
+    assert validate(Schedule, parse_yaml("robots: 010", ""), "").robots == 10
+    assert parse_yaml("[1:30, 2027-01-02, 0x10, 0]", "") == ["1:30", "2027-01-02", 16, 0]
+
+
+def test_overriding_a_merged_key_is_no_duplicate():
+    text = "a: &a {x: 1}\nd: {b: &b {<<: *a, x: 2}}\nc: {<<: *b}"
+    assert parse_yaml(text, "")["c"] == {"x": 2}
+
+
+@pytest.mark.parametrize(
+    ("assignment", "message"),
+    [
+        ("ROBOTS=2", "Did you mean 'robots'"),
+        ("robots=true", "robots: needs a number"),
+        ("robots=", "robots: has no value"),
+        ("robots=2000", "1024 .*limit"),
+        ("robots=0x" + "f" * 5000, "valid integer"),
+        ("a." * 3000 + "b=1", "limit of 50"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_value_is_explained(assignment, message):
+    with pytest.raises(InputError, match=message):
+        validate(Schedule, parse_assignments([assignment]), "--set")
 
 
 def test_a_misspelt_key_names_the_nearest_one():
@@ -122,6 +153,22 @@ def test_damaged_foreign_and_newer_files_are_refused_by_name(tmp_path, monkeypat
     monkeypatch.setattr(storage, "FORMAT_VERSION", 0)
     with pytest.raises(InputError, match=r"has format 1.*upgrade"):
         storage.load_state(path, "grid")
+
+
+def test_any_damaged_byte_is_refused_or_harmless():
+    storage.write_state(file := io.BytesIO(), "grid", {"a": np.arange(3)})
+    for index in range(len(file.getvalue())):
+        damaged = bytearray(file.getvalue())
+        damaged[index] ^= 0x41
+        with suppress(InputError):
+            assert storage.read_state(io.BytesIO(damaged), "grid", "")["a"].tolist() == [0, 1, 2]
+
+
+def test_a_link_in_place_of_the_draft_is_not_followed(tmp_path):
+    (other := tmp_path / "thesis").write_bytes(b"mine")
+    (tmp_path / ".report.html.partial").symlink_to(other)
+    storage.write_bytes(tmp_path / "report.html", b"page")
+    assert (other.read_bytes(), (tmp_path / "report.html").read_bytes()) == (b"mine", b"page")
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

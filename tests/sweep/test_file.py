@@ -4,7 +4,7 @@ import pytest
 
 from beag.sweep.file import load_sweep
 from beag.sweep.runner import prepare_drafts, run_sweep
-from beag_core.errors import InputError
+from beag_core.errors import BeagError, InputError
 
 SHIPPED = sorted((Path(__file__).parents[2] / "sweeps").glob("*.yaml"))
 START = "tasks: [reacher3d]\nseeds: [0]\n"
@@ -65,6 +65,23 @@ def test_a_bad_file_is_refused_before_anything_is_written(tmp_path, text, messag
         run_sweep(file, tmp_path / "out")
     assert str(file) in str(refusal.value)
     assert not (tmp_path / "out").exists()
+
+
+def test_groups_may_be_left_empty(tmp_path):
+    (file := tmp_path / "sweep.yaml").write_text(START + "set:\nvary:\nvariants:\n  ours:\n")
+    [trial] = load_sweep(file).trials()
+    assert (trial.varied, trial.settings) == ({"variant": "ours"}, {})
+
+
+@pytest.mark.parametrize("step", ["copy_source", "unpack"])
+def test_a_full_disk_is_one_message(tmp_path, monkeypatch, step):
+    def fail(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(f"beag.sweep.runner.{step}", fail)
+    (file := tmp_path / "sweep.yaml").write_text(START)
+    with pytest.raises(BeagError, match=r"cannot write .*: No space"):
+        run_sweep(file, tmp_path / "out")
 
 
 def test_a_folder_of_other_things_is_left_alone(tmp_path):

@@ -12,6 +12,9 @@ from beag_core.errors import InputError
 
 MAX_LINKS = 500
 MAX_DEPTH = 100
+MAX_LENGTH = 50
+MAX_POSITION = 1e20  # some exporters write 1e16 for a joint without limits
+MAX_FILE_BYTES = 10_000_000
 
 Vector = tuple[float, float, float]
 ZERO: Vector = (0.0, 0.0, 0.0)
@@ -87,6 +90,12 @@ class Joint:
     effort: float = math.inf
     mimic: Mimic | None = None
     anchor: Vector = ZERO  # a point on the axis; only calibration moves it off the link's origin
+
+    def __post_init__(self) -> None:
+        if any(MAX_POSITION < abs(end) < math.inf for end in (self.low, self.high)):
+            raise InputError(
+                f"joint '{self.name}' has a range past the limit of {MAX_POSITION:g}; narrow it"
+            )
 
     def motion(self, position: float) -> np.ndarray:
         matrix, step = np.eye(4), np.multiply(self.axis, position)

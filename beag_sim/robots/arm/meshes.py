@@ -10,6 +10,7 @@ from scipy.spatial import ConvexHull
 
 from beag_core.errors import InputError
 from beag_sim.robots.arm.description import Shape, transformed
+from beag_sim.worlds.shapes import MAX_EXTENT
 
 MAX_MESH_BYTES = 100_000_000
 MAX_PIECES = 256
@@ -34,9 +35,17 @@ def read_mesh(path: Path, scale: Sequence[float]) -> Any:
         mesh = (scene.convert_units("meters") if scene.units else scene).to_mesh()
     except Exception as error:  # each format's reader fails in its own way
         raise InputError(f"mesh {path} cannot be read ({error}); save it as STL or OBJ") from None
-    if not len(mesh.faces) or not np.isfinite(mesh.vertices).all():
+    if (
+        not len(mesh.faces)
+        or mesh.vertices.shape[1:] != (3,)
+        or not np.isfinite(mesh.vertices).all()
+    ):
         raise InputError(f"mesh {path} holds no valid triangles; save it as STL or OBJ")
-    return trimesh.Trimesh(mesh.vertices * scale, mesh.faces, process=False)
+    if np.abs(vertices := mesh.vertices * scale).max() > MAX_EXTENT:
+        raise InputError(
+            f"mesh {path} is past the limit of {MAX_EXTENT:,.0f} m; scale millimetres by 0.001"
+        )
+    return trimesh.Trimesh(vertices, mesh.faces, process=False)
 
 
 def hull(points: np.ndarray) -> np.ndarray:

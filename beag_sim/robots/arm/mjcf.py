@@ -8,6 +8,8 @@ import numpy as np
 
 from beag_core.errors import InputError, unknown
 from beag_sim.robots.arm.description import (
+    MAX_FILE_BYTES,
+    MAX_LENGTH,
     Description,
     Inertial,
     Joint,
@@ -24,8 +26,13 @@ _GEOM, _JOINT = mujoco.mjtGeom, mujoco.mjtJoint
 
 def read_mjcf(path: Path, tool: str | None) -> Description:
     """The tree of bodies that holds `tool`, a body or a site, under a root link `world`."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
     try:
         model = mujoco.MjModel.from_xml_path(str(path))
+        model.names.decode()
+    except UnicodeDecodeError:
+        raise InputError("a name in it is not UTF-8; save it as that") from None
     except (ValueError, mujoco.FatalError) as error:
         raise InputError(f"MuJoCo cannot read it: {str(error).strip()}") from None
     names = [model.body(body).name or f"body_{body}" for body in range(model.nbody)]
@@ -35,6 +42,8 @@ def read_mjcf(path: Path, tool: str | None) -> Description:
     if tool is None or tool not in owners:
         raise InputError(f"tool: {unknown('body or site', tool or '', owners)}")
     bodies = np.flatnonzero(model.body_rootid == model.body_rootid[owners[tool]]).tolist()
+    for body in filter(None, bodies):
+        _check_numbers(model, body, names[body])
     links = [Link(names[0])]
     for body in filter(None, bodies):
         links += _links(model, body, names)
@@ -43,6 +52,21 @@ def read_mjcf(path: Path, tool: str | None) -> Description:
             pose = Pose.of(_matrix(model.site_pos[site], model.site_quat[site]))
             links.append(Link(name, names[owners[name]], pose))
     return Description(path.stem, links)
+
+
+def _check_numbers(model: mujoco.MjModel, body: int, name: str) -> None:
+    """MuJoCo takes NaN and any size. The URDF that a run keeps of the arm could not."""
+    geoms, sites, joints = (
+        owner == body for owner in (model.geom_bodyid, model.site_bodyid, model.jnt_bodyid)
+    )
+    lengths = [model.body_pos[body], model.body_ipos[body], model.jnt_pos[joints]]
+    lengths += [model.geom_pos[geoms], 2 * model.geom_size[geoms], model.site_pos[sites]]
+    others = [model.body_quat[body], model.body_inertia[body], model.geom_quat[geoms]]
+    others += [model.site_quat[sites], model.jnt_axis[joints], model.jnt_range[joints]]
+    if not all(np.isfinite(values).all() for values in lengths + others):
+        raise InputError(f"body '{name}' holds a number that is not finite")
+    if any((np.abs(values) > MAX_LENGTH).any() for values in lengths):
+        raise InputError(f"body '{name}' has a length past the limit of {MAX_LENGTH}; use metres")
 
 
 def _links(model: mujoco.MjModel, body: int, names: list[str]) -> list[Link]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from beag_core.errors import InputError, unknown
+from beag_core.paths import user_path
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,12 @@ class Locator:
     def file(self, name: str) -> Path:
         if name.startswith("package://"):
             package, _, rest = name.removeprefix("package://").partition("/")
-            return self.package(package) / rest
-        return self.folder / Path(name.removeprefix("file://")).expanduser()
+            return user_path(self.package(package) / rest)
+        return user_path(name.removeprefix("file://"), self.folder)
 
     def package(self, name: str) -> Path:
         for candidate in self._candidates(name):
-            if candidate.is_dir():
+            if os.path.isdir(candidate):  # noqa: PTH112 - pathlib raises where it may not look
                 return candidate
         raise InputError(
             f"cannot find the package '{name}'; source its workspace, or say where it is "

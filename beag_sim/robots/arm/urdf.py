@@ -11,6 +11,8 @@ import numpy as np
 
 from beag_core.errors import InputError, unknown
 from beag_sim.robots.arm.description import (
+    MAX_FILE_BYTES,
+    MAX_LENGTH,
     Description,
     Inertial,
     Joint,
@@ -24,9 +26,6 @@ from beag_sim.robots.arm.meshes import hull, read_mesh
 from beag_sim.robots.arm.packages import Locator
 from beag_sim.worlds.mjcf import numbers
 
-MAX_URDF_BYTES = 10_000_000
-MAX_LENGTH = 50
-
 _LENGTHS = ("xyz", "size", "radius", "length")
 _TENSOR = ("ixx", "iyy", "izz", "ixy", "ixz", "iyz")
 _JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic")
@@ -37,8 +36,8 @@ log = logging.getLogger(__name__)
 
 def read_urdf(text: str | bytes, locator: Locator | None = None) -> Description:
     """Without a `locator` no file is opened, and links get no shapes."""
-    if len(text) > MAX_URDF_BYTES:
-        raise InputError(f"larger than the limit of {MAX_URDF_BYTES:,} bytes")
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
     try:
         robot = ElementTree.fromstring(text.lstrip())
     except (ElementTree.ParseError, LookupError, ValueError) as error:

@@ -1,0 +1,22 @@
+"""Paths as users type them."""
+
+import os
+from pathlib import Path
+
+from beag_core.errors import InputError
+
+
+def user_path(name: str | Path, folder: Path | None = None) -> Path:
+    """`name` with `~` expanded, starting at `folder`. It need not exist, but asking whether it
+    does will not raise."""
+    # Unlike pathlib's, this leaves a name such as `~draft.yaml` as it is, as a shell does.
+    path = (folder or Path()) / os.path.expanduser(name)  # noqa: PTH111
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:
+        raise InputError(f"{str(path)[:300]}: {error.strerror}") from None
+    except ValueError:
+        raise InputError(f"{str(name)[:300]!r} is not a path; write folders with /") from None
+    return path
