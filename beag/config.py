@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import Field
 
 from beag.methods import find_method
 from beag_core.errors import InputError
+from beag_core.paths import user_path
 from beag_core.schedule import Schedule
 from beag_core.settings import Preset, Settings, merge, parse_assignments, validate
 from beag_core.storage import unstamp
@@ -19,6 +20,18 @@ from beag_sim import settings as sim_settings
 
 if TYPE_CHECKING:
     from beag_sim.robots.base import Robot
+
+NAMED_TASK = "named task"
+"""The key of a `NamedTask` in what `user_settings` returns. There, `task` holds only changes, so
+that one layer can name a task and another change it."""
+
+_SECTIONS = ("train", "sim", "planner", "policy", "method_settings")
+
+
+class NamedTask(NamedTuple):
+    name: str  # a built-in task, or a file
+    folder: Path | None = None  # where that file's path starts
+    by_run: bool = False  # named by the config.yaml of the run in `folder`, not by the user
 
 
 class Config(Settings):
@@ -47,19 +60,40 @@ def user_settings(
 
     The file may be another run's `config.yaml`. A `task` mapping holds changes to the task.
     """
-    from_file = load_yaml(file) if file else {}
-    if "kind" in from_file:
-        from_file = unstamp(from_file, "config", file) | {"initial_policy": None}
-        planner = from_file.get("planner")
-        if file and isinstance(planner, dict) and planner.get("rules"):
-            require_trust(file.parent, planner["rules"])
-    assigned = parse_assignments(assignments)
-    for source, layer in ((str(file), from_file), ("--set", assigned)):
-        validate(Config, layer | {"task": ""}, source)
+    from_file = _read_settings(user_path(file)) if file else {}
+    assigned = _checked(parse_assignments(assignments), "--set")
     given = {key: value for key, value in options.items() if value is not None}
     if "steps" in given:
         given["train"] = {"steps": given.pop("steps")}
-    return merge(rules_beside(from_file, file.parent if file else Path()), assigned, given)
+    return merge(from_file, assigned, given)
+
+
+def _read_settings(file: Path) -> dict[str, Any]:
+    content, folder = load_yaml(file), file.parent
+    if by_run := "kind" in content:
+        content = unstamp(content, "config", file) | {"initial_policy": None}
+    asked = _checked(content, str(file), folder, by_run)
+    if by_run and (rules := asked.get("planner", {}).get("rules")):
+        require_trust(folder, rules)
+    if by_run and "robot" in asked.get("task", {}):
+        require_trust(folder, f"{file}, under task.robot")
+    if asked.get("initial_policy"):
+        asked["initial_policy"] = str(user_path(asked["initial_policy"], folder))
+    return rules_beside(asked, folder)
+
+
+def _checked(
+    layer: dict[str, Any], source: str, folder: Path | None = None, by_run: bool = False
+) -> dict[str, Any]:
+    # All the lines of a section may be commented out.
+    empty = [key for key in (*_SECTIONS, "task") if layer.get(key) is None]
+    layer = {key: value for key, value in layer.items() if key not in empty}
+    validate(Config, layer | {"task": ""}, source, folder)
+    if isinstance(layer.get("task"), str):
+        layer[NAMED_TASK] = NamedTask(layer.pop("task"), folder, by_run)
+    elif not isinstance(layer.get("task", {}), dict):
+        raise InputError(f"{source}: task: give one task's name or file, or keys to change in it")
+    return layer
 
 
 def rules_beside(asked: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -68,9 +102,14 @@ def rules_beside(asked: dict[str, Any], folder: Path) -> dict[str, Any]:
     return merge(asked, {"planner": {"rules": locate(str(rules), folder)}}) if rules else asked
 
 
+def for_task(asked: dict[str, Any], name: str) -> dict[str, Any]:
+    """`asked` as `Config` takes it: with a task's name in place of all it says about the task."""
+    return {key: value for key, value in asked.items() if key != NAMED_TASK} | {"task": name}
+
+
 def resolve(robot: "Robot", asked: dict[str, Any]) -> Config:
     """Fill in all that was not asked for: from the preset, then the robot, then the method."""
-    asked = asked | {"task": robot.task.name}
+    asked = for_task(asked, robot.task.name)
     draft = validate(Config, asked, "settings")
     planner, policy = (
         part.preset if "preset" in part.model_fields_set else draft.preset

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from beag.checkpoint import Checkpoints
-from beag.config import Config, refuse_changes, resolve
+from beag.config import NAMED_TASK, Config, NamedTask, for_task, refuse_changes, resolve
 from beag.methods import find_method
 from beag.run_folder import CONFIG, RunFolder
 from beag_core.errors import InputError
@@ -21,17 +21,19 @@ from beag_core.parts import Guide
 from beag_core.settings import merge, validate
 from beag_core.spec import RobotSpec
 from beag_core.storage import (
+    fitting,
     load_json,
     read_bytes,
     restore_from,
     save_json,
     save_state,
     write_bytes,
+    writing,
 )
 from beag_core.user_code import bundle_code, require_trust, split_reference, trust
 from beag_core.yaml_io import dump_yaml, load_yaml
 from beag_sim.robots import load_robot
-from beag_sim.task import DEFAULT_TASK, Task, load_task
+from beag_sim.task import DEFAULT_TASK, find_task, load_task
 
 if TYPE_CHECKING:
     from beag.evaluation import Evaluator
@@ -70,7 +72,7 @@ class Run(RunFolder):
 
     def task_file(self) -> Path:
         """The folder's copy of the task. One that names code is refused unless it is trusted."""
-        if code := _task_code(load_task(self.path / TASK)):
+        if code := load_task(self.path / TASK).code:
             require_trust(self.path, code)
         return self.path / TASK
 
@@ -134,9 +136,8 @@ def require_same_robot(trained: RobotSpec, present: RobotSpec, source: str) -> N
 
 def plan_run(task: str | Path | None, asked: dict[str, Any]) -> tuple[Robot, Config]:
     """Check a task and its settings without writing anything."""
-    changes = asked.get("task")
-    named = changes if isinstance(changes, str) else DEFAULT_TASK
-    robot = load_robot(task or named, changes if isinstance(changes, dict) else None)
+    task, changes = _chosen_task(task, asked)
+    robot = load_robot(task or DEFAULT_TASK, changes)
     if asked.get("initial_policy"):
         source = Run(asked["initial_policy"])
         require_same_robot(source.spec, robot.spec, str(source.path))
@@ -164,19 +165,16 @@ def prepare_run(
         raise InputError(
             "training needs torch, which a robot's install leaves out; see docs/install.md"
         )
-    if resume and out is None:
-        raise InputError("to resume, give the run's folder as out")
-    if resume and out and Run(out).has_settings():
-        check(Run(out).config)
-        return _resumed(Run(out), task, asked)
+    if resume and (run := Run.to_resume(out)):
+        check(run.config)
+        return _resumed(run, task, asked)
     robot, config = plan_run(task, asked)
     check(config)
-    source = asked.get("initial_policy")
-    networks = Checkpoints(Run(source).path).part("policy")["td3"] if source else None
-    # A run killed while its folder was being made left an empty config.yaml: start it over.
-    half_made = resume and out and (Run(out).path / CONFIG).exists()
-    run = Run(out) if half_made and out else Run.create(out, f"{config.task}_seed{config.seed}")
-    with run.locked():
+    networks = None
+    if source := asked.get("initial_policy"):
+        with fitting(f"the checkpoint of {source}"):
+            networks = Checkpoints(Run(source).path).part("policy")["td3"]
+    with Run.preparing(out, f"{config.task}_seed{config.seed}", resume) as run:
         write_bytes(run.path / TASK, dump_yaml(robot.bundle(run.path)).encode())
         save_json(run.path / SPEC, "robot", robot.spec.model_dump(mode="json"))
         if networks:
@@ -185,7 +183,7 @@ def prepare_run(
         if config.planner.rules:
             settings["planner"]["rules"] = bundle_code(config.planner.rules, run.path, "rules")
         run.save_settings(settings)
-    if config.planner.rules or _task_code(load_task(run.path / TASK)):
+    if config.planner.rules or load_task(run.path / TASK).code:
         run.trust()  # all its code is what the user has just named
     return run
 
@@ -193,16 +191,16 @@ def prepare_run(
 def _resumed(run: Run, task: str | Path | None, asked: dict[str, Any]) -> Run:
     """Settings left out keep their stored values; those given must agree with them."""
     refusal = f"cannot resume {run.path} with changed settings"
-    changes = asked.get("task") if isinstance(asked.get("task"), dict) else None
+    task, changes = _chosen_task(task, asked)
     if task or changes:
-        with tempfile.TemporaryDirectory() as scratch:
+        with writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as scratch:
             wanted = load_robot(task or run.task_file(), changes).bundle(Path(scratch))
             refuse_changes({"task": load_yaml(run.path / TASK)}, {"task": wanted}, refusal)
             for file in filter(Path.is_file, Path(scratch).rglob("*")):
                 if read_bytes(file) != read_bytes(kept := run.path / file.relative_to(scratch)):
                     raise InputError(f"{refusal}: the task's own file differs from {kept}")
     stored = run.config.model_dump(mode="json")
-    asked = asked | {"task": stored["task"]}
+    asked = for_task(asked, stored["task"])
     if asked.get("initial_policy"):
         asked["initial_policy"] = Run(asked["initial_policy"]).path.name
     config = validate(Config, merge(stored, asked), "settings")
@@ -215,15 +213,32 @@ def _resumed(run: Run, task: str | Path | None, asked: dict[str, Any]) -> Run:
         run.task_file()
     if config.planner.rules and "rules" not in asked.get("planner", {}):
         require_trust(run.path, stored["planner"]["rules"])
-    if config.planner.rules or _task_code(load_task(run.path / TASK)):
+    if config.planner.rules or load_task(run.path / TASK).code:
         run.trust()
     return run
 
 
-def _task_code(task: Task) -> str | None:
-    """What the task names that would run Python when loaded, as xacro does too."""
-    environment, description = (str(task.robot.get(key)) for key in ("gym", "urdf"))
-    return environment if ":" in environment else description if ".xacro" in description else None
+def _chosen_task(
+    task: str | Path | None, asked: dict[str, Any]
+) -> tuple[str | Path | None, dict[str, Any] | None]:
+    """The task that was given, or else the one that the settings name, and the changes to it."""
+    under_task, named = asked.get("task"), asked.get(NAMED_TASK)
+    changes = under_task if isinstance(under_task, dict) else None
+    if isinstance(under_task, str):
+        named = NamedTask(under_task)
+    elif under_task is not None and changes is None:
+        raise InputError("settings: task: give one task's name or file, or keys to change in it")
+    if task or not named:
+        return task, changes
+    if not named.by_run:
+        return find_task(named.name, named.folder), changes
+    # A run's own task may differ from the built-in one whose name it has.
+    own = named.folder / TASK
+    is_own = own.is_file() and load_task(own).name == named.name
+    file = own if is_own else find_task(named.name, named.folder)
+    if code := load_task(file, changes).code:
+        require_trust(named.folder, code)
+    return file, changes
 
 
 def _rules_source(config: Config) -> tuple[bytes, str] | None:

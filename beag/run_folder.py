@@ -6,12 +6,13 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from beag_core.errors import InputError
-from beag_core.storage import load_json, read_bytes, save_json, stamp, unstamp, write_bytes
+from beag_core.paths import user_path
+from beag_core.storage import load_json, read_bytes, save_json, stamp, unstamp, write_bytes, writing
 from beag_core.yaml_io import dump_yaml, load_yaml
 
 CONFIG, METRICS, SUMMARY = "config.yaml", "metrics.jsonl", "summary.json"
@@ -21,20 +22,40 @@ class RunFolder:
     """The files that every kind of run has."""
 
     def __init__(self, path: Path | str) -> None:
-        self.path = Path(path).expanduser().absolute()
+        self.path = user_path(path).absolute()
 
     @classmethod
     def create(cls, out: Path | str | None, name: str) -> Self:
         """Make `out`, which must be new or empty, or else the first free `runs/NAME[_2...]`."""
         try:
-            return cls(_claim(Path(out).expanduser()) if out else _first_free(name))
+            return cls(_claim(user_path(out)) if out else _first_free(name))
         except OSError as error:
             raise InputError(f"cannot create {error.filename}: {error.strerror}") from None
+
+    @classmethod
+    def to_resume(cls, out: Path | str | None) -> Self | None:
+        """The run in `out`, or None if it must start over because its settings were never saved."""
+        if out is None:
+            raise InputError("to resume, give the run's folder as out")
+        return run if (run := cls(out)).has_settings() else None
+
+    @classmethod
+    @contextmanager
+    def preparing(cls, out: Path | str | None, name: str, resume: bool) -> Iterator[Self]:
+        """A locked folder to fill. Saving its settings comes last, and makes it a run."""
+        # A run that ended while its folder was being made left an empty config.yaml.
+        half_made = resume and out and (cls(out).path / CONFIG).exists()
+        run = cls(out) if half_made and out else cls.create(out, name)
+        with run.locked(), writing(run.path):
+            if run.has_settings():
+                raise InputError(f"{run.path} is in use by another run")
+            yield run
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the folder's only writer. The lock ends with the process, however that ends."""
-        descriptor = os.open(self.path, os.O_RDONLY)
+        with writing(self.path):
+            descriptor = os.open(self.path, os.O_RDONLY)
         try:
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -60,14 +81,12 @@ class RunFolder:
 
     def metrics(self) -> list[dict[str, Any]]:
         path = self.path / METRICS
-        try:
-            return (
-                [json.loads(line) for line in read_bytes(path).splitlines()]
-                if path.exists()
-                else []
-            )
-        except ValueError:
-            raise InputError(f"{path} is damaged") from None
+        lines = read_bytes(path).splitlines() if path.exists() else []
+        with suppress(ValueError, RecursionError):
+            rows = [json.loads(line) for line in lines]
+            if all(isinstance(row, dict) and isinstance(row.get("steps"), int) for row in rows):
+                return rows
+        raise InputError(f"{path} is damaged")
 
     def save_summary(self, summary: dict[str, Any]) -> None:
         save_json(self.path / SUMMARY, "summary", summary)
