@@ -1,13 +1,14 @@
 """Checkpoints: each part saves into a new folder, and a manifest renamed last commits them all."""
 
 import shutil
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from beag_core.errors import InputError
-from beag_core.parts import Part
 from beag_core.storage import (
     State,
     load_json,
@@ -18,12 +19,33 @@ from beag_core.storage import (
     save_state,
 )
 
+CHECKPOINT_SECONDS = 10.0
 
-def save_part(folder: Path, name: str, part: Part) -> None:
+
+class Stateful(Protocol):
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...
+
+
+@contextmanager
+def stop_on_signals(stop: threading.Event) -> Iterator[threading.Event]:
+    """Ctrl-C and SIGTERM only set `stop`, so that a run can save before it ends."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def save_part(folder: Path, name: str, part: Stateful) -> None:
     save_state(folder / f"{name}.npz", f"{name}_checkpoint", part.state())
 
 
-def restore_part(folder: Path, name: str, part: Part) -> None:
+def restore_part(folder: Path, name: str, part: Stateful) -> None:
     restore_from(folder / f"{name}.npz", f"{name}_checkpoint", part.restore)
 
 
@@ -37,7 +59,7 @@ class Checkpoints:
         if not self._manifest.exists():
             return None
         manifest = load_json(self._manifest, "checkpoint")
-        if not isinstance(manifest.get("serial"), int) or "record" not in manifest:
+        if type(manifest.get("serial")) is not int or not isinstance(manifest.get("record"), dict):
             raise InputError(f"{self._manifest} is damaged")
         return self._root / str(manifest["serial"]), manifest["record"]
 
@@ -61,4 +83,4 @@ class Checkpoints:
         save_json(self._manifest, "checkpoint", {"serial": int(folder.name), "record": record})
         for older in self._root.iterdir():
             if older.name.isdecimal() and older != folder:
-                shutil.rmtree(older)
+                shutil.rmtree(older, ignore_errors=True)

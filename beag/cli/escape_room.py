@@ -1,4 +1,5 @@
 import json
+import shlex
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,6 +7,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from beag.cli.train import INTERRUPTED
+from beag.outputs import output_file
 from beag_core.errors import InputError
 
 GRAPH_HELP = "A published graph, a to g, or a YAML file."
@@ -62,7 +65,7 @@ def measure(
 
 
 def train(
-    graph: GraphName,
+    graph: Annotated[str | None, Argument(help=f"{GRAPH_HELP} Optional with --resume.")] = None,
     agent: Annotated[
         str | None,
         Option(help="hippo, hippo-learned, ppo, ppo-bonus, ppo-sketch or random. [default: hippo]"),
@@ -75,16 +78,32 @@ def train(
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="a.b=v", help="One setting; repeatable.")
     ] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
 ) -> None:
     """Train one agent on one graph, and evaluate it on fresh layouts."""
-    from beag.escape_room_run import plan_escape_room, prepare_escape_room
+    from beag.escape_room_run import (
+        EscapeRoomRun,
+        check_resume,
+        plan_escape_room,
+        prepare_escape_room,
+    )
     from beag_core.settings import parse_assignments
 
     asked = parse_assignments(assignments or ())
-    loaded, settings = plan_escape_room(graph, asked, agent=agent, seed=seed, steps=steps)
-    run = prepare_escape_room(loaded, settings, out)
+    options = {"agent": agent, "seed": seed, "steps": steps}
+    if resume and (run := EscapeRoomRun.to_resume(out)):
+        check_resume(run, graph, asked, **options)
+    elif graph is None:
+        raise InputError("give a graph, a to g or a YAML file, or resume a run that has one")
+    else:
+        run = prepare_escape_room(*plan_escape_room(graph, asked, **options), out, resume)
+    loaded, settings = run.plan()
     print(f"Training {settings.agent} on graph {loaded.name} in {run.path}", flush=True)
     summary = run.train(lambda row: print(f"{row['steps']:>11,} steps: {_rates(row)}", flush=True))
+    if not summary["finished"]:
+        print(f"Stopped and saved at {summary['steps']:,} steps. To go on:")
+        print(f"  beag escape-room train --resume --out {shlex.quote(str(run.path))}")
+        raise typer.Exit(INTERRUPTED)
     print(f"Final: {_rates(summary)}; {summary['wall_s']:.0f} s in all.")
 
 
@@ -114,11 +133,10 @@ def show(
     from beag_core.storage import write_bytes
     from beag_studies.escape_room.env import EscapeRoomEnv
 
-    if out.suffix.lower() != ".png":
-        raise InputError(f"--out: {out} must end in .png")
+    out = output_file("--out", out, ".png")
     env = EscapeRoomEnv(graph, render_mode="rgb_array")
     env.reset(seed=seed)
-    write_bytes(out.expanduser(), imwrite("<bytes>", env.render(), extension=".png"))
+    write_bytes(out, imwrite("<bytes>", env.render(), extension=".png"))
     print(f"Saved {out}")
 
 

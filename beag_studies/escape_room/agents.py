@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from beag_core.errors import InputError
 from beag_core.storage import State
 from beag_studies.escape_room.cells import EXIT, GOAL_CODES, GOALS, NOTHING
 from beag_studies.escape_room.core import Action, EscapeRooms
@@ -15,7 +14,10 @@ from beag_studies.escape_room.encoder import FEATURES, META_FEATURES, encode
 from beag_studies.escape_room.graph import Graph
 from beag_studies.escape_room.meta import DepthFirstGoals, LearnedGoals, NoGoals
 from beag_studies.escape_room.ppo import Network, Ppo, Sequences
+from beag_studies.escape_room.saving import arrays_state, restore_arrays
 from beag_studies.escape_room.settings import AgentName, EscapeRoomSettings
+
+EVALUATION_STREAMS = 2  # layouts and actions
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,13 @@ class Agent(nn.Module):
             self.meta = Network(META_FEATURES, len(GOALS), settings.meta.ppo.hidden, rng)
 
     def state(self) -> State:
-        return {name: weights.numpy() for name, weights in self.state_dict().items()}
+        return {name: weights.numpy().copy() for name, weights in self.state_dict().items()}
 
-    def restore(self, state: State, source: object) -> None:
-        try:
-            self.load_state_dict({name: torch.tensor(weights) for name, weights in state.items()})
-        except (RuntimeError, TypeError, ValueError):
-            raise InputError(f"{source} does not hold the agent of this run's settings") from None
+    def restore(self, state: State) -> None:
+        shapes = {name: weights.shape for name, weights in state.items()}
+        if shapes != {name: weights.shape for name, weights in self.state().items()}:
+            raise ValueError("it holds the agent of other settings")
+        self.load_state_dict({name: torch.tensor(weights) for name, weights in state.items()})
 
     def goals_for(self, rooms: EscapeRooms, rng: np.random.Generator, learning: bool) -> NoGoals:
         """A meta-controller that has given each of `rooms` its first goal."""
@@ -65,7 +67,7 @@ class Agent(nn.Module):
 
     def evaluate(self, graph: Graph, episodes: int, rng: np.random.Generator) -> dict[str, float]:
         """Sample actions on fresh layouts. A failed episode counts at its full length."""
-        layout_rng, rng = rng.spawn(2)
+        layout_rng, rng = rng.spawn(EVALUATION_STREAMS)
         rooms = EscapeRooms(graph, episodes, layout_rng)
         meta = self.goals_for(rooms, rng, learning=False)
         memory = self.controller.blank_memory(episodes)
@@ -86,6 +88,8 @@ class Agent(nn.Module):
 
 class Trainer:
     """Collects a rollout and learns from it, over and over."""
+
+    _PARTS = ("agent", "rooms", "meta", "learner")
 
     def __init__(self, agent: Agent, graph: Graph, rng: np.random.Generator) -> None:
         layout_rng, meta_rng, self.rng = rng.spawn(3)
@@ -109,6 +113,17 @@ class Trainer:
         self.learner.anneal(max(0.0, 1 - self.steps / self.agent.settings.steps))
         self.steps += int(self.batch.valid.sum())
         self.learner.update(self.batch, first_memory)
+
+    def state(self) -> State:
+        """Between rollouts. The batch is left out, since the next rollout overwrites all of it."""
+        parts = {name: getattr(self, name).state() for name in self._PARTS}
+        return parts | arrays_state(self, ["memory"]) | {"steps": self.steps}
+
+    def restore(self, state: State) -> None:
+        for name in self._PARTS:
+            getattr(self, name).restore(state[name])
+        restore_arrays(self, ["memory"], state)
+        self.steps = int(state["steps"])
 
     def _collect(self) -> None:
         batch, controller = self.batch, self.agent.controller

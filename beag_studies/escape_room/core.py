@@ -4,6 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from beag_core.storage import State
 from beag_studies.escape_room.cells import (
     COLOURS,
     EXIT,
@@ -19,6 +20,7 @@ from beag_studies.escape_room.cells import (
 )
 from beag_studies.escape_room.graph import Graph
 from beag_studies.escape_room.layout import HEADINGS, Layout, draw_layout, grid_shape
+from beag_studies.escape_room.saving import arrays_state, restore_arrays
 
 EPISODE_STEPS = 1000
 VIEW = 7
@@ -78,6 +80,8 @@ _BIT, _CLEAR = 2 ** np.arange(VIEW, dtype=np.float32), TRANSPARENT.astype(np.flo
 class EscapeRooms:
     """`count` episodes. A finished one stands still until it is reset."""
 
+    _SAVED = ("cells", "colours", "heading", "held", "steps", "escaped", "running", "_place")
+
     def __init__(self, graph: Graph, count: int, rng: np.random.Generator) -> None:
         self.graph, self.count, self.rng = graph, count, rng
         rows, columns = np.add(grid_shape(graph), 2 * _MARGIN)
@@ -103,6 +107,13 @@ class EscapeRooms:
         """[count, 2] row and column."""
         _, rows, columns = np.unravel_index(self._place, self._padded.shape)
         return np.stack([rows, columns], axis=1) - _MARGIN
+
+    def state(self) -> State:
+        return arrays_state(self, self._SAVED) | {"rng": self.rng.bit_generator.state}
+
+    def restore(self, state: State) -> None:
+        restore_arrays(self, self._SAVED, state)
+        self.rng.bit_generator.state = state["rng"]
 
     def reset(self, episodes: np.ndarray) -> None:
         """Start the numbered episodes on fresh layouts."""

@@ -1,7 +1,10 @@
 """Meta-controllers: what gives the controller its goal in each of a batch of episodes."""
 
+from dataclasses import asdict
+
 import numpy as np
 
+from beag_core.storage import State
 from beag_studies.escape_room.cells import (
     COLOUR_BITS,
     EXIT,
@@ -13,11 +16,14 @@ from beag_studies.escape_room.cells import (
 from beag_studies.escape_room.core import EPISODE_STEPS, EscapeRooms
 from beag_studies.escape_room.encoder import META_FEATURES, encode_for_meta
 from beag_studies.escape_room.ppo import Network, Ppo, Sequences
+from beag_studies.escape_room.saving import arrays_state, restore_arrays
 from beag_studies.escape_room.settings import MetaSettings
 
 
 class NoGoals:
     """For flat agents, and the interface of the others."""
+
+    _SAVED: tuple[str, ...] = ("goals",)
 
     def __init__(self, rooms: EscapeRooms) -> None:
         self.rooms = rooms
@@ -30,6 +36,12 @@ class NoGoals:
         """Take in what a step `achieved` [N]. Returns where the goal came to an end [N]."""
         return np.zeros(self.rooms.count, bool)
 
+    def state(self) -> State:
+        return arrays_state(self, self._SAVED)
+
+    def restore(self, state: State) -> None:
+        restore_arrays(self, self._SAVED, state)
+
 
 class DepthFirstGoals(NoGoals):
     """The paper's fixed meta-controller: a random depth-first path through the graph.
@@ -37,6 +49,8 @@ class DepthFirstGoals(NoGoals):
     It knows the graph and the colours, but no positions, and it walks into dead ends. After a
     key that it did not ask for, it goes on from that key, which cannot be put down.
     """
+
+    _SAVED = ("goals", "_exit_open")
 
     def __init__(self, rooms: EscapeRooms, rng: np.random.Generator) -> None:
         super().__init__(rooms)
@@ -61,6 +75,15 @@ class DepthFirstGoals(NoGoals):
         ended: np.ndarray = achieved != NOTHING
         return ended
 
+    def state(self) -> State:
+        untried = [list(map(int, keys)) for keys in self._untried]
+        return super().state() | {"untried": untried, "rng": self.rng.bit_generator.state}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._untried = [list(keys) for keys in state["untried"]]
+        self.rng.bit_generator.state = state["rng"]
+
     def _enter(self, episode: int, room: int) -> int:
         graph, colours = self.rooms.graph, self.rooms.colours[episode]
         keys = [KEY + colours[door - 1] for door, at in graph.key_rooms.items() if at == room]
@@ -76,6 +99,8 @@ class LearnedGoals(NoGoals):
     It sees the observation whenever a goal ends, and never the graph. With a `learner`, whole
     episodes of its choices are its training sequences.
     """
+
+    _SAVED = ("goals", "_memory", "_deadline", "_choices", "_active")
 
     def __init__(
         self,
@@ -110,6 +135,22 @@ class LearnedGoals(NoGoals):
         if stopped.any():
             self._finish(np.flatnonzero(stopped))
         return ended
+
+    def state(self) -> State:
+        """Of a meta-controller in training. Its learner shares its random stream."""
+        assert self.learner is not None
+        return super().state() | {
+            "log": asdict(self._log),
+            "finished": [asdict(part) for part in self._finished],
+            "learner": self.learner.state(),
+        }
+
+    def restore(self, state: State) -> None:
+        assert self.learner is not None
+        super().restore(state)
+        restore_arrays(self._log, vars(self._log), state["log"])
+        self._finished = [Sequences(**part) for part in state["finished"]]
+        self.learner.restore(state["learner"])
 
     def _choose(self, episodes: np.ndarray) -> None:
         if not len(episodes):

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from beag_core.errors import BeagError
+from beag_core.storage import State
 from beag_studies.escape_room.settings import PpoSettings
 
 
@@ -102,6 +103,25 @@ class Ppo:
             network.parameters(), settings.learning_rate, eps=1e-5, fused=True
         )
 
+    def state(self) -> State:
+        """Adam's moments and the random stream. The network belongs to its agent."""
+        moments = self.optimiser.state_dict()["state"].values()
+        return {
+            "moments": [{key: own[key].numpy().copy() for key in own} for own in moments],
+            "rng": self.rng.bit_generator.state,
+        }
+
+    def restore(self, state: State) -> None:
+        moments = [{key: torch.tensor(own[key]) for key in own} for own in state["moments"]]
+        # Fused Adam trusts the shapes that it is given.
+        for own, parameter in zip(moments, self.network.parameters(), strict=bool(moments)):
+            if not own["exp_avg"].shape == own["exp_avg_sq"].shape == parameter.shape:
+                raise ValueError("it holds the optimiser of another network")
+        self.optimiser.load_state_dict(
+            self.optimiser.state_dict() | {"state": dict(enumerate(moments))}
+        )
+        self.rng.bit_generator.state = state["rng"]
+
     def anneal(self, share_left: float) -> None:
         self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * share_left
 
@@ -125,11 +145,14 @@ class Ppo:
             for columns in np.array_split(order, min(settings.minibatches, len(order))):
                 minibatch = [memory[columns], *(array.take(columns, axis=1) for array in arrays)]
                 loss = self._loss(*map(torch.from_numpy, minibatch))
-                if not loss.isfinite():
-                    raise BeagError("the loss is no longer finite; lower ppo.learning_rate")
                 self.optimiser.zero_grad()
                 loss.backward()
-                nn.utils.clip_grad_norm_(self.network.parameters(), settings.max_gradient_norm)
+                parameters = self.network.parameters()
+                norm = nn.utils.clip_grad_norm_(parameters, settings.max_gradient_norm)
+                if not (loss.detach() + norm).isfinite():
+                    raise BeagError(
+                        "learning diverged (the loss is not finite); lower ppo.learning_rate"
+                    )
                 self.optimiser.step()
 
     def _loss(

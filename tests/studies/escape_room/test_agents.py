@@ -10,7 +10,7 @@ from beag_studies.escape_room.graph import load_graph
 from beag_studies.escape_room.meta import DepthFirstGoals
 from beag_studies.escape_room.ppo import Ppo, Sequences
 from beag_studies.escape_room.settings import EscapeRoomSettings
-from beag_studies.escape_room.training import one_thread, train
+from beag_studies.escape_room.training import Training, one_thread
 
 
 @pytest.fixture(autouse=True)
@@ -113,7 +113,11 @@ def test_an_update_replays_the_rollout_with_the_memory_that_it_began_with(monkey
 
 def test_hippo_learns_a_graph_on_which_chance_fails():
     settings = EscapeRoomSettings(steps=80_000, evaluate_every=10**6, final_episodes=100)
-    assert train(load_graph("c"), settings, lambda _: None)[1]["success"] >= 0.8
+    with one_thread():
+        training = Training(load_graph("c"), settings)
+        while not training.done:
+            training.advance()
+        assert training.finish()["success"] >= 0.8
 
 
 def test_the_learned_meta_controller_is_paid_for_its_last_goal_before_the_exit(monkeypatch):

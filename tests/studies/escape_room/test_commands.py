@@ -1,22 +1,26 @@
 import json
+import signal
 
 import numpy as np
 import pytest
 from matplotlib.image import imread
 from typer.testing import CliRunner
 
+from beag import escape_room_run
 from beag.cli import make_app
 from beag.escape_room_run import WEIGHTS, EscapeRoomRun, train_escape_room
-from beag_core.errors import InputError
+from beag_core.errors import BeagError, InputError
 from beag_core.storage import load_state
+from beag_studies.escape_room import core
+from beag_studies.escape_room.agents import Trainer
 
 QUICK = {"evaluate_every": 10**6, "curve_episodes": 2, "final_episodes": 4}
 
 
-def beag(*arguments):
+def beag(*arguments, code=0):
     words = ["escape-room", *map(str, arguments)]
     result = CliRunner().invoke(make_app(), words, catch_exceptions=False)
-    assert result.exit_code == 0, result.output
+    assert result.exit_code == code, result.output
     return result.output
 
 
@@ -41,6 +45,61 @@ def test_a_run_repeats_evaluates_and_is_never_overwritten(tmp_path):
     assert json.loads(beag("eval", first, "--episodes", 3, "--json"))["episodes"] == 3
     with pytest.raises(InputError, match="not empty"):
         beag("train", "a", "--out", first)
+
+
+@pytest.mark.parametrize("agent", ["hippo", "hippo-learned", "ppo-bonus"])
+def test_an_interrupted_or_killed_run_resumes_to_the_same_end(tmp_path, monkeypatch, agent):
+    monkeypatch.setattr(core, "EPISODE_STEPS", 40)  # so that episodes end on both sides of a stop
+    monkeypatch.setattr("beag.report.files.write_report", lambda _: None)
+    settings = ["environments=8", "evaluate_every=2000", "curve_episodes=30", "meta.batch=40"]
+    start = ["train", "a", "--agent", agent, "--steps", 2000, *(f"--set={s}" for s in settings)]
+    whole, run = EscapeRoomRun(tmp_path / "whole"), EscapeRoomRun(tmp_path / "stopped")
+    beag(*start, "--out", whole.path)
+
+    advance, rollouts = Trainer.advance, []
+
+    def eventful(trainer):
+        advance(trainer)
+        rollouts.append(trainer.steps)
+        if len(rollouts) == 8:
+            signal.raise_signal(signal.SIGINT)
+        if len(rollouts) == 13:
+            raise BeagError("killed")
+
+    monkeypatch.setattr(Trainer, "advance", eventful)
+    assert "--resume" in beag(*start, "--out", run.path, "--resume", code=130)
+    assert (run.summary()["finished"], run.summary()["steps"]) == (False, rollouts[7])
+    with monkeypatch.context() as patch, pytest.raises(BeagError, match="killed"):
+        patch.setattr(escape_room_run, "CHECKPOINT_SECONDS", 0)
+        beag(*start, "--out", run.path, "--resume")
+    beag("train", "--out", run.path, "--resume")
+
+    assert run.summary()["resumed_from_step"] == rollouts[11]
+    np.testing.assert_equal(*(load_state(one.path / WEIGHTS, "agent") for one in (run, whole)))
+    ours, theirs = (
+        [(row["steps"], row["episode_length"]) for row in [*one.metrics(), one.summary()]]
+        for one in (run, whole)
+    )
+    assert ours == theirs
+
+
+def test_resuming_leaves_a_finished_run_alone_and_refuses_changes(tmp_path):
+    rooms = ["  x: {key_in: centre}\n", "  y: {key_in: centre}\n"]
+    (graph := tmp_path / "mine.yaml").write_text(f"exit: x\nrooms:\n{''.join(rooms)}")
+    train_escape_room(graph, "random", out=(out := tmp_path / "run"), settings=QUICK)
+    before = {path: path.stat().st_mtime_ns for path in out.rglob("*")}
+    beag("train", graph, "--out", out, "--resume")
+    graph.write_text(f"exit: x\nrooms:\n{''.join(reversed(rooms))}")
+    for change, cause in ((graph, "graph.order"), ("--seed=1", "seed was 0 and is now 1")):
+        with pytest.raises(InputError, match=cause):
+            beag("train", change, "--out", out, "--resume")
+    assert before == {path: path.stat().st_mtime_ns for path in out.rglob("*")}
+
+
+def test_a_loss_that_is_not_finite_saves_no_agent(tmp_path):
+    with pytest.raises(BeagError, match="diverged"):
+        train_escape_room("a", out=tmp_path, settings={"ppo": {"value_weight": 1e300}})
+    assert [path.name for path in tmp_path.iterdir()] == ["config.yaml"]
 
 
 def test_the_random_agent_trains_no_steps(tmp_path):
