@@ -21,7 +21,8 @@ class Puck(Robot):
         self.task, self.episode_steps = task, task.episode_steps or 200
         self.ground = Ground(task, radius=0.3)
         self.model = mujoco.MjModel.from_xml_string(f"""
-        <mujoco><option timestep="0.02"/><worldbody>{box_geoms(self.ground.plan.walls, "")}
+        <mujoco><compiler angle="radian" eulerseq="XYZ"/><option timestep="0.02"/>
+          <worldbody>{box_geoms(self.ground.plan.walls, "")}
           <body pos="0 0 0.3"><geom size="0.3" mass="1"/>
             <joint name="x" type="slide" axis="1 0 0" damping="4"/>
             <joint name="y" type="slide" axis="0 1 0" damping="4"/>

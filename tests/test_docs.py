@@ -1,5 +1,6 @@
 """The manual against the code."""
 
+import json
 import re
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import typer
 
 from beag.cli import make_app
 from beag.reference import settings_page
+from beag_sim.robots.diff_drive import BaseSettings
+from beag_sim.robots.gym_robot.robot import GymOptions
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
@@ -41,3 +44,23 @@ def test_commands_and_their_options_exist(page):
             command = command.commands[words.pop(0)]
         known = {name for parameter in command.params for name in parameter.opts} | {"--help"}
         assert set(re.findall(r"(?<![\w-])--[a-z-]+", line)) <= known, line
+
+
+def table_under(page, title):
+    """The rows of the first table after `title`, by the key in their first cell."""
+    table = (ROOT / "docs" / page).read_text().partition(f"# {title}\n")[2].partition("---|\n")[2]
+    rows = re.findall(r"^\| `(\w+)` \| (.*?) \|", table.partition("\n\n")[0], re.MULTILINE)
+    return dict(rows)
+
+
+def test_the_bases_keys_and_defaults_are_listed():
+    defaults = BaseSettings().model_dump(exclude={"name"})
+    as_written = {
+        key: json.dumps(value).replace("null", "unset") for key, value in defaults.items()
+    }
+    assert table_under("mobile-base.md", "The base") == as_written
+
+
+def test_an_environments_keys_are_listed():
+    listed = table_under("python-api.md", "A Gymnasium goal environment")
+    assert list(listed) == list(GymOptions.model_fields)
