@@ -18,7 +18,7 @@ from beag.run import EPISODES, GRID, HISTORY, POLICY, Run
 from beag.team import Team
 from beag_core.storage import make_folder, read_bytes, save_state, write_bytes
 
-STRETCH_SECONDS = 0.25
+STRETCH_SECONDS = 0.5
 CHECKPOINT_SECONDS = 10.0
 
 

@@ -29,6 +29,7 @@ CHANGED_BOXES = "changed_boxes"
 
 _TRAINING_SECONDS = 0.5
 _LIVE_SECONDS = 0.2
+_COMMAND_SECONDS = 0.008  # after a tick, in which the cores are left to policy and bridge
 _REASONS = {"unreachable": "every known route has failed"}
 _LEVELS = {
     **dict.fromkeys(["idle", "moving", "arrived", "cancelled"], DiagnosticStatus.OK),
@@ -98,7 +99,7 @@ class TrainingPlannerNode(TrainingNode):
         self._guide, self._public = guide, _PublicTopics(node, guide, frame)
         self._due = Every(_TRAINING_SECONDS)
 
-    def _on_message(self, message: Float64MultiArray) -> None:
+    def _on_message(self, message: bytes) -> None:
         tick = read_tick(message)
         guidance = self._guide.step(tick)
         self._next.publish(tick_message(tick, guidance))
@@ -129,7 +130,7 @@ class LivePlannerNode:
         self._resting_at: np.ndarray | None = None
         self._told: Any = None
         self._routed: Any = None
-        self._route_due = Every(_LIVE_SECONDS)
+        self._due = Every(_LIVE_SECONDS)
         self._guided = node.create_publisher(
             Float64MultiArray, node.private(topics.GUIDED_TICKS), topics.LATCHED
         )
@@ -139,24 +140,41 @@ class LivePlannerNode:
             (PACE, Float64, self._on_pace),
             (CHANGED_BOXES, Float64MultiArray, self._on_changed_boxes),
         ):
-            node.create_subscription(kind, node.private(topic), callback, topics.LATCHED)
+            raw = topic == topics.TICKS
+            node.create_subscription(kind, node.private(topic), callback, topics.LATCHED, raw=raw)
         node.create_service(Trigger, topics.CANCEL, self._on_cancel)
         node.create_service(Trigger, topics.SAVE_GRID, self._on_save)
-        node.create_timer(_LIVE_SECONDS, self._on_timer)
+        self._last: tuple[Tick, Guidance] | None = None
+        self._after_tick = node.create_timer(_COMMAND_SECONDS, self._show, autostart=False)
+        self._without_ticks = node.create_timer(_LIVE_SECONDS, self._show)
 
-    def _on_tick(self, message: Float64MultiArray) -> None:
+    def _on_tick(self, message: bytes) -> None:
         tick = read_tick(message)
         if tick.episode[0] <= self._cancelled_id:
             tick = replace(tick, goal=np.full_like(tick.goal, np.nan))
         guidance = self._resting(tick, self._guide.step(tick))
         self._guided.publish(tick_message(tick, guidance))
         self._own = _goal_values(tick, guidance)
-        route = (guidance.waypoint.tolist(), self._own["state"], self._own["goal_id"])
-        if self._route_due() or (route != self._routed and not tick.paused[0]):
-            self._routed = route
-            self._public.route(tick, guidance)
+        self._last = (tick, guidance)
         self._public.failures()
         self._publish_status()
+        if self._after_tick.is_canceled():
+            self._after_tick.reset()
+
+    def _show(self) -> None:
+        self._after_tick.cancel()
+        self._without_ticks.reset()
+        due = self._due()
+        if self._last:
+            (tick, guidance), self._last = self._last, None
+            route = (guidance.waypoint.tolist(), self._own["state"], self._own["goal_id"])
+            if due or (route != self._routed and not tick.paused[0]):
+                self._routed = route
+                self._public.route(tick, guidance)
+        if due:
+            self._publish_status(always=True)
+            self._public.grid()
+            self._node.diagnose("running", **self._guide.stats())  # type: ignore[arg-type]
 
     def _resting(self, tick: Tick, guidance: Guidance) -> Guidance:
         """With no goal, stay where the last one ended: a waypoint that follows the robot drifts."""
@@ -205,11 +223,6 @@ class LivePlannerNode:
             goal = f"goal {status['goal_id']}" if status["goal_id"] else ""
             self._node.get_logger().info(": ".join(filter(None, (goal, *news[1:]))))
         self._told = news
-
-    def _on_timer(self) -> None:
-        self._publish_status(always=True)
-        self._public.grid()
-        self._node.diagnose("running", **self._guide.stats())  # type: ignore[arg-type]
 
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._cancelled_id = self._status()["goal_id"]

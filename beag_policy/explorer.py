@@ -40,6 +40,8 @@ class Explorer:
         example = {name: torch.ones(robots, width) for name, width in self._widths.items()}
         example |= {name: part.cpu() for name, part in self._weights.items()}
         model = trace(_NoisyActor(features), example, ["body", "action", "command"], False)
+        self._on_cpu = layers[0][0].is_cpu
+        self._arrays = self._read_weights()  # on the CPU these are views, and stay up to date
         self._session = open_session(model.SerializeToString())
 
     def __call__(
@@ -48,6 +50,9 @@ class Explorer:
         """The body features, the action `trust * actor + noise` in ±1, and its command."""
         arrays = zip(self._widths, (observation, waypoint, trust, noise), strict=True)
         inputs = {name: array.astype(np.float32) for name, array in arrays}
-        inputs |= {name: part.numpy(force=True) for name, part in self._weights.items()}
+        inputs |= self._arrays if self._on_cpu else self._read_weights()
         outputs: list[np.ndarray] = self._session.run(None, inputs)
         return outputs
+
+    def _read_weights(self) -> dict[str, np.ndarray]:
+        return {name: part.numpy(force=True) for name, part in self._weights.items()}

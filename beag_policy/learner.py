@@ -1,7 +1,6 @@
 """The policy's side of training: act, remember, update."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -12,15 +11,13 @@ from beag_core.schedule import Schedule, random_stream
 from beag_core.spec import RobotSpec
 from beag_core.storage import State
 from beag_core.tick import Tick
+from beag_policy.batches import Draw, Inputs
 from beag_policy.explorer import Explorer
 from beag_policy.export import Exporter
 from beag_policy.features import make_features
 from beag_policy.replay import Replay
 from beag_policy.settings import PolicySettings
 from beag_policy.td3 import TD3, Batch
-
-Inputs = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None, Tensor]]
-"""As `Learner.inputs`, for critics that may see more than the learner's own."""
 
 
 def steps_behind(returns: np.ndarray, discount: float) -> np.ndarray:
@@ -57,6 +54,7 @@ class Learner:
         self._explorer = Explorer(spec, on_cpu, self.td3.actor.layers, schedule.robots)
         self._exporter = Exporter(spec, on_cpu)
         self._action_shape = (schedule.robots, spec.action_size)
+        self._drawn: Draw | None = None  # rows that are not batches yet
         self._batches: list[Batch] = []
         self._random_ticks = schedule.random_ticks
 
@@ -72,6 +70,7 @@ class Learner:
         self.replay.add(tick, body, waypoint, action)
         return command
 
+    @torch.inference_mode()
     def update(self) -> None:
         """Make the updates that are due after the ticks seen so far."""
         steps = (self.replay.ticks - self._schedule.random_ticks) * self._schedule.robots
@@ -79,7 +78,9 @@ class Learner:
         if self.td3.updates >= due or not self.replay.has_transitions():
             return
         while self.td3.updates < due:
-            self._batches = self._batches or self.draw_batches()
+            if not self._batches:
+                self._drawn = self._drawn or self._draw(self.td3, self._settings, self._rng)
+                self._make_batches(due - self.td3.updates)
             self.td3.update(self._batches.pop())
         if not self.td3.is_finite():
             raise BeagError(
@@ -110,6 +111,7 @@ class Learner:
         return {"updates": self.td3.updates}
 
     def state(self) -> State:
+        self._make_batches(self._settings.target_interval)
         return {
             "td3": self.td3.state(),
             "replay": self.replay.state(),
@@ -120,6 +122,7 @@ class Learner:
     def restore(self, state: State) -> None:
         self.td3.restore(state["td3"])
         self.replay.restore(state["replay"])
+        self._drawn = None
         self._batches = [
             Batch(*(self.tensor(part).clone() for part in batch)) for batch in state["batches"]
         ]
@@ -130,19 +133,23 @@ class Learner:
         self.td3.restore(networks | {"updates": 0})
         self._random_ticks = 0
 
-    def draw_batches(self) -> list[Batch]:
-        return self.batches_for(self.td3, self.inputs, self._settings, self._rng)
-
     def batches_for(
         self, td3: TD3, inputs: Inputs, settings: PolicySettings, rng: np.random.Generator
     ) -> list[Batch]:
-        """All the batches until `td3`'s targets next move, featurised and valued in one go."""
-        size = settings.batch_size
-        drawn = self.replay.sample(size * settings.target_interval, rng, settings)
-        body, action, goal, reward, discount, next_body = map(self.tensor, drawn)
-        actor_input, symmetry, critic_state = inputs(body, goal)
-        next_actor_input, _, next_critic_state = inputs(next_body, goal)
-        critic_input = torch.cat([critic_state, self.features.to_view(action, symmetry)], 1)
-        target = td3.targets(reward, discount, next_actor_input, next_critic_state)
-        parts = (actor_input.split(size), critic_input.split(size), target.split(size))
-        return [Batch(*batch) for batch in zip(*parts, strict=True)]
+        """All the batches until `td3`'s targets next move."""
+        drawn = self._draw(td3, settings, rng)
+        return drawn.batches(settings.batch_size, td3, self.features, inputs)
+
+    def _draw(self, td3: TD3, settings: PolicySettings, rng: np.random.Generator) -> Draw:
+        count = settings.batch_size * settings.target_interval
+        columns = [self.tensor(column) for column in self.replay.sample(count, rng, settings)]
+        return Draw._make([*columns, td3.smoothing(count)])
+
+    def _make_batches(self, count: int) -> None:
+        """Of the last rows drawn. All at once would outlast the physics, and the robots wait."""
+        if drawn := self._drawn:
+            size = self._settings.batch_size
+            left = max(len(drawn.body) - count * size, 0)
+            self._drawn = drawn.rows(slice(left)) if left else None
+            taken = drawn.rows(slice(left, None))
+            self._batches[:0] = taken.batches(size, self.td3, self.features, self.inputs)

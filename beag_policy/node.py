@@ -10,6 +10,7 @@ from beag_core.parts import Policy
 from beag_ros import topics
 from beag_ros.exchange import Actions, actions_message, read_guided_tick
 from beag_ros.node import BeagNode
+from beag_ros.taps import Tap
 from beag_ros.training import Obey, TrainingNode
 
 if TYPE_CHECKING:
@@ -23,23 +24,23 @@ class LearnerNode(TrainingNode):
         super().__init__(node, name, learner, obey)
         self._learner = learner
 
-    def _on_message(self, message: Float64MultiArray) -> None:
+    def _on_message(self, message: bytes) -> None:
         tick, guidance = read_guided_tick(message)
         action = self._learner.act(tick, guidance.waypoint)
         self._next.publish(actions_message(Actions(tick.index, action, guidance.progress)))
         self._learner.update()  # while the robots move
 
 
-def serve_policy(node: BeagNode, policy: Policy) -> None:
+def serve_policy(node: BeagNode, policy: Policy) -> int:
     """Answer each guided tick with an action, and pass on the planner's progress."""
     actions = node.create_publisher(Float64MultiArray, node.private(topics.ACTIONS), topics.LATCHED)
-
-    def answer(message: Float64MultiArray) -> None:
-        tick, guidance = read_guided_tick(message)
-        action = policy(tick.observation, guidance.waypoint)
-        actions.publish(actions_message(Actions(tick.index, action, guidance.progress)))
-        node.diagnose("running", tick=tick.index)
-
-    node.create_subscription(
-        Float64MultiArray, node.private(topics.GUIDED_TICKS), answer, topics.LATCHED
+    guided = Tap(
+        node, Float64MultiArray, node.private(topics.GUIDED_TICKS), topics.LATCHED, raw=True
     )
+    while not node.stopping.is_set():
+        guided.wait()
+        for tick, guidance in map(read_guided_tick, guided.pending()):
+            action = policy(tick.observation, guidance.waypoint)
+            actions.publish(actions_message(Actions(tick.index, action, guidance.progress)))
+            node.diagnose("running", tick=tick.index)
+    return 0

@@ -50,17 +50,26 @@ class TD3:
         output = run_layers(self.critics.layers, inputs)[-1]
         return self._value(output)[..., 0] * self._settings.value_scale
 
+    def smoothing(self, count: int) -> Tensor:
+        """Noise [count, actions] for `targets`: uniform, so bounded like TD3's clipped Gaussian."""
+        shape = (count, self._actions)
+        if not self._settings.target_noise:
+            return torch.zeros(shape, device=self._settings.device)
+        return torch.from_numpy(self._rng.random(shape, np.float32) - 0.5).to(self._settings.device)
+
     def targets(
-        self, reward: Tensor, discount: Tensor, next_actor_input: Tensor, next_critic_state: Tensor
+        self,
+        reward: Tensor,
+        discount: Tensor,
+        next_actor_input: Tensor,
+        next_critic_state: Tensor,
+        smoothing: Tensor | None = None,
     ) -> Tensor:
         """`Batch.target`, from rewards and the discount on what follows them, both [B]."""
         settings = self._settings
         action = run_layers(self.actor.target_layers, next_actor_input)[-1][0].tanh_()
-        if settings.target_noise:
-            # Uniform noise of that deviation: bounded like TD3's clipped Gaussian, and cheaper.
-            noise = torch.from_numpy(self._rng.random(action.shape, np.float32) - 0.5)
-            width = settings.target_noise * math.sqrt(12)
-            action.add_(noise.to(action.device), alpha=width).clamp_(-1, 1)
+        noise = self.smoothing(len(action)) if smoothing is None else smoothing
+        action.add_(noise, alpha=settings.target_noise * math.sqrt(12)).clamp_(-1, 1)
         inputs = torch.cat([next_critic_state, action], 1)
         twins = self._value(run_layers(self.critics.target_layers, inputs)[-1])
         future = twins.mean(0) if settings.twin_target == "mean" else twins.amin(0)

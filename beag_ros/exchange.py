@@ -1,12 +1,14 @@
 """The once-a-tick messages between robot, planner and policy, as flat arrays of doubles.
 
 Doubles hold every value exactly, so the nodes learn the same weights as the plain loop.
+They are published and taken serialised (`raw`), which spares each hop two conversions.
 """
 
-from array import array
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from rclpy.serialization import serialize_message
 from std_msgs.msg import Float64MultiArray
 
 from beag_core.tick import Guidance, Tick
@@ -24,7 +26,7 @@ class Actions:
     progress: np.ndarray  # [N] Progress values
 
 
-def tick_message(tick: Tick, guidance: Guidance | None = None) -> Float64MultiArray:
+def tick_message(tick: Tick, guidance: Guidance | None = None) -> bytes:
     parts = [
         (tick.index, *tick.observation.shape, tick.position.shape[1]),
         tick.observation,
@@ -40,36 +42,46 @@ def tick_message(tick: Tick, guidance: Guidance | None = None) -> Float64MultiAr
     return _message([*parts, guidance.waypoint, guidance.progress] if guidance else parts)
 
 
-def read_tick(message: Float64MultiArray) -> Tick:
+def read_tick(message: bytes) -> Tick:
     return _read_tick(message)[0]
 
 
-def read_guided_tick(message: Float64MultiArray) -> tuple[Tick, Guidance]:
+def read_guided_tick(message: bytes) -> tuple[Tick, Guidance]:
     tick, rest = _read_tick(message)
     waypoint, progress = rest[: tick.position.size], rest[tick.position.size :]
     return tick, Guidance(waypoint.reshape(tick.position.shape), progress.astype(int))
 
 
-def actions_message(actions: Actions) -> Float64MultiArray:
+def actions_message(actions: Actions) -> bytes:
     return _message([(actions.index, len(actions.action)), actions.progress, actions.action])
 
 
-def read_actions(message: Float64MultiArray) -> Actions:
-    values = np.frombuffer(message.data)
+def read_actions(message: bytes) -> Actions:
+    values = _values(message)
     index, count = int(values[0]), int(values[1])
     action = values[2 + count :].reshape(count, -1).astype(np.float32)
     return Actions(index, action, values[2 : 2 + count].astype(int))
 
 
-def _message(parts: list) -> Float64MultiArray:
+@cache
+def _preamble(count: int) -> bytes:
+    """All of a serialised message but its `count` doubles, which come last."""
+    return bytes(serialize_message(Float64MultiArray(data=[0.0] * count))[: -8 * count])
+
+
+def _message(parts: list) -> bytes:
     values = np.concatenate(parts, axis=None, dtype=float)
-    return Float64MultiArray(data=array("d", values.tobytes()))
+    return _preamble(len(values)) + values.tobytes()
 
 
-def _read_tick(message: Float64MultiArray) -> tuple[Tick, np.ndarray]:
+def _values(message: bytes) -> np.ndarray:
+    return np.frombuffer(bytearray(message[len(_preamble(1)) :]))
+
+
+def _read_tick(message: bytes) -> tuple[Tick, np.ndarray]:
     """The tick, and the values that follow it."""
-    values = np.frombuffer(message.data)
-    index, count, width, k = map(int, message.data[:_TICK_HEADER])
+    values = _values(message)
+    index, count, width, k = map(int, values[:_TICK_HEADER].tolist())
     points_at = _TICK_HEADER + count * width
     flags_at = points_at + 2 * count * k
     end = flags_at + _FLAGS * count

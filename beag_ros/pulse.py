@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from std_msgs.msg import String
 
 from beag_ros import topics
-from beag_ros.inbox import Inbox
 from beag_ros.node import BeagNode
+from beag_ros.taps import Tap
 
 BEAT_SECONDS = 0.25
 _STARTING_FACTOR = 3  # deadlines that a node is given for its first sign of life
@@ -22,7 +22,7 @@ class Pulse:
         self._node, self._name, self._deadline = node, name, deadline
         self._patience = dict.fromkeys(peers, _STARTING_FACTOR * deadline)
         self._publisher = node.create_publisher(String, node.private(topics.PULSE), topics.EVENTS)
-        self._inbox = Inbox(node, {topics.PULSE: String}, topics.EVENTS)
+        self._heard = Tap(node, String, node.private(topics.PULSE), topics.EVENTS)
 
     def beat(self) -> list[str]:
         """Returns the peers that are silent past the deadline."""
@@ -30,7 +30,7 @@ class Pulse:
         self._publisher.publish(String(data=f"{self._name} {state}"))
         for peer in self._patience:
             self._patience[peer] -= BEAT_SECONDS
-        for message in self._inbox.pending():
+        for message in self._heard.pending():
             peer, state = message.data.split()
             if peer in self._patience:
                 self._patience[peer] = self._deadline

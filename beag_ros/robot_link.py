@@ -51,8 +51,9 @@ class RobotLink:
             node.create_subscription(
                 Float64MultiArray,
                 node.private(topics.ACTIONS),
-                lambda message: on_actions(read_actions(message)),
+                lambda message: on_actions(read_actions(message)),  # type: ignore[arg-type]
                 topics.LATCHED,
+                raw=True,
             )
         self._publish_state()
 

@@ -30,5 +30,8 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATCHED_HISTORY = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 EVENTS = QoSProfile(depth=10)
 """Reliable and volatile: a goal sent before we started must not move the robot."""
+RING = QoSProfile(depth=1_000)
+"""Reliable, with a history that never fills: a full one has Fast DDS ask for an acknowledgement
+of every message, which wakes two more threads a hop. Volatile, so both ends must first connect."""
 SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """For reading; it matches any publisher."""

@@ -1,6 +1,7 @@
 """The supervisor's orders in training, and a part's loop that carries them out."""
 
 import json
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ from std_msgs.msg import Float64MultiArray, String
 
 from beag_core.parts import Part
 from beag_ros import topics
-from beag_ros.inbox import Inbox
 from beag_ros.node import BeagNode
+from beag_ros.taps import Tap
 
 Obey = Callable[[str, Path], None]
 """Carries out a verb, such as save, on a folder."""
+
+_CONNECTING_SECONDS = 0.01
 
 
 class TrainingNode:
@@ -28,24 +31,31 @@ class TrainingNode:
 
     def __init__(self, node: BeagNode, name: str, part: Part, obey: Obey) -> None:
         self._node, self._name, self._part, self._obey = node, name, part, obey
-        self._inbox = Inbox(node, {self.source: Float64MultiArray, topics.ORDERS: String})
+        self._messages = Tap(
+            node, Float64MultiArray, node.private(self.source), topics.RING, raw=True
+        )
+        self._orders = Tap(node, String, node.private(topics.ORDERS), topics.LATCHED)
         self._next = node.create_publisher(
-            Float64MultiArray, node.private(self.destination), topics.LATCHED
+            Float64MultiArray, node.private(self.destination), topics.RING
         )
         self._replies = node.create_publisher(String, node.private(topics.REPLIES), topics.LATCHED)
 
     def serve(self) -> int:
+        # No tick is sent until every part has answered an order, so none is lost.
+        while not (self._messages.connected and self._next.get_subscription_count()):
+            time.sleep(_CONNECTING_SECONDS)
         while True:
-            if taken := self._inbox.wait():
-                topic, message = taken
-                if topic == self.source:
-                    self._on_message(message)
-                elif self._name in (order := json.loads(message.data))["to"]:
+            self._messages.wait(other=self._orders)
+            if message := self._messages.take():
+                self._on_message(message)
+            elif message := self._orders.take():
+                order = json.loads(message.data)
+                if self._name in order["to"]:
                     self._serial = order["serial"]
                     self._on_order(order["verb"], order["argument"])
             self._show()
 
-    def _on_message(self, message: Float64MultiArray) -> None:
+    def _on_message(self, message: bytes) -> None:
         raise NotImplementedError
 
     def _on_order(self, verb: str, argument: Any) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from std_msgs.msg import Float64MultiArray
 
 from beag_core.schedule import random_stream
 from beag_core.storage import State
@@ -55,7 +54,7 @@ class TrainingSimNode(TrainingNode):
         self._last_tick, self._simulation.pool.threads = argument, self._threads()
         self._go_on()
 
-    def _on_message(self, message: Float64MultiArray) -> None:
+    def _on_message(self, message: bytes) -> None:
         self._recent.append(self._simulation.step(read_actions(message).action).position)
         self._go_on()
 

@@ -44,10 +44,11 @@ def update_times(run: Run) -> dict[str, float]:
     """One TD3 update with its share of sampling, beside just the matmuls that it makes."""
     team, schedule = LocalTeam(run), run.config.train
     team.advance(schedule.random_ticks)
-    learner, count = team.learner, run.config.policy.target_interval
+    learner, settings = team.learner, run.config.policy
+    count, rng = settings.target_interval, np.random.default_rng(0)
 
     def one_round() -> None:
-        for batch in learner.draw_batches():
+        for batch in learner.batches_for(learner.td3, learner.inputs, settings, rng):
             learner.td3.update(batch)
 
     with _MatmulLog() as log:

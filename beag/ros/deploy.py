@@ -60,6 +60,7 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
         own["grid"] = run.path.absolute() / ADAPTED_GRID
     start_planner_and_policy(plan, run)
     plan.start(_BRIDGE, bridge)
+    plan.adjust("display", cell=bridge.cell)
     if isinstance(profile, BaseProfile) and not bridge.dry_run:
         guard = {"base": profile.model_dump(), "period": run.spec.control_period}
         plan.start(_GUARD, plan.settings(_GUARD.name, deploy_nodes.GuardSettings, guard))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 from operator import lt
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,12 +16,12 @@ from beag.run import POLICY, Run
 from beag_core.errors import InputError
 from beag_core.parts import Guide
 from beag_core.settings import RelativePath
-from beag_core.storage import load_state, save_state
+from beag_core.storage import load_state, restore_from, save_state
 from beag_planner import Planner, PlannerSettings
 from beag_sim.task import Point
 
 if TYPE_CHECKING:
-    from beag_ros.node import BeagNode
+    from beag_ros.node import BeagNode, Work
 
 # What a grid was built from, and so cannot change once there is one.
 _SHAPE = {"low", "high", "frame", "graph", "interval", "offset", "random_nodes", "diagonals"}
@@ -84,7 +85,7 @@ def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:
         guide = Planner(settings.low, settings.high, settings.goal_radius, own)
     if settings.grid and (saved := saved_shape(settings.grid)):
         refuse_changes(saved, shape, f"the grid in {settings.grid} has another shape")
-        guide.restore(load_state(settings.grid, "grid"))
+        restore_from(settings.grid, "grid", guide.restore)
     if isinstance(guide, Planner):
         guide.goal_radius = settings.goal_radius
         return guide.copy(settings.learning)
@@ -110,12 +111,12 @@ def _start_planner(node: BeagNode) -> None:
         node.on_exit.callback(save)
 
 
-def _start_policy(node: BeagNode) -> None:
+def _start_policy(node: BeagNode) -> Work:
     from beag_policy.node import serve_policy
 
     if node.run is None:
         raise InputError("this node has no run; start it with `beag launch`")
-    serve_policy(node, Run(node.run).load_policy())
+    return partial(serve_policy, node, Run(node.run).load_policy())
 
 
 PLANNER_ROW = Row("planner", _start_planner, LivePlannerSettings)

@@ -7,6 +7,7 @@ SIGUSR1, a silent peer or the launcher's death end it at once, though its `on_ex
 from __future__ import annotations
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -78,11 +79,14 @@ class _Life:
         self._in_background(stack, self._watch, node, pulse)
         node.diagnose("running")
         work = self._row.start(node)
+        gc.freeze()  # a full collection of all that is imported would take a whole control period
         if work is None:
             while not (self._stopping.is_set() or self._finished.is_set()):
                 executor.spin_once(_SPIN_SECONDS)
             return
         self._in_background(stack, self._spin, executor)
+        stack.callback(executor.wake)
+        stack.callback(self._finished.set)
         try:
             self._interruptible = True
             if not self._finished.is_set():
@@ -108,7 +112,7 @@ class _Life:
 
     def _spin(self, executor: Any) -> None:
         while not self._finished.is_set():
-            executor.spin_once(_SPIN_SECONDS)
+            executor.spin_once()
 
     def _watch(self, node: BeagNode, pulse: Any) -> None:
         from beag_ros.pulse import BEAT_SECONDS

@@ -12,8 +12,8 @@ from beag.run import Run
 from beag.training import train_run
 from beag_core.errors import BeagError
 from beag_ros import topics
-from beag_ros.inbox import Inbox
 from beag_ros.node import BeagNode
+from beag_ros.taps import Tap
 
 _PARTS = ["sim", "planner", "policy"]
 _CTRL_C_SECONDS = 1.5
@@ -24,7 +24,7 @@ class RosTeam:
     def __init__(self, node: BeagNode) -> None:
         self._node, self._serial = node, 0
         self._orders = node.create_publisher(String, node.private(topics.ORDERS), topics.LATCHED)
-        self._replies = Inbox(node, {topics.REPLIES: String}, topics.LATCHED_HISTORY)
+        self._replies = Tap(node, String, node.private(topics.REPLIES), topics.LATCHED_HISTORY)
 
     def advance(self, tick: int) -> dict[str, float]:
         # The others report second: only the simulation knows when they have seen their last tick.
@@ -43,9 +43,10 @@ class RosTeam:
         waited = 0.0
         while missing := [part for part in parts if part not in answers]:
             started = time.monotonic()
-            taken = self._replies.wait()
-            if taken and (reply := json.loads(taken[1].data))["serial"] == self._serial:
-                answers[reply["from"]] = reply["stats"]
+            self._replies.wait()
+            for reply in (json.loads(message.data) for message in self._replies.pending()):
+                if reply["serial"] == self._serial:
+                    answers[reply["from"]] = reply["stats"]
             waited += min(time.monotonic() - started, 1.0)  # not while we were suspended
             if waited > _ANSWER_SECONDS:
                 raise BeagError(

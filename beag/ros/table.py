@@ -91,6 +91,13 @@ class Plan:
         """Add a process, with exactly `settings`, or else with `params_file` over `defaults`."""
         self.started.append((row, settings or self.settings(row.name, row.settings, defaults)))
 
+    def adjust(self, name: str, **values: Any) -> None:
+        """Change the settings of a process that was added earlier."""
+        self.started = [
+            (row, settings.model_copy(update=values) if row.name == name else settings)
+            for row, settings in self.started
+        ]
+
 
 @dataclass(frozen=True)
 class Group:

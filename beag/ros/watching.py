@@ -13,7 +13,7 @@ from beag.ros.table import Group, Plan, Row
 from beag.run import Run
 from beag.view import DEFAULT_PORT, require_viser
 from beag_core.errors import InputError
-from beag_core.settings import Settings
+from beag_core.settings import RelativePath, Settings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,6 +29,8 @@ _BOX = ("frame", "low", "high", "goal_radius")
 class DisplaySettings(Settings):
     simulated: bool = False
     """Set by the launch. The browser viewer sends goals only to a simulation, unless asked."""
+    cell: RelativePath | None = None
+    """Set by the launch: the changed cell of a deployed arm."""
 
 
 class ViewerSettings(Settings):
@@ -89,9 +91,11 @@ def _display(node: BeagNode, about: About, run: Run | None) -> None:
     def stage() -> Stage | None:
         if run is None:
             return None
+        from beag_drivers.cell import in_cell
         from beag_sim.scene import Stage
 
-        return Stage(run.robot)
+        cell = node.settings.cell
+        return Stage(in_cell(run.robot, cell) if cell else run.robot)  # type: ignore[arg-type]
 
     def start() -> np.ndarray:
         return known.start()[0][0] if (known := stage()) else overlay.view()[1]

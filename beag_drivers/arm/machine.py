@@ -109,7 +109,7 @@ class ArmMachine(Machine):
             if nudge.max() > 2 * self.profile.resolution:
                 self._stand_at(measured)
         start = self._path.position
-        self._send(start, self._path.step(action, measured), self._period, now)
+        self._path.step(action, measured, lambda step: self._send(start, step, self._period, now))
 
     def rest(self, now: float) -> None:
         if (last := self._command) is None:

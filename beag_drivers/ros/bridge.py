@@ -1,6 +1,5 @@
 """The bridge node: one loop that reads the driver, ticks planner and policy, and sends commands."""
 
-import gc
 import math
 import sys
 import threading
@@ -20,12 +19,12 @@ from beag_drivers.machine import Finding, Trouble
 from beag_drivers.pilot import DISARMED, Pilot
 from beag_drivers.ros import ENABLE, STOP
 from beag_drivers.ros.link import DriverLink
-from beag_drivers.ros.taps import Tap
 from beag_drivers.ros.wiring import Wiring
 from beag_ros import topics
 from beag_ros.exchange import read_actions
 from beag_ros.messages import read_point
 from beag_ros.node import BeagNode, Every
+from beag_ros.taps import Tap
 
 _WATCHING_SECONDS = 0.05  # at most between two looks at the watchdogs
 _SIM_TIME_SECONDS = 0.005  # /clock may run fast
@@ -54,13 +53,14 @@ class Bridge:
         self._diagnosis_due = Every(1.0)
         self.link = DriverLink(node, self._spec, self._on_goal)
         self._pilot = Pilot(self._machine, self.link, dry_run)
-        self._answers = Tap(node, Float64MultiArray, node.private(topics.ACTIONS), topics.LATCHED)
+        self._answers = Tap(
+            node, Float64MultiArray, node.private(topics.ACTIONS), topics.LATCHED, raw=True
+        )
         node.create_service(Trigger, STOP, self._on_stop)
         node.on_exit.callback(wiring.worker.shutdown, cancel_futures=True)
 
     def run(self) -> int:
         sys.setswitchinterval(_SWITCH_SECONDS)
-        gc.freeze()  # a full collection of all that is imported would take a whole period
         try:
             self._warm_up()
             self._node.create_service(Trigger, ENABLE, self._on_enable)
@@ -88,7 +88,8 @@ class Bridge:
         longest = _SIM_TIME_SECONDS if wiring.clock.simulated else _WATCHING_SECONDS
         while not self._node.stopping.is_set() and time.monotonic() < limit:
             with self._lock:
-                self._take_answers(now := self._watch())
+                self._take_answers(now := self._read())
+                self._pilot.watch(now)
                 if not now < self._due < now + 2 * period:  # simulated time may go back
                     self._due = min(max(self._due, now - period / 4), now) + period
                     wiring.states.wait(_FRESH_STATE_SECONDS)
@@ -97,11 +98,14 @@ class Bridge:
                 rest = min(wake - wiring.clock.now(), longest)
             self._answers.wait(rest)
 
-    def _watch(self) -> float:
+    def _read(self) -> float:
         now = self._wiring.read()
         if problem := self._wiring.clock.problem(self._machine.profile.state_timeout):
             self._pilot.disarm(Trouble(problem), now)
-        self._pilot.watch(now)
+        return now
+
+    def _watch(self) -> float:
+        self._pilot.watch(now := self._read())
         return now
 
     def _tick(self, now: float) -> None:
@@ -114,7 +118,7 @@ class Bridge:
     def _take_answers(self, now: float) -> None:
         for answer in map(read_actions, self._answers.pending()):
             if self._pilot.answer(answer.index, answer.action[0], answer.progress[0], now):
-                self._latencies.append(self._wiring.clock.now() - self._observed_at)
+                self._latencies.append(self._wiring.published_at - self._observed_at)
             self._pilot.show()
             if self._diagnosis_due():
                 self._diagnose()

@@ -10,9 +10,9 @@ from std_msgs.msg import Bool
 
 from beag_drivers.profile import BaseProfile
 from beag_drivers.ros.clock import Clock
-from beag_drivers.ros.taps import Tap
 from beag_ros import topics
 from beag_ros.node import BeagNode
+from beag_ros.taps import Tap
 
 MOVING = "moving"
 """The bridge's private word on each twist that it sends."""

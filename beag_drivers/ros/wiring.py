@@ -15,8 +15,8 @@ from beag_drivers.machine import Finding, Machine
 from beag_drivers.profile import ArmProfile, BaseProfile, Signal
 from beag_drivers.ros.clock import Clock
 from beag_drivers.ros.frames import Tf
-from beag_drivers.ros.taps import Tap
 from beag_ros import topics
+from beag_ros.taps import Tap
 
 STATES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 """Deep enough for a whole period, so that a gripper's message never displaces the arm's."""
@@ -38,8 +38,8 @@ class Wiring:
         self.clock, self.tf = Clock(node), Tf(node)
         self.worker = ThreadPoolExecutor(1)
         """For slow work, which must delay neither the control loop nor the `stop` service."""
-        self.now = self.measured_at = 0.0
-        """The time of the last `read`, and of the newest message on `states`."""
+        self.now = self.measured_at = self.published_at = 0.0
+        """The time of the last `read`, of the newest message on `states`, and of our last one."""
         topic = profile.command_topic
         self.commands = node.create_publisher(command_type, topic, COMMANDS) if commanding else None
         self._inputs: list[tuple[Tap, Callable[[Any], None]]] = []
@@ -109,3 +109,4 @@ class Wiring:
     def _publish(self, message: Any) -> None:
         if self.commands:
             self.commands.publish(message)
+        self.published_at = self.clock.now()

@@ -1,5 +1,7 @@
 """A pilot, a planner, a policy and a simulated driver in one process, on the driver's clock."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from beag_core.tick import Tick
@@ -184,3 +186,17 @@ class BaseBench(Bench):
         if self._cycles % 10 == 0 and (ranges := self.garble(driver.scan())) is not None:
             angles = (driver.angles[0], 2 * np.pi / len(ranges))
             machine.hear_scan(ranges, angles, (0.0, driver.scan_range), self.scan_frame, self.now)
+
+
+def turning_past_pi(arm):
+    """The URDF and home of `arm` with a continuous first joint that starts just short of π."""
+    shoulder, offset = arm.description.links["shoulder_link"], np.pi - 0.15
+    roll, pitch, yaw = shoulder.origin.rpy
+    turned = replace(
+        shoulder,
+        origin=shoulder.origin._replace(rpy=(roll, pitch, yaw - offset)),
+        joint=replace(shoulder.joint, low=-np.inf, high=np.inf),
+    )
+    links = (arm.description.links | {"shoulder_link": turned}).values()
+    urdf = write_urdf(type(arm.description)("ur5e", list(links)))
+    return urdf, (arm.home + offset * np.eye(6)[0]).tolist()

@@ -1,13 +1,13 @@
 """Each fault, against the simulated driver, with the default watchdogs and a clock of our own."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from beag_drivers.machine import Trouble
-from beag_sim.robots.arm import Arm, write_urdf
+from beag_sim.robots.arm import Arm
+from tests.drivers.bench import turning_past_pi
 
 FAR, NEAR = (0.35, 0.42, 0.25), (0.45, 0.2, 0.5)
 PERIOD = 0.05
@@ -308,19 +308,9 @@ def test_a_cancelled_or_refused_goal_brakes_and_stays_armed(arm_bench):
 
 @pytest.mark.parametrize("output", OUTPUTS)
 def test_a_continuous_joint_passes_pi_without_a_leap(arm_run, arm_bench, output):
-    """The first joint is made continuous, and its zero moved so that the way to FAR passes π."""
-    ours = arm_run.robot
-    shoulder, offset = ours.description.links["shoulder_link"], np.pi - 0.15
-    roll, pitch, yaw = shoulder.origin.rpy
-    turned = replace(
-        shoulder,
-        origin=shoulder.origin._replace(rpy=(roll, pitch, yaw - offset)),
-        joint=replace(shoulder.joint, low=-np.inf, high=np.inf),
-    )
-    links = (ours.description.links | {"shoulder_link": turned}).values()
-    urdf = write_urdf(type(ours.description)("ur5e", list(links)))
-    home = {"home": (ours.home + offset * np.eye(6)[0]).tolist()}
-    task = ours.task.model_copy(update={"robot": ours.task.robot | home})
+    urdf, home = turning_past_pi(arm_run.robot)
+    task = arm_run.robot.task
+    task = task.model_copy(update={"robot": task.robot | {"home": home}})
     bench = arm_bench(Arm.from_urdf(urdf, task, Path()), output=output)
     assert moving(bench).finish() == "arrived"
     assert bench.q[0] > np.pi + 0.2 > 0 > bench.machine.joints.position[0]

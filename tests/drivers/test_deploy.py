@@ -1,7 +1,9 @@
 """Real processes. Deadlines are long here, since a busy computer is late; the defaults are tested
 on a clock of our own. What must hold on any computer is counted in messages, not seconds."""
 
+import itertools
 import json
+import math
 import os
 import re
 import signal
@@ -21,20 +23,25 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool, String
+from std_msgs.msg import Bool, Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 from typer.testing import CliRunner
+from visualization_msgs.msg import MarkerArray
 
+from beag import train
 from beag.cli import make_app
 from beag.ros.table import NoSettings
 from beag_core.errors import BeagError
 from beag_drivers.ros.client import Remote
 from beag_ros import topics
+from beag_ros.exchange import Actions, actions_message, read_guided_tick
+from beag_ros.markers import SCENE, read_markers
 from beag_ros.node import BeagNode
 from beag_sim.drivers.arm import ArmDriver
 from beag_sim.drivers.events import EVENT, RECORD
 from beag_sim.drivers.node import ArmDriverNode, publish_description
 from beag_sim.robots.arm import read_urdf, write_urdf
+from tests.drivers.bench import turning_past_pi
 from tests.ros.conftest import wait_until
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
@@ -212,6 +219,10 @@ def test_a_protective_stop_and_a_jog(sim):
     goal_id = set_off(sim)
     sim.cause("stopped: true")
     assert_held(sim, goal_id, "paused", "speed scaling is 0")
+    sent, position = len(sim.commands), sim.record()["position"]
+    sim.pause(10)
+    assert len(sim.commands) == sent
+    assert sim.record()["position"] == pytest.approx(position, abs=0.001)
     sim.cause("{jog: [0.8, 0, 0, 0, 0, 0], stopped: false}")
     sim.pause(0.3)
     assert "call enable" in sim.remote.goto(*LEFT).reason
@@ -240,6 +251,31 @@ def test_a_policy_that_hangs(sim):
     assert_held(sim, goal_id, "faulted", "no answer", policy.resume)
 
 
+def test_nan_from_the_policy(sim):
+    """The test answers in the suspended policy's place."""
+    names = [name for name, _ in sim.node.get_topic_names_and_types()]
+    private = next(name for name in names if name.endswith(topics.GUIDED_TICKS)).rpartition("/")[0]
+    answers = sim.node.create_publisher(
+        Float64MultiArray, f"{private}/{topics.ACTIONS}", topics.LATCHED
+    )
+    sim.until(answers.get_subscription_count)
+
+    def answer(message):
+        tick, guidance = read_guided_tick(message)
+        nan = np.full((1, 6), np.nan)
+        answers.publish(actions_message(Actions(tick.index, nan, guidance.progress)))
+
+    policy, goal_id = sim.launched.node("policy"), set_off(sim)
+    policy.suspend()
+    ticks = sim.node.create_subscription(
+        Float64MultiArray, f"{private}/{topics.GUIDED_TICKS}", answer, topics.LATCHED, raw=True
+    )
+    assert_held(sim, goal_id, "faulted", "not finite")
+    sim.node.destroy_subscription(ticks)
+    sim.node.destroy_publisher(answers)
+    policy.resume()
+
+
 def test_ctrl_c_while_moving_holds_and_the_bridge_stops_last(sim):
     bridge, policy = sim.launched.node("bridge"), sim.launched.node("policy")
     set_off(sim)
@@ -258,7 +294,7 @@ def test_ctrl_c_while_moving_holds_and_the_bridge_stops_last(sim):
 
 
 @contextmanager
-def hardware(arm, prefix="", forward=False):
+def hardware(arm, prefix="", forward=False, garble=lambda state: None):
     """A driver on the real one's topics, in this process, so that it outlives a launch."""
     context = rclpy.Context()
     rclpy.init(args=[], context=context)
@@ -276,6 +312,8 @@ def hardware(arm, prefix="", forward=False):
         joint_states="joint_states",
         speed_scaling=None,
     )
+    publish = adapter._states.publish
+    adapter._states.publish = lambda state: (garble(state), publish(state))
     executor = SingleThreadedExecutor(context=context)
     executor.add_node(node)
 
@@ -319,6 +357,24 @@ def test_the_bridge_killed_leaves_a_command_that_stops_the_arm(launch, arm_run):
             kill_while_moving(session, driver, "bridge")
 
 
+def test_a_continuous_joint_passes_pi_with_nan_and_missing_velocities(launch, arm_run, tmp_path):
+    urdf, home = turning_past_pi(arm_run.robot)
+    (tmp_path / "arm.urdf").write_text(urdf)
+    (tmp_path / "arm.yaml").write_text(json.dumps({"robot": {"urdf": "arm.urdf", "home": home}}))
+    few = {"train": {"final_episodes": 1, "evaluation_episodes": 1}}
+    run = train(tmp_path / "arm.yaml", few, out=tmp_path / "run", steps=8, quiet=True)
+    speeds = itertools.cycle([[math.nan] * 6, []])
+    with hardware(run.robot, garble=lambda state: setattr(state, "velocity", next(speeds))) as arm:
+        session = Session(launch("deploy", run=run.path, speed=1, **LENIENT), "/")
+        with session.remote:
+            session.enable()
+            assert session.remote.goto(*LEFT)
+        assert arm.plant.position[0] > np.pi + 0.2 > 0 > arm.joint_state()[0][0]
+        assert arm.record.unsafe_commands == arm.record.contacts == 0
+        os.killpg(session.launched.process.pid, signal.SIGINT)
+        assert session.launched.end() == 0
+
+
 def test_the_policy_killed_with_forward_output_a_prefix_and_a_changed_cell(
     launch, arm_run, tmp_path
 ):
@@ -335,6 +391,13 @@ def test_the_policy_killed_with_forward_output_a_prefix_and_a_changed_cell(
                 "in an obstacle" in session.remote.goto(-0.4, 0.3, 0.15, frame="left_base").reason
             )
             session.launched.until_printed("reopened the grid round 2 changed objects")
+            scenes = []
+            session.node.create_subscription(
+                MarkerArray, SCENE, lambda message: scenes.append(message), topics.LATCHED
+            )
+            session.until(lambda: scenes)
+            [drawn] = [shape for shape in read_markers(scenes[0]) if shape.layer == "obstacles"]
+            assert drawn.position == pytest.approx([0.4, -0.3, 0.1])
             kill_while_moving(session, driver, "policy")
 
 

@@ -99,10 +99,10 @@ class Probe:
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
 
-    def listen(self, kind, topic, qos=topics.EVENTS):
+    def listen(self, kind, topic, qos=topics.EVENTS, raw=False):
         """A list that fills with the topic's messages."""
         heard = []
-        self.node.create_subscription(kind, topic, heard.append, qos)
+        self.node.create_subscription(kind, topic, heard.append, qos, raw=raw)
         return heard
 
     def until(self, condition):

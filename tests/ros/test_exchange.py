@@ -4,13 +4,20 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
+from std_msgs.msg import Float64MultiArray
 
 from beag_core.tick import Guidance, Tick
 from beag_ros.exchange import Actions, actions_message, read_actions, read_guided_tick, tick_message
 
 
 def over_the_wire(message):
-    return deserialize_message(serialize_message(message), type(message))
+    """As ROS itself reads and writes it."""
+    return serialize_message(deserialize_message(message, Float64MultiArray))
+
+
+def test_any_node_reads_the_serialised_values_as_a_standard_message():
+    message = actions_message(Actions(7, np.array([[0.5, -2.0]]), np.array([1])))
+    assert list(deserialize_message(message, Float64MultiArray).data) == [7, 1, 1, 0.5, -2]
 
 
 @settings(max_examples=30)

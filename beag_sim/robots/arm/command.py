@@ -1,5 +1,6 @@
 """The one path from measured joints to a command, in training and on hardware alike."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ _RESTING = 0.03  # rad/s of command, below which a lead is sag rather than lag
 _SAG_RATE, _MAX_SAG = 0.1, 0.05
 _DAMPING = 0.05  # of the reach: a radian of any joint weighs as much as this much tool motion
 _ALIGNING = 0.2  # the share of the tool's tilt to undo per tick
+
+Send = Callable[[Command], None]
 
 
 class CommandPath:
@@ -110,14 +113,15 @@ class CommandPath:
             ]
         )
 
-    def step(self, action: np.ndarray, measured: np.ndarray) -> Command:
+    def step(self, action: np.ndarray, measured: np.ndarray, send: Send | None = None) -> Command:
         """The next command, as near to the increment `action` as limits and shield allow.
 
-        It is safe as the last one ever sent. Input that is not finite brakes.
+        It is safe as the last one ever sent. Input that is not finite brakes. `send` gets it
+        as soon as it is known, before the measuring that prepares the next step.
         """
         shaper, unit = self._shaper, self._limits.unit
         if not (np.isfinite(action).all() and np.isfinite(measured).all()):
-            return self.brake()
+            return self.brake(send)
         q = self.unwrap(measured)
         lead = shaper.position - q
         if (np.abs(shaper.step) < _RESTING * PERIOD * unit).all():
@@ -131,16 +135,16 @@ class CommandPath:
         held = (np.abs(lead) > self._limits.lead / 2).any()
         blocked = self.deflection > 1e-3 and not held and self._makes_no_headway(action, step)
         self._posture.note(shaper.position, blocked, self.speed_scale)
-        return self._take(step)
+        return self._take(step, send)
 
-    def brake(self) -> Command:
+    def brake(self, send: Send | None = None) -> Command:
         """One period of braking along the last command's own, proven, way to its stop.
 
         Sent as the last command, it is a hold. A controller that takes bare positions needs it
         repeated until `velocity` is 0.
         """
         self.deflection = 0.0
-        return self._take(self._shaper.braking())
+        return self._take(self._shaper.braking(), send)
 
     def is_aligned(self, measured: np.ndarray) -> bool:
         """Whether the tool's axis is within the task's tolerance. True if the task fixes none."""
@@ -191,8 +195,10 @@ class CommandPath:
         fastest = (np.abs(step) / self._top).max()
         return step if fastest <= scale else np.asarray(step * (scale / fastest))
 
-    def _take(self, step: np.ndarray) -> Command:
+    def _take(self, step: np.ndarray, send: Send | None) -> Command:
         command = self._shaper.take(step)
+        if send:
+            send(command)
         self._survey()
         return command
 
