@@ -4,7 +4,7 @@ description: >-
 tasks: [ant_u, ant_pi, ant_complex, ant_bottleneck, reacher3d_wall]
 methods: [beag, dhrl, pig, higl, hiro, her]
 seeds: [0, 1, 2, 3]
-steps: {ant_u: 80000, ant_pi: 150000, ant_complex: 200000, ant_bottleneck: 100000, reacher3d_wall: 30000}
+steps: {ant_u: 80000, ant_pi: 120000, ant_complex: 150000, ant_bottleneck: 80000, reacher3d_wall: 30000}
 set:
   planner.preset: paper
   sim.goals: random
