@@ -11,15 +11,14 @@ from threading import Event
 from typing import Any
 
 from beag import __version__
-from beag.checkpoint import Checkpoints
+from beag.checkpoint import CHECKPOINT_SECONDS, Checkpoints
 from beag.cores import counted_as_a_run
 from beag.evaluation import PASS_RATE, Evaluator, Moment, figures
 from beag.run import EPISODES, GRID, HISTORY, POLICY, Run
 from beag.team import Team
-from beag_core.storage import make_folder, read_bytes, save_state, write_bytes
+from beag_core.storage import fitting, make_folder, read_bytes, save_state, write_bytes
 
 STRETCH_SECONDS = 0.5
-CHECKPOINT_SECONDS = 10.0
 
 
 class _Interrupted(Exception):
@@ -182,9 +181,11 @@ class Coach:
         if latest := self._checkpoints.latest():
             folder, record = latest
             self._team.order("restore", folder)
-            self._record = Record(**record)
+            with fitting(f"the checkpoint of {self._run.path}"):
+                self._record = Record(**record)
             self._resumed_from = self._steps
             if self._record.kept_steps is not None:
+                self._evaluator(folder, "")  # refuses damaged files before they replace good ones
                 _copy_deployment(folder, self._run.path)
         self._stats = self._team.advance(self._record.tick)
 

@@ -5,9 +5,10 @@ from functools import cached_property
 from beag.evaluation import Episode
 from beag.run import EPISODES, GRID, HISTORY, Run
 from beag.run_folder import RunFolder
+from beag_core.errors import InputError
 from beag_core.parts import Guide
 from beag_core.scene import Shape
-from beag_core.storage import State, load_state
+from beag_core.storage import State, fitting, load_state
 from beag_sim.scene import Stage
 
 
@@ -29,7 +30,10 @@ class History:
         return [steps for steps in evaluated if (self.run.path / HISTORY / f"{steps}.npz").exists()]
 
     def snapshot(self, steps: int) -> State:
-        return load_state(self.run.path / HISTORY / f"{steps}.npz", "snapshot")
+        snapshot = load_state(path := self.run.path / HISTORY / f"{steps}.npz", "snapshot")
+        if "position" not in snapshot:
+            raise InputError(f"{path} is damaged: it holds no nodes")
+        return snapshot
 
     def saved_snapshot(self) -> State | None:
         """The grid that goes with `policy.onnx`. None before any export, or without a grid."""
@@ -38,10 +42,10 @@ class History:
     @cached_property
     def episodes(self) -> list[Episode]:
         """Those of the final evaluation; none until the run has finished."""
-        if not (self.run.path / EPISODES).exists():
+        if not (path := self.run.path / EPISODES).exists():
             return []
-        stored = load_state(self.run.path / EPISODES, "episodes")["episodes"]
-        return [Episode(**episode) for episode in stored]
+        with fitting(path):
+            return [Episode(**episode) for episode in load_state(path, "episodes")["episodes"]]
 
     @cached_property
     def backdrop(self) -> list[Shape]:

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from beag_core.errors import InputError
+from beag_core.paths import user_path
 
 
 def output_file(option: str, path: Path, *suffixes: str) -> Path:
     """`path` with `~` expanded. One that will not do is refused now, not after the work."""
-    path = path.expanduser()
+    path = user_path(path)
     if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"{option} {path}: give a name ending in {' or '.join(suffixes)}")
     if not path.parent.is_dir():

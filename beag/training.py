@@ -1,11 +1,11 @@
 """Training a prepared run, as the command line, the supervisor node and Python users do."""
 
-import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
+from beag.checkpoint import stop_on_signals
 from beag.coach import Coach
 from beag.progress import ProgressLine, describe_outcome
 from beag.report.files import REPORT, document_run, logging_to_tensorboard
@@ -21,7 +21,7 @@ def train_run(
 ) -> dict[str, Any]:
     """Train to the end and return the summary. Ctrl-C or `stop` saves and ends it early."""
     earlier = run.summary()
-    with _stop_on_signals(stop or threading.Event()) as stop:
+    with stop_on_signals(stop or threading.Event()) as stop:
         with nullcontext(lambda _: None) if quiet else ProgressLine() as show:
             coach = Coach(run, logging_to_tensorboard(run, show), stop)
             summary = coach.train(make_team or (lambda: LocalTeam(run)))
@@ -30,15 +30,3 @@ def train_run(
     if not quiet:
         print(describe_outcome(run, summary), flush=True)
     return summary
-
-
-@contextmanager
-def _stop_on_signals(stop: threading.Event) -> Iterator[threading.Event]:
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
-    try:
-        yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

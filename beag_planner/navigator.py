@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from beag_core.errors import InputError
+from beag_core.paths import user_path
 from beag_core.settings import validate
 from beag_core.storage import restore_from, save_state
 from beag_core.tick import Progress, Tick
@@ -58,11 +59,11 @@ class Navigator:
         return self.planner.plan()
 
     def save(self, path: Path | str) -> None:
-        save_state(Path(path).expanduser(), "grid", self.planner.state())
+        save_state(user_path(path), "grid", self.planner.state())
 
     def load(self, path: Path | str) -> None:
         """Take over a saved grid of the same box and interval. A goal under way is planned anew."""
-        file = Path(path).expanduser()
+        file = user_path(path)
         restore_from(file, "grid", lambda state: self.planner.restore(state | {"journeys": []}))
 
     def _point(self, name: str, point: Point) -> np.ndarray:

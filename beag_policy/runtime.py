@@ -11,6 +11,7 @@ from beag_core.spec import RobotSpec
 from beag_core.storage import read_bytes, unstamp
 
 _UNREADABLE = (
+    UnicodeDecodeError,
     runtime_errors.Fail,
     runtime_errors.InvalidArgument,
     runtime_errors.InvalidGraph,
@@ -32,9 +33,9 @@ class OnnxPolicy:
     def __init__(self, content: bytes, source: str = "the policy") -> None:
         try:
             self._session = open_session(content)
+            metadata = dict(self._session.get_modelmeta().custom_metadata_map)
         except _UNREADABLE:
             raise InputError(f"{source} is damaged or not an ONNX file") from None
-        metadata = dict(self._session.get_modelmeta().custom_metadata_map)
         version = metadata.get("format", "")
         metadata = unstamp(
             metadata | {"format": version.isdecimal() and int(version)}, "policy", source

@@ -111,10 +111,14 @@ class TD3:
         slope.add_(raw, alpha=2 * settings.saturation_penalty / action.numel())
         self.actor.backward(values, slope)
         if self.extra_actor_loss is not None:
-            parameters = self.actor.parameters.detach().requires_grad_()
-            layers = self.actor.as_layers(parameters)
-            loss = self.extra_actor_loss(lambda inputs: run_layers(layers, inputs)[-1][0].tanh())
-            self.actor.gradient.add_(torch.autograd.grad(loss, parameters)[0])
+            self.actor.gradient.add_(self._gradient_of(self.extra_actor_loss))
+
+    @torch.inference_mode(False)
+    def _gradient_of(self, actor_loss: ActorLoss) -> Tensor:
+        parameters = self.actor.parameters.detach().requires_grad_()
+        layers = self.actor.as_layers(parameters)
+        loss = actor_loss(lambda inputs: run_layers(layers, inputs)[-1][0].tanh())
+        return torch.autograd.grad(loss, parameters)[0]
 
     def is_finite(self) -> bool:
         return math.isfinite(self.actor.parameters.sum() + self.critics.parameters.sum())

@@ -17,14 +17,15 @@ def export(
     """Export the checkpoint's latest actor. RUN/policy.onnx holds the best evaluated one."""
     from beag.checkpoint import Checkpoints
     from beag.run import Run
-    from beag_core.storage import write_bytes
+    from beag_core.storage import fitting, write_bytes
 
     run = Run(folder)
     out = out and output_file("--out", out)
     if out and out.exists():
         raise InputError(f"{out} already exists; choose another name")
     learner = run.make_learner()
-    learner.td3.restore(Checkpoints(run.path).part("policy")["td3"])
+    with fitting(f"the checkpoint of {run.path}"):
+        learner.td3.restore(Checkpoints(run.path).part("policy")["td3"])
     path = out or run.path / "policy_latest.onnx"
     write_bytes(path, learner.export())
     print(f"Wrote {path}")

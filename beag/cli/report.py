@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from beag.outputs import output_file
 from beag_core.errors import InputError
+from beag_core.paths import user_path
 
 MOST_RUNS = 50
 
@@ -26,9 +27,7 @@ def report(
     from beag.run_folder import RunFolder
     from beag_core.storage import write_bytes
 
-    runs = [
-        RunFolder(path) for path in dict.fromkeys(one.expanduser().resolve() for one in folders)
-    ]
+    runs = [RunFolder(path) for path in dict.fromkeys(user_path(one).resolve() for one in folders)]
     if len(runs) > MOST_RUNS:
         raise InputError(f"{len(runs)} runs are past the limit of {MOST_RUNS} on one page")
     if out is None and len(runs) == 1:

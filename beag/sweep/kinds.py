@@ -8,6 +8,7 @@ from beag.config import Config, rules_beside
 from beag.escape_room_run import EscapeRoomRun, plan_escape_room, prepare_escape_room
 from beag.run import SPEC, Run, prepare_run
 from beag.sweep.file import Trial
+from beag_core.paths import user_path
 from beag_core.settings import merge, validate
 from beag_sim.task import built_in_tasks
 from beag_studies.escape_room.graph import PUBLISHED_NAMES
@@ -42,7 +43,7 @@ def _prepare_navigation(trial: Trial, beside: Path, out: Path) -> dict[str, Any]
     if trial.steps:
         asked = merge(asked, {"train": {"steps": trial.steps}})
     if isinstance(asked.get("initial_policy"), str):
-        asked["initial_policy"] = str(beside / Path(asked["initial_policy"]).expanduser())
+        asked["initial_policy"] = str(user_path(asked["initial_policy"], beside))
     schedule = prepare_run(_locate(trial.task, built_in_tasks(), beside), asked, out).config.train
     shared = _EVALUATION if trial.steps else _EVALUATION | _STOP_RULE
     return {"train": schedule.model_dump(include=shared)}
@@ -61,5 +62,5 @@ def _prepare_escape_room(trial: Trial, beside: Path, out: Path) -> dict[str, Any
 
 
 def _locate(name: str, built_in: Collection[str], beside: Path) -> str | Path:
-    file = beside / Path(name).expanduser()
+    file = user_path(name, beside)
     return file if name not in built_in and (file.suffix or file.is_file()) else name

@@ -1,5 +1,6 @@
 import json
 import shutil
+import shutil
 import signal
 import subprocess
 import sys
@@ -86,6 +87,16 @@ def test_a_failed_save_keeps_the_last_checkpoint(tmp_path, tiny, tiny_run, monke
         train_run(run, quiet=True)
     assert train_run(run, quiet=True)["resumed_from_step"] > 0
     assert_same_outcome(run, tiny_run)
+
+
+def test_a_damaged_checkpoint_never_replaces_the_good_policy(tmp_path, tiny_run):
+    run = Run(shutil.copytree(tiny_run.path, tmp_path / "run"))
+    (run.path / "summary.json").unlink()
+    good, damaged = run.path / "policy.onnx", Checkpoints(run.path).latest()[0] / "policy.onnx"
+    damaged.write_bytes((content := good.read_bytes())[:100])
+    with pytest.raises(InputError, match=f"{damaged} is damaged"):
+        train_run(run, quiet=True)
+    assert good.read_bytes() == content
 
 
 def test_ctrl_c_saves_and_a_second_writer_is_refused(tmp_path, tiny):
