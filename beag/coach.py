@@ -16,6 +16,7 @@ from beag.cores import counted_as_a_run
 from beag.evaluation import PASS_RATE, Evaluator, Moment, figures
 from beag.run import EPISODES, GRID, HISTORY, POLICY, Run
 from beag.team import Team
+from beag_core.parts import snapshot_of
 from beag_core.storage import fitting, make_folder, read_bytes, save_state, write_bytes
 
 STRETCH_SECONDS = 0.5
@@ -110,9 +111,9 @@ class Coach:
         row = {"steps": self._steps, "seconds": record.train_s, "steps_per_s": rate}
         record.rows.append(row | rates | self._stats)
         run.save_metrics(record.rows)
-        if hasattr(evaluator.guide, "snapshot"):
+        if snapshot := snapshot_of(evaluator.guide):
             picture = make_folder(run.path / HISTORY) / f"{self._steps}.npz"
-            save_state(picture, "snapshot", evaluator.guide.snapshot() | evaluator.coverage_map)
+            save_state(picture, "snapshot", snapshot | evaluator.coverage_map)
         if self._best() in (None, record.rows[-1]):
             _copy_deployment(candidate, run.path)
             record.kept_steps = self._steps

@@ -147,16 +147,3 @@ def _stored(graph: Graph, settings: EscapeRoomSettings) -> dict[str, Any]:
 def _comparable(graph: Graph, settings: EscapeRoomSettings) -> dict[str, Any]:
     """The order of the rooms numbers them, and so decides the layouts."""
     return merge(_stored(graph, settings), {"graph": {"order": list(graph.rooms)}})
-
-
-def train_escape_room(
-    graph: str | Path,
-    agent: str | None = None,
-    seed: int | None = None,
-    steps: int | None = None,
-    out: Path | str | None = None,
-    settings: dict[str, Any] | None = None,
-) -> dict[str, Any]:
-    """Train one run into a new folder, quietly, and return its summary."""
-    plan = plan_escape_room(graph, settings, agent=agent, seed=seed, steps=steps)
-    return prepare_escape_room(*plan, out).train()

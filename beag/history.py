@@ -6,15 +6,10 @@ from beag.evaluation import Episode
 from beag.run import EPISODES, GRID, HISTORY, Run
 from beag.run_folder import RunFolder
 from beag_core.errors import InputError
-from beag_core.parts import Guide
+from beag_core.parts import snapshot_of
 from beag_core.scene import Shape
 from beag_core.storage import State, fitting, load_state
 from beag_sim.scene import Stage
-
-
-def snapshot_of(guide: Guide) -> State | None:
-    """What a guide has to draw. One without a graph need not offer any."""
-    return guide.snapshot() if hasattr(guide, "snapshot") else None
 
 
 class History:

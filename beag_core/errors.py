@@ -1,7 +1,11 @@
 """Failures a user can act on. They are shown as one message, never as a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+INTERRUPTED = 130
+"""The exit code after Ctrl-C."""
 
 
 class BeagError(Exception):
@@ -14,6 +18,15 @@ class InputError(BeagError):
     """A file, argument or setting is wrong. The message names it, and the remedy."""
 
     exit_code = 2
+
+
+@contextmanager
+def under(source: object) -> Iterator[None]:
+    """Put `source`, a file or a key, before any InputError raised within."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:

@@ -34,3 +34,8 @@ class Guide(Part, Protocol):
 
     def frozen(self) -> "Guide":
         """A copy for evaluation or deployment, which neither learns nor explores."""
+
+
+def snapshot_of(guide: Guide) -> State | None:
+    """What a guide has to draw. One without a graph need not offer any."""
+    return guide.snapshot() if hasattr(guide, "snapshot") else None

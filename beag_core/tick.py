@@ -62,6 +62,9 @@ class Progress(IntEnum):
     UNREACHABLE = 3  # every route has failed; the waypoint is the nearest place known to work
 
 
+WHY_UNREACHABLE = "every known route has failed"
+
+
 @dataclass(frozen=True, slots=True)
 class Guidance:
     """Planner to policy."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from beag_core.errors import InputError
+from beag_core.errors import InputError, under
 from beag_core.settings import validate
 from beag_core.yaml_io import load_yaml
 from beag_sim.robots.arm import Arm
@@ -21,10 +21,8 @@ def in_cell(arm: Arm, path: Path) -> Arm:
     if not content or ("robot" in content and "world" not in content):
         raise InputError(f"cell: {path}: it has no world; for a bare table write 'boxes: []'")
     world = validate(World, content.get("world", content), f"cell: {path}", path.parent)
-    try:
+    with under(f"cell: {path}"):
         return arm.with_cell(world)
-    except InputError as error:
-        raise InputError(f"cell: {path}: {error}") from None
 
 
 def changed_boxes(before: Arm, after: Arm) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from beag_core.tick import Progress
+from beag_core.tick import WHY_UNREACHABLE, Progress
 from beag_drivers.machine import Finding, Machine, Trouble
 
 _SETTLING_TICKS = 40  # at a goal, after which an arm that still dithers is stopped anyway
@@ -154,7 +154,7 @@ class Pilot:
         if there and (machine.is_still(now) or self._settling > _SETTLING_TICKS):
             return "arrived", machine.goal_note
         if self._retrying > _RETRYING_SHARE * self._goal_ticks:
-            return "unreachable", "every known route has failed"
+            return "unreachable", WHY_UNREACHABLE
         if self._ticks > self._goal_ticks:
             seconds = self._goal_ticks * self._spec.control_period
             return "unreachable", f"not reached within goal_timeout, {seconds:g} s at full speed"

@@ -14,7 +14,7 @@ from std_srvs.srv import Trigger
 
 from beag_core.errors import BeagError
 from beag_core.parts import Guide
-from beag_core.tick import Guidance, Progress, Tick
+from beag_core.tick import WHY_UNREACHABLE, Guidance, Progress, Tick
 from beag_planner.planner import Planner
 from beag_ros import topics
 from beag_ros.exchange import read_tick, tick_message
@@ -30,7 +30,7 @@ CHANGED_BOXES = "changed_boxes"
 _TRAINING_SECONDS = 0.5
 _LIVE_SECONDS = 0.2
 _COMMAND_SECONDS = 0.008  # after a tick, in which the cores are left to policy and bridge
-_REASONS = {"unreachable": "every known route has failed"}
+_REASONS = {"unreachable": WHY_UNREACHABLE}
 _LEVELS = {
     **dict.fromkeys(["idle", "moving", "arrived", "cancelled"], DiagnosticStatus.OK),
     "faulted": DiagnosticStatus.ERROR,

@@ -1,6 +1,6 @@
 """Loading the rules that `planner.rules` names."""
 
-from beag_core.errors import InputError, unknown
+from beag_core.errors import InputError, under, unknown
 from beag_core.user_code import import_file, split_reference
 from beag_planner.rules import Rules
 from beag_planner.settings import PlannerSettings
@@ -12,10 +12,8 @@ def make_rules(settings: PlannerSettings) -> Rules:
             raise InputError("planner.rule_options: these need planner.rules, which is unset")
         return Rules(settings)
     file, name = split_reference(settings.rules)
-    try:
+    with under("planner.rules"):
         defined = vars(import_file(file))
-    except InputError as error:
-        raise InputError(f"planner.rules: {error}") from None
     classes = {
         key: value
         for key, value in defined.items()

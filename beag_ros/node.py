@@ -11,6 +11,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 from std_msgs.msg import Header, UInt8MultiArray
 
+from beag_core.errors import InputError
 from beag_core.settings import Settings, merge, validate
 from beag_core.storage import State
 from beag_ros import topics
@@ -51,6 +52,12 @@ class BeagNode(Node):
             DiagnosticArray, topics.DIAGNOSTICS, topics.EVENTS
         )
         self.create_timer(_DIAGNOSTICS_SECONDS, self._publish_diagnosis)
+
+    @property
+    def needed_run(self) -> Path:
+        if self.run is None:
+            raise InputError("this node has no run; start it with `beag launch`")
+        return self.run
 
     def private(self, topic: str) -> str:
         """A hidden name that only the nodes of this launch share."""

@@ -12,7 +12,7 @@ from beag_ros.messages import read_point
 from beag_ros.node import BeagNode
 from beag_ros.robot_link import RobotLink
 
-_POSE_TYPES = {kind.__name__: kind for kind in (Odometry, PoseStamped, PoseWithCovarianceStamped)}
+POSE_TYPES = {kind.__name__: kind for kind in (Odometry, PoseStamped, PoseWithCovarianceStamped)}
 
 
 class PoseBridge:
@@ -35,7 +35,7 @@ class PoseBridge:
         self._position: np.ndarray | None = None
         self._heard_at = -np.inf
         self._silence = self._problem = f"no {pose_type} on {pose_topic}"
-        node.create_subscription(_POSE_TYPES[pose_type], pose_topic, self._on_pose, topics.SENSOR)
+        node.create_subscription(POSE_TYPES[pose_type], pose_topic, self._on_pose, topics.SENSOR)
         node.create_timer(period, self._on_timer)
 
     def _seconds(self) -> float:

@@ -75,10 +75,6 @@ class RobotLink:
         self._replace_goal(goal, ("refused", reason))
         self._node.get_logger().warning(f"goal {goal.round(3).tolist()} refused: {reason}")
 
-    def drop_goal(self, reason: str) -> None:
-        """End the goal from the robot's side, as after a fault."""
-        self._replace_goal(self._asked, ("cancelled", reason))
-
     def hold(self, state: str = "", reason: str = "") -> None:
         """Show `state`, such as paused, disarmed or faulted, on `status`. No state lifts it."""
         if (state, reason) != self._hold:

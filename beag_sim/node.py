@@ -15,16 +15,13 @@ from beag_ros.node import BeagNode, Every, Snapshots
 from beag_ros.robot_link import RobotLink
 from beag_ros.training import Obey, TrainingNode
 from beag_sim.node_state import StateTopics
-from beag_sim.robots.base import Body, Robot
+from beag_sim.robots.base import Robot
+from beag_sim.scene import poses
 from beag_sim.simulation import Simulation
 
 _TRAINING_SECONDS = 0.5
 _TRAIL_TICKS = 100
 _RECOVERY_SECONDS = 2.0  # of simulated time that a disabled body has to right itself
-
-
-def _qpos(body: Body) -> np.ndarray:
-    return body.physics().get("qpos", np.empty(0))
 
 
 class TrainingSimNode(TrainingNode):
@@ -72,7 +69,7 @@ class TrainingSimNode(TrainingNode):
         self._snapshots.offer(self._snapshot)
 
     def _snapshot(self) -> State:
-        qpos = np.array([_qpos(body) for body in self._simulation.bodies])
+        qpos = poses(self._simulation.bodies)
         position = self._simulation.tick.position
         return {"qpos": qpos, "position": position, "recent": np.array(self._recent)}
 
@@ -122,6 +119,6 @@ class LiveSimNode:
         halted = reading.disabled or recovering
         link.hold(*(("paused", "the body is disabled") if halted else ()))
         link.send(reading.observation, position, halted)
-        link.show(_qpos(self._body), position)
+        link.show(poses([self._body])[0], position)
         self._state_topics.publish(self._body, position)
         self._node.diagnose("running", tick=link.index, recoveries=self._recoveries)

@@ -7,9 +7,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from beag.cli.train import INTERRUPTED
 from beag.outputs import output_file
-from beag_core.errors import InputError
+from beag_core.errors import INTERRUPTED, InputError
 
 GRAPH_HELP = "A published graph, a to g, or a YAML file."
 GraphName = Annotated[str, Argument(help=GRAPH_HELP)]

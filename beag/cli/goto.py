@@ -14,7 +14,8 @@ Namespace = Annotated[
 
 
 def _remote(namespace: str | None) -> "Remote":
-    from beag.ros.outside import require_ros, valid_namespace
+    from beag.ros.outside import valid_namespace
+    from beag.ros.planning import require_ros
 
     require_ros()
     from beag_drivers.ros.client import Remote

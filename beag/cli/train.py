@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-INTERRUPTED = 130
+from beag_core.errors import INTERRUPTED
 
 
 def train(

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from beag.view import DEFAULT_PORT, require_viser
+from beag_core import SIM_NAMESPACE
 from beag_core.errors import InputError
 
 
@@ -16,7 +17,7 @@ def view(
         Path | None,
         Argument(metavar="[RUN]", help="A run to replay, without ROS. [default: watch a launch]"),
     ] = None,
-    namespace: Annotated[str, Option(help="Of the launch to watch; / for none.")] = "/beag_sim",
+    namespace: Annotated[str, Option(help="Of the launch to watch; / for none.")] = SIM_NAMESPACE,
     port: Annotated[
         int, Option(min=0, max=65_535, help="On 127.0.0.1. If it is taken, the next free one.")
     ] = DEFAULT_PORT,

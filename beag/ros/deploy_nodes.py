@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from beag.ros.deployment import Choices, Deployment
-from beag.ros.isolation import SIM_NAMESPACE
 from beag.run import Run
-from beag_core.errors import InputError
+from beag_core import SIM_NAMESPACE
 from beag_core.schedule import random_stream
 from beag_core.settings import Settings
 from beag_drivers.profile import ArmProfile, BaseProfile
@@ -55,7 +54,7 @@ def start_bridge(node: BeagNode) -> Work:
     from beag_ros import topics
 
     settings: BridgeSettings = node.settings
-    run = _run(node)
+    run = Run(node.needed_run)
     deployment = Deployment.of(run, settings, settings.simulated)
     wiring = deployment.wiring(node, commanding=not settings.dry_run)
     # A namespace that the user chose for a rehearsal might be a real robot's.
@@ -83,7 +82,7 @@ def start_driver(node: BeagNode) -> Work:
     from beag_sim.robots.arm import write_urdf
 
     settings: DriverSettings = node.settings
-    deployment = Deployment.of(_run(node), settings.choices, simulated=True)
+    deployment = Deployment.of(Run(node.needed_run), settings.choices, simulated=True)
     robot, profile = deployment.robot, deployment.profile
     rng = random_stream(settings.seed, "driver")
     if not isinstance(profile, ArmProfile):
@@ -113,9 +112,3 @@ def start_driver(node: BeagNode) -> Work:
         joint_states=profile.joint_states,
         speed_scaling=profile.speed_scaling,
     ).run
-
-
-def _run(node: BeagNode) -> Run:
-    if node.run is None:
-        raise InputError("this node has no run; start it with `beag launch deploy`")
-    return Run(node.run)

@@ -11,9 +11,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from beag_core import SIM_NAMESPACE
 from beag_core.errors import InputError
 
-SIM_NAMESPACE = "/beag_sim"
 SIM_REMAPPINGS = {"/clock": "clock", "/tf": "tf", "/tf_static": "tf_static"}
 
 _RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"

@@ -114,9 +114,7 @@ def _start_planner(node: BeagNode) -> None:
 def _start_policy(node: BeagNode) -> Work:
     from beag_policy.node import serve_policy
 
-    if node.run is None:
-        raise InputError("this node has no run; start it with `beag launch`")
-    return partial(serve_policy, node, Run(node.run).load_policy())
+    return partial(serve_policy, node, Run(node.needed_run).load_policy())
 
 
 PLANNER_ROW = Row("planner", _start_planner, LivePlannerSettings)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from beag.ros.isolation import wanted_namespace
-from beag.ros.planning import _require_ros as require_ros
+from beag.ros.planning import require_ros
 from beag_core.errors import BeagError
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from beag.ros.deployment import Deployment
     from beag_drivers.machine import Finding
 
-__all__ = ["check_driver", "fetch_description", "require_ros", "valid_namespace"]
 
 _LEAST_SECONDS = 1.5  # to find the driver's latched topics, and to catch a second publisher
 

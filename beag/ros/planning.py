@@ -91,7 +91,7 @@ def make_orders(name: str, words: list[str], claim: socket.socket, launcher: int
     given = parse_arguments(launch, words)
     common = _arguments(CommonArguments, given)
     arguments = [_arguments(group.arguments, given) for group in groups(launch)]
-    _require_ros()
+    require_ros()
     simulated = launch.simulated(arguments[-1])
     namespace = isolation.wanted_namespace(common.namespace, simulated)
     nodes = {row.name: row.settings for group in groups(launch) for row in group.rows}
@@ -163,7 +163,7 @@ def _pop_sim_time(parameters: dict[str, dict[str, Any]], source: str) -> bool:
         raise InputError(f"{source}: {SIM_TIME}: write true or false") from None
 
 
-def _require_ros() -> None:
+def require_ros() -> None:
     if find_spec("rclpy") is None:
         raise InputError(
             "launching needs ROS 2, and rclpy cannot be imported. Source your ROS installation, "

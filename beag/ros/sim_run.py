@@ -10,7 +10,6 @@ from pydantic import Field
 from beag.ros.live import PLANNER_ROW, POLICY_ROW, find_run, start_planner_and_policy
 from beag.ros.table import Launch, Plan, Row
 from beag.run import Run, require_same_robot
-from beag_core.errors import InputError
 from beag_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -34,9 +33,7 @@ class Arguments(BridgeSettings):
 def _start_bridge(node: BeagNode) -> None:
     from beag_sim.node import LiveSimNode
 
-    if node.run is None:
-        raise InputError("this node has no run; start it with `beag launch sim_run`")
-    LiveSimNode(node, Run(node.run).robot, **node.settings.model_dump())
+    LiveSimNode(node, Run(node.needed_run).robot, **node.settings.model_dump())
 
 
 _BRIDGE_ROW = Row("sim_bridge", _start_bridge, BridgeSettings)

@@ -49,9 +49,7 @@ class Arguments(Settings):
 
 
 def _run(node: BeagNode, section: str) -> Run:
-    if node.run is None:
-        raise InputError("this node has no run; start it with `beag launch sim_train`")
-    run = Run(node.run)
+    run = Run(node.needed_run)
     stored = getattr(run.config, section).model_dump()
     refusal = "ROS parameters differ from the run's settings; give them in params_file"
     refuse_changes(stored, node.settings.model_dump(), refusal)

@@ -7,10 +7,9 @@ from typing import Any
 
 from std_msgs.msg import String
 
-from beag.cli.train import INTERRUPTED
 from beag.run import Run
 from beag.training import train_run
-from beag_core.errors import BeagError
+from beag_core.errors import INTERRUPTED, BeagError
 from beag_ros import topics
 from beag_ros.node import BeagNode
 from beag_ros.taps import Tap

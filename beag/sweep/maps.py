@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 
 from beag.history import History
 from beag.report.drawing import scene_figure
-from beag.run import Run
 from beag.sweep.statistics import Group
 from beag_core.overlay import COLOURS
 from beag_core.scene import Shape, cube
@@ -28,7 +27,7 @@ Panel = tuple[str, list[Shape]]
 
 def map_figure(kind: str, group: Group) -> Figure | None:
     """None if the runs kept nothing of that kind."""
-    histories = [History(Run(result.run.path)) for result in group.finished]
+    histories = [History(result.run) for result in group.finished]
     common = sorted(set.intersection(*(set(history.steps) for history in histories)))
     if not common:
         return None

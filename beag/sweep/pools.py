@@ -47,7 +47,7 @@ class RayPool:
         try:
             import ray
         except ImportError:
-            raise InputError("--ray needs Ray: pip install 'beag[ray]'") from None
+            raise InputError("--ray needs Ray: run pip install '.[ray]' in beag's folder") from None
         try:
             ray.init(
                 address,

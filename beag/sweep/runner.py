@@ -20,7 +20,7 @@ from beag.sweep.pools import LocalPool, Pool, RayPool, pack, unpack
 from beag.sweep.report import write_sweep_report
 from beag.sweep.results import Result, describe, write_table
 from beag.sweep.source import copy_source, digest
-from beag_core.errors import BeagError, InputError
+from beag_core.errors import BeagError, InputError, under
 from beag_core.paths import user_path
 from beag_core.storage import load_json, make_folder, save_json, writing
 
@@ -85,10 +85,8 @@ def prepare_drafts(trials: list[Trial], file: Path, scratch: Path) -> list[Path]
     first_of_task: dict[str, dict[str, Any]] = {}
     for number, trial in enumerate(trials):
         drafts.append(scratch / str(number))
-        try:
+        with under(f"{file}: {describe(trial)}"):
             schedule = kinds.prepare(trial, file.parent, drafts[-1])
-        except InputError as error:
-            raise InputError(f"{file}: {describe(trial)}: {error}") from None
         first = first_of_task.setdefault(trial.task, schedule)
         if changes := differences(first, schedule):
             raise InputError(

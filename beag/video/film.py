@@ -10,13 +10,13 @@ from PIL import Image
 
 from beag.evaluation import Evaluator, Moment
 from beag.following import Follower, Frame
-from beag.history import snapshot_of
 from beag.outputs import output_file
 from beag.run import Run
 from beag.team import LocalTeam
 from beag.video.camera import Camera, open_gl
 from beag_core.errors import InputError
 from beag_core.overlay import Trails, describe_grid
+from beag_core.parts import snapshot_of
 from beag_core.storage import State, atomic_write, write_bytes
 from beag_sim.robots.base import Robot
 from beag_sim.scene import Stage, poses

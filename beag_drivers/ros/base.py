@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
@@ -16,9 +16,8 @@ from beag_drivers.profile import TF, BaseProfile
 from beag_drivers.ros.guard import twist_message
 from beag_drivers.ros.wiring import STATES, Wiring
 from beag_ros import topics
+from beag_ros.pose_bridge import POSE_TYPES
 from beag_sim.robots.diff_drive import DiffDrive
-
-_POSE_TYPES = {kind.__name__: kind for kind in (Odometry, PoseStamped, PoseWithCovarianceStamped)}
 
 
 class BaseWiring(Wiring):
@@ -39,7 +38,7 @@ class BaseWiring(Wiring):
         if profile.pose_topic and not self._from_tf:
             # AMCL latches its pose and is silent at rest; other localisers latch nothing.
             for qos in (topics.LATCHED, topics.SENSOR):
-                self._listen(_POSE_TYPES[profile.pose_type], profile.pose_topic, qos, self._on_pose)
+                self._listen(POSE_TYPES[profile.pose_type], profile.pose_topic, qos, self._on_pose)
 
     def read(self) -> float:
         now, machine = super().read(), self.machine

@@ -12,12 +12,12 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
+from beag_core import SIM_NAMESPACE
 from beag_core.errors import BeagError, InputError
 from beag_drivers.ros import ENABLE, STOP
 from beag_ros import topics
 from beag_ros.messages import pose_message, read_values
 
-_REHEARSAL = "/beag_sim"
 _DISCOVERY_SECONDS = 1.0  # that a second launch gets to show itself
 _ASKING_SECONDS = 2.0
 
@@ -158,12 +158,12 @@ class Remote:
 
     def _find(self) -> str:
         def running() -> list[str]:
-            places = ("", _REHEARSAL)
+            places = ("", SIM_NAMESPACE)
             return [at for at in places if self.node.count_publishers(f"{at}/{topics.STATUS}")]
 
-        self._require(running, f"no launch in / or {_REHEARSAL}")
+        self._require(running, f"no launch in / or {SIM_NAMESPACE}")
         if self.until(lambda: len(running()) > 1, _DISCOVERY_SECONDS):
-            raise InputError(f"launches run in both / and {_REHEARSAL}; give the namespace")
+            raise InputError(f"launches run in both / and {SIM_NAMESPACE}; give the namespace")
         return next(iter(running()), "")
 
     def _connect(self, namespace: str) -> None:

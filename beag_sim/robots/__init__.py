@@ -4,7 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from beag_core.errors import InputError, unknown
+from beag_core.errors import InputError, under, unknown
 from beag_sim.task import find_task, load_task
 
 if TYPE_CHECKING:
@@ -28,10 +28,8 @@ def load_robot(name_or_path: str | Path, changes: dict[str, Any] | None = None) 
     """The robot of a task, in its world. Any fault in the task is an InputError naming it."""
     path = find_task(name_or_path)
     task = load_task(path, changes)
-    try:
+    with under(path):
         robot: Robot = resolve_name(_entry(task.robot))(task, path.parent)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return robot
 
 

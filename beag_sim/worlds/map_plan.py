@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from beag_core.errors import InputError
+from beag_core.errors import InputError, under
 from beag_sim.worlds.floor_plan import FloorPlan
 from beag_sim.worlds.nav2_map import free_space, load_map_file
 from beag_sim.worlds.shapes import Box
@@ -19,11 +19,9 @@ _RIM = 4  # pixels of wall laid around a plan, whose free space may run up to it
 def map_plan(path: Path, start: np.ndarray | None, wall_height: float) -> FloorPlan:
     """The map's free region that holds `start`. Without one: the largest region, with the start
     at its clearest point."""
-    try:
+    with under("world.map"):
         file = load_map_file(path)
         free = free_space(file)
-    except InputError as error:
-        raise InputError(f"world.map: {error}") from None
     if not free.any():
         raise InputError(f"world.map: {path} has no free space; check negate, mode and free_thresh")
     whole = FloorPlan([], free, file.resolution, file.origin, np.zeros(2), np.empty((0, 2)))

@@ -1,6 +1,5 @@
 import json
 import shutil
-import shutil
 import signal
 import subprocess
 import sys

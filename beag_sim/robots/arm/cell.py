@@ -1,6 +1,6 @@
 """The work cell: a table at z = 0 and posed shapes, in the frame of the arm's root link."""
 
-from beag_core.errors import InputError
+from beag_core.errors import InputError, under
 from beag_sim.robots.arm.description import Pose, Shape
 from beag_sim.robots.arm.meshes import convex_pieces, read_mesh
 from beag_sim.robots.arm.options import Shapes
@@ -20,10 +20,8 @@ def read_cell(shapes: World | Shapes, key: str) -> Cell:
         size = (rod.radius, rod.height)
         cell[f"cylinders.{number}"] = [Shape("cylinder", Pose(rod.center, rod.rpy), size)]
     for number, mesh in enumerate(shapes.meshes):
-        try:
+        with under(f"{key}.meshes.{number}"):
             pieces = convex_pieces(read_mesh(mesh.file, [mesh.scale] * 3))
-        except InputError as error:
-            raise InputError(f"{key}.meshes.{number}: {error}") from None
         pose = Pose(mesh.center, mesh.rpy)
         cell[f"meshes.{number}"] = [Shape("hull", pose, points=piece) for piece in pieces]
         if sum(map(len, cell.values())) > MAX_SOLIDS:

@@ -1,8 +1,6 @@
 """An arm's task: the rig, its home, its goals and how it is trained."""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from beag_core.errors import InputError, unknown
+from beag_core.errors import InputError, under, unknown
 from beag_core.settings import Preset, validate
 from beag_core.spec import RobotSpec
 from beag_core.storage import read_bytes, write_bytes
@@ -54,14 +52,14 @@ class Arm(Robot):
         if task.start is not None:
             raise InputError("start: an arm starts from a pose; give robot.home instead")
         self.description = description or _read(options, folder)
-        with _under("robot"):
+        with under("robot"):
             tool = find_tool(self.description, options.tool)
             attached = [
                 s for shapes in read_cell(options.attached, "attached").values() for s in shapes
             ]
             point = Pose(options.tool_offset, options.tool_rpy)
             chain = Chain.of(self.description, tool, point, attached, options.payload)
-        with _under("robot: joint_limits"):
+        with under("robot: joint_limits"):
             chain = chain.narrowed(options.joint_limits)
         cell = read_cell(task.world, "world")
         self._stand(Rig(chain, cell, options, _axis(task), task.tool_axis_tolerance))
@@ -239,17 +237,9 @@ class Arm(Robot):
         return np.array(home)
 
 
-@contextmanager
-def _under(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None
-
-
 def _read(options: ArmOptions, folder: Path) -> Description:
     name = options.urdf or options.mjcf or str(UR5E)
-    with _under(f"robot: {'mjcf' if options.mjcf else 'urdf'}: {name}"):
+    with under(f"robot: {'mjcf' if options.mjcf else 'urdf'}: {name}"):
         path = Locator(folder, options.packages).file(name)
         if not path.is_file():
             raise InputError("no such file; paths start at the task file's folder")

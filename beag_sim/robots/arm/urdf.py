@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from beag_core.errors import InputError, unknown
+from beag_core.errors import InputError, under, unknown
 from beag_sim.robots.arm.description import (
     MAX_FILE_BYTES,
     MAX_LENGTH,
@@ -67,7 +67,7 @@ def read_urdf(text: str | bytes, locator: Locator | None = None) -> Description:
             raise InputError(f"link '{child}' has two parents; URDF cannot close a loop")
     links = []
     for name, link in zip(names, robot.findall("link"), strict=True):
-        try:
+        with under(f"link '{name}'"):
             shapes = _shapes(link, read_hull) if locator else ()
             if (above := joints.get(name)) is None:
                 links.append(Link(name, shapes=shapes, inertial=_inertial(link)))
@@ -76,8 +76,6 @@ def read_urdf(text: str | bytes, locator: Locator | None = None) -> Description:
                 links.append(
                     Link(name, parent, _pose(above), _joint(above), shapes, _inertial(link))
                 )
-        except InputError as error:
-            raise InputError(f"link '{name}': {error}") from None
     return Description(robot.get("name", "arm"), links)
 
 

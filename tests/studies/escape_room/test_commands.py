@@ -8,13 +8,18 @@ from typer.testing import CliRunner
 
 from beag import escape_room_run
 from beag.cli import make_app
-from beag.escape_room_run import WEIGHTS, EscapeRoomRun, train_escape_room
+from beag.escape_room_run import WEIGHTS, EscapeRoomRun, plan_escape_room, prepare_escape_room
 from beag_core.errors import BeagError, InputError
 from beag_core.storage import load_state
 from beag_studies.escape_room import core
 from beag_studies.escape_room.agents import Trainer
 
 QUICK = {"evaluate_every": 10**6, "curve_episodes": 2, "final_episodes": 4}
+
+
+def train_escape_room(graph, agent=None, seed=None, steps=None, out=None, settings=None):
+    plan = plan_escape_room(graph, settings, agent=agent, seed=seed, steps=steps)
+    return prepare_escape_room(*plan, out).train()
 
 
 def beag(*arguments, code=0):
