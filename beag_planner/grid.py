@@ -74,6 +74,10 @@ class Grid:
         spacing: np.ndarray = self._interval * 0.5 ** self.depth[nodes].astype(float)
         return spacing
 
+    def room(self, nodes: np.ndarray | int) -> np.ndarray:
+        """Metres to the next node that is another place. Random nodes may nearly coincide."""
+        return self.shortest_edge[nodes] if self._lattice else self.spacing(nodes)
+
     def nearest(self, point: list[float]) -> int:
         return int(self.tree.query(point)[1])
 

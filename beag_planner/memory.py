@@ -29,9 +29,7 @@ class Memory:
 
     def radius(self, nodes: np.ndarray | int) -> np.ndarray:
         """Metres within which `nodes` are reached: small enough that a robot has to move."""
-        radius: np.ndarray = np.minimum(
-            self._settings.waypoint_radius, self._grid.shortest_edge[nodes] / 2
-        )
+        radius: np.ndarray = np.minimum(self._settings.waypoint_radius, self._grid.room(nodes) / 2)
         return radius
 
     def visit(self, positions: np.ndarray) -> None:

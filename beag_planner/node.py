@@ -156,8 +156,9 @@ class LivePlannerNode:
         self._guided.publish(tick_message(tick, guidance))
         self._own = _goal_values(tick, guidance)
         self._last = (tick, guidance)
-        self._public.failures()
-        self._publish_status()
+        self._show_soon()
+
+    def _show_soon(self) -> None:
         if self._after_tick.is_canceled():
             self._after_tick.reset()
 
@@ -171,8 +172,9 @@ class LivePlannerNode:
             if due or (route != self._routed and not tick.paused[0]):
                 self._routed = route
                 self._public.route(tick, guidance)
+        self._public.failures()
+        self._publish_status(always=due)
         if due:
-            self._publish_status(always=True)
             self._public.grid()
             self._node.diagnose("running", **self._guide.stats())  # type: ignore[arg-type]
 
@@ -188,7 +190,7 @@ class LivePlannerNode:
 
     def _on_robot_state(self, message: DiagnosticStatus) -> None:
         self._robot = read_values(message)
-        self._publish_status()
+        self._show_soon()
 
     def _on_pace(self, message: Float64) -> None:
         if isinstance(self._guide, Planner):

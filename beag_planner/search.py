@@ -67,7 +67,7 @@ class Search:
         """Link the goal to the nodes around it, at true length and within the local spacing."""
         grid = self._grid
         gaps, nodes = grid.tree.query(goal, self._links)
-        reach = max(grid.shortest_edge[nodes[0]] * grid.link_range, gaps[0] * 1.001)
+        reach = max(float(grid.room(nodes[0])) * grid.link_range, gaps[0] * 1.001)
         # A last leg shares its lasting evidence with the edge to the node nearest the goal.
         edges = [grid.edge(node, nodes[0]) for node in nodes.tolist()]
         lasting = np.array([0 if edge is None else grid.edge_failures[edge] for edge in edges])

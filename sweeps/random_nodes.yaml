@@ -2,11 +2,11 @@ description: >-
   Figure 8. The paper: 200 random nodes fail; 400 and 600 work, but later than the grid.
 tasks: [ant_u]
 seeds: [0, 1, 2, 3]
-steps: 50000
+steps: 80000
 set:
   planner.preset: paper
   sim.goals: random
-  train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
+  train: {evaluation_steps: 10000, evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
 variants:
   grid: {}
   200 random nodes: {planner: {graph: random, random_nodes: 200}}

@@ -13,6 +13,7 @@ from beag_core.storage import read_state, write_state
 from beag_core.tick import Progress, Tick
 from beag_planner import Planner, PlannerSettings, Rules
 from beag_planner.grid import Grid
+from beag_planner.memory import Memory
 from beag_planner.search import Search
 
 seeded = settings(max_examples=25, deadline=None, derandomize=True)
@@ -117,6 +118,14 @@ def test_diagonals_shorten_the_plan(point_world, diagonals, length):
     world.go((1, 1), (9, 9), steps=1)
     legs = np.diff([(1, 1), *world.planner.plan()], axis=0)
     assert np.linalg.norm(legs, axis=1).sum() == pytest.approx(length)
+
+
+def test_random_nodes_that_nearly_coincide_keep_the_full_waypoint_radius():
+    grid, chosen = make_grid((24, 24), graph="random", interval=2.0, waypoint_radius=0.5)
+    rules = Rules(chosen)
+    memory = Memory(grid, Search(grid, rules, frozen=False), rules, np.random.default_rng(0))
+    assert grid.length.min() < 0.1
+    assert set(memory.radius(np.arange(len(grid)))) == {0.5}
 
 
 def test_a_random_graph_finds_its_way_round_a_wall(point_world):
