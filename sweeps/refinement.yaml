@@ -7,6 +7,9 @@ steps: 100000
 set:
   planner.preset: paper
   train: {evaluation_steps: 10000, evaluation_episodes: 10, final_episodes: 10}
+variants:
+  authors' grid: {}
+  coarse grid: {planner: {interval: 4, offset: [2, 0]}}
 vary:
   planner.refinement: [periodic, "off"]
 maps: [grid]

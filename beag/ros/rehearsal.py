@@ -144,7 +144,7 @@ def rehearse(
         return score.figures() | {"minutes": round((time.monotonic() - began) / 60, 1)}
 
 
-def measure_latency(run: Run, seconds: float = 8.0) -> dict[str, float]:
+def measure_latency(run: Run, seconds: float = 20.0) -> dict[str, float]:
     """Milliseconds from a joint state's stamp to its command, while markers are being published."""
     body, places = run.robot.make_body(evaluating=True), random_stream(0, "rehearsal goals")
     goals = [body.reset(places, "random") for _ in range(math.ceil(seconds))]
