@@ -9,6 +9,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path as PathMessage
+from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Float64, Float64MultiArray
 from std_srvs.srv import Trigger
 
@@ -145,8 +146,11 @@ class LivePlannerNode:
         node.create_service(Trigger, topics.CANCEL, self._on_cancel)
         node.create_service(Trigger, topics.SAVE_GRID, self._on_save)
         self._last: tuple[Tick, Guidance] | None = None
-        self._after_tick = node.create_timer(_COMMAND_SECONDS, self._show, autostart=False)
-        self._without_ticks = node.create_timer(_LIVE_SECONDS, self._show)
+        wall = Clock(clock_type=ClockType.STEADY_TIME)  # status must tell when /clock stands still
+        self._after_tick = node.create_timer(
+            _COMMAND_SECONDS, self._show, clock=wall, autostart=False
+        )
+        self._without_ticks = node.create_timer(_LIVE_SECONDS, self._show, clock=wall)
 
     def _on_tick(self, message: bytes) -> None:
         tick = read_tick(message)
