@@ -1,6 +1,7 @@
 """The policy's side of training: act, remember, update."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -58,8 +59,10 @@ class Learner:
         self._batches: list[Batch] = []
         self._random_ticks = schedule.random_ticks
 
-    def act(self, tick: Tick, waypoint: np.ndarray) -> np.ndarray:
-        """Exploring actions [N, actions], in the robot's own unit."""
+    def act(
+        self, tick: Tick, waypoint: np.ndarray, send: Callable[[np.ndarray], None] | None = None
+    ) -> np.ndarray:
+        """Exploring actions [N, actions], in the robot's own unit. `send` gets them at once."""
         settings, rng, shape = self._settings, self._rng, self._action_shape
         random_share = 1 if tick.index < self._random_ticks else settings.random_share
         trusted = rng.random((shape[0], 1)) >= random_share
@@ -67,6 +70,8 @@ class Learner:
         if not trusted.all():
             noise = np.where(trusted, noise, rng.uniform(-1, 1, shape))
         body, action, command = self._explorer(tick.observation, waypoint, trusted, noise)
+        if send:
+            send(command)
         self.replay.add(tick, body, waypoint, action)
         return command
 

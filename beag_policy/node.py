@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from std_msgs.msg import Float64MultiArray
 
 from beag_core.parts import Policy
@@ -26,8 +27,11 @@ class LearnerNode(TrainingNode):
 
     def _on_message(self, message: bytes) -> None:
         tick, guidance = read_guided_tick(message)
-        action = self._learner.act(tick, guidance.waypoint)
-        self._next.publish(actions_message(Actions(tick.index, action, guidance.progress)))
+
+        def send(action: np.ndarray) -> None:
+            self._next.publish(actions_message(Actions(tick.index, action, guidance.progress)))
+
+        self._learner.act(tick, guidance.waypoint, send)
         self._learner.update()  # while the robots move
 
 
