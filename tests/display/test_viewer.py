@@ -153,7 +153,7 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
         goal = (goal - [0, 0, 0.05]).round(3)
         for axis, value in zip("xyz", goal, strict=True):
             tab.get_by_label(axis, exact=True).fill(str(value), force=True)
-        tab.wait_for_timeout(500)
+            tab.wait_for_timeout(500)  # of edits faster than a hand's, viser sends only the last
         tab.locator("button:enabled", has_text="Send goal").dispatch_event("click")
         status_has(tab, "goal 2 arrived")
         tab.goto("about:blank")
