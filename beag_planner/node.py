@@ -135,14 +135,15 @@ class LivePlannerNode:
         self._guided = node.create_publisher(
             Float64MultiArray, node.private(topics.GUIDED_TICKS), topics.LATCHED
         )
+        node.create_subscription(
+            Float64MultiArray, node.private(topics.TICKS), self._on_tick, topics.LATCHED, raw=True
+        )
         for topic, kind, callback in (
-            (topics.TICKS, Float64MultiArray, self._on_tick),
             (topics.ROBOT_STATE, DiagnosticStatus, self._on_robot_state),
             (PACE, Float64, self._on_pace),
             (CHANGED_BOXES, Float64MultiArray, self._on_changed_boxes),
         ):
-            raw = topic == topics.TICKS
-            node.create_subscription(kind, node.private(topic), callback, topics.LATCHED, raw=raw)
+            node.create_subscription(kind, node.private(topic), callback, topics.LATCHED)
         node.create_service(Trigger, topics.CANCEL, self._on_cancel)
         node.create_service(Trigger, topics.SAVE_GRID, self._on_save)
         self._last: tuple[Tick, Guidance] | None = None

@@ -14,6 +14,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -84,9 +85,7 @@ class _Life:
             while not (self._stopping.is_set() or self._finished.is_set()):
                 executor.spin_once(_SPIN_SECONDS)
             return
-        self._in_background(stack, self._spin, executor)
-        stack.callback(executor.wake)
-        stack.callback(self._finished.set)
+        self._in_background(stack, self._spin, executor, wake=executor.wake)
         try:
             self._interruptible = True
             if not self._finished.is_set():
@@ -97,7 +96,11 @@ class _Life:
         finally:
             self._interruptible = False
 
-    def _in_background(self, stack: ExitStack, job: Any, *arguments: Any) -> None:
+    def _in_background(
+        self, stack: ExitStack, job: Any, *arguments: Any, wake: Callable[[], None] = lambda: None
+    ) -> None:
+        """Run `job` until `stack` unwinds. `wake` ends any wait of its that has no timeout."""
+
         def guarded() -> None:
             try:
                 job(*arguments)
@@ -108,6 +111,7 @@ class _Life:
         thread = threading.Thread(target=guarded, daemon=True)
         thread.start()
         stack.callback(thread.join)
+        stack.callback(wake)
         stack.callback(self._finished.set)
 
     def _spin(self, executor: Any) -> None:
