@@ -10,14 +10,14 @@ if TYPE_CHECKING:
     from beag.api import evaluate, train
     from beag.run import Run
     from beag_core.tick import Progress
-    from beag_drivers.ros.client import Remote
     from beag_planner import Navigator, Rules
+    from beag_ros.remote import Remote
 
 # Imported on use, so that the command starts quickly and the planner needs no torch or MuJoCo.
 _HOMES = {
     "Navigator": "beag_planner",
     "Progress": "beag_core.tick",
-    "Remote": "beag_drivers.ros.client",
+    "Remote": "beag_ros.remote",
     "Rules": "beag_planner",
     "Run": "beag.run",
     "evaluate": "beag.api",

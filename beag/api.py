@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from beag.config import user_settings
 from beag.evaluation import figures
-from beag.run import Run, prepare_run
+from beag.run import Run
+from beag.run.config import user_settings
+from beag.run.preparing import prepare_run
 from beag_core.errors import InputError
 from beag_core.settings import merge
 
@@ -25,7 +26,7 @@ def train(
 
     Ctrl-C saves and returns; `run.summary()["finished"]` tells the two apart.
     """
-    from beag.training import train_run
+    from beag.training.train import train_run
 
     if trust_code and out:
         Run(out).trust()

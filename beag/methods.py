@@ -15,17 +15,17 @@ from beag_planner.grid import grid_axes
 from beag_planner.own_rules import make_rules
 
 if TYPE_CHECKING:
-    from beag.config import Config
+    from beag.run.config import Config
     from beag_policy.learner import Learner
     from beag_sim.robots.base import Robot
 
 METHODS = {
     "beag": "beag.methods:Method",
-    "dhrl": "beag.baselines:Dhrl",
-    "pig": "beag.baselines:Pig",
-    "higl": "beag.baselines:Higl",
-    "hiro": "beag.baselines:Hiro",
-    "her": "beag.baselines:FlatHer",
+    "dhrl": "beag_studies.baselines.methods:Dhrl",
+    "pig": "beag_studies.baselines.methods:Pig",
+    "higl": "beag_studies.baselines.methods:Higl",
+    "hiro": "beag_studies.baselines.methods:Hiro",
+    "her": "beag_studies.baselines.methods:FlatHer",
 }
 
 

@@ -20,3 +20,15 @@ def user_path(name: str | Path, folder: Path | None = None) -> Path:
     except ValueError:
         raise InputError(f"{str(name)[:300]!r} is not a path; write folders with /") from None
     return path
+
+
+def output_file(option: str, path: Path, *suffixes: str) -> Path:
+    """`path` with `~` expanded. One that will not do is refused now, not after the work."""
+    path = user_path(path)
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{option} {path}: give a name ending in {' or '.join(suffixes)}")
+    if not path.parent.is_dir():
+        raise InputError(f"{option}: the folder {path.parent} does not exist")
+    if path.is_dir():
+        raise InputError(f"{option}: {path} is a folder; give a file's name")
+    return path

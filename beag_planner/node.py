@@ -21,12 +21,7 @@ from beag_ros import topics
 from beag_ros.exchange import read_tick, tick_message
 from beag_ros.messages import path_message, pose_message, read_values, status_message
 from beag_ros.node import BeagNode, Every, Snapshots
-from beag_ros.training import Obey, TrainingNode
-
-PACE = "pace"
-"""From a bridge, in private: the share of its trained speed at which the robot moves."""
-CHANGED_BOXES = "changed_boxes"
-"""Likewise: [B, 2, k] low and high corners of where the world has changed since training."""
+from beag_ros.training import CarryOut, TrainingNode
 
 _TRAINING_SECONDS = 0.5
 _LIVE_SECONDS = 0.2
@@ -95,8 +90,10 @@ def _goal_values(tick: Tick, guidance: Guidance) -> dict[str, Any]:
 class TrainingPlannerNode(TrainingNode):
     source, destination = topics.TICKS, topics.GUIDED_TICKS
 
-    def __init__(self, node: BeagNode, name: str, guide: Guide, obey: Obey, frame: str) -> None:
-        super().__init__(node, name, guide, obey)
+    def __init__(
+        self, node: BeagNode, name: str, guide: Guide, carry_out: CarryOut, frame: str
+    ) -> None:
+        super().__init__(node, name, guide, carry_out)
         self._guide, self._public = guide, _PublicTopics(node, guide, frame)
         self._due = Every(_TRAINING_SECONDS)
 
@@ -140,8 +137,8 @@ class LivePlannerNode:
         )
         for topic, kind, callback in (
             (topics.ROBOT_STATE, DiagnosticStatus, self._on_robot_state),
-            (PACE, Float64, self._on_pace),
-            (CHANGED_BOXES, Float64MultiArray, self._on_changed_boxes),
+            (topics.PACE, Float64, self._on_pace),
+            (topics.CHANGED_BOXES, Float64MultiArray, self._on_changed_boxes),
         ):
             node.create_subscription(kind, node.private(topic), callback, topics.LATCHED)
         node.create_service(Trigger, topics.CANCEL, self._on_cancel)

@@ -12,7 +12,7 @@ from beag_ros import topics
 from beag_ros.exchange import Actions, actions_message, read_guided_tick
 from beag_ros.node import BeagNode
 from beag_ros.taps import Tap
-from beag_ros.training import Obey, TrainingNode
+from beag_ros.training import CarryOut, TrainingNode
 
 if TYPE_CHECKING:
     from beag_policy.learner import Learner
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 class LearnerNode(TrainingNode):
     source, destination = topics.GUIDED_TICKS, topics.ACTIONS
 
-    def __init__(self, node: BeagNode, name: str, learner: Learner, obey: Obey) -> None:
-        super().__init__(node, name, learner, obey)
+    def __init__(self, node: BeagNode, name: str, learner: Learner, carry_out: CarryOut) -> None:
+        super().__init__(node, name, learner, carry_out)
         self._learner = learner
 
     def _on_message(self, message: bytes) -> None:

@@ -13,6 +13,8 @@ GRID_SNAPSHOT = "snapshots/grid"
 ROBOTS_SNAPSHOT = "snapshots/robots"
 DIAGNOSTICS = "/diagnostics"
 
+ENABLE = "enable"
+STOP = "stop"
 CANCEL = "cancel"
 SAVE_GRID = "save_grid"
 
@@ -24,6 +26,10 @@ ROBOT_STATE = "robot_state"
 ORDERS = "orders"
 REPLIES = "replies"
 PULSE = "pulse"
+PACE = "pace"
+"""From a bridge, in private: the share of its trained speed at which the robot moves."""
+CHANGED_BOXES = "changed_boxes"
+"""Likewise: [B, 2, k] low and high corners of where the world has changed since training."""
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Reliable, and the last message waits for late subscribers, so start order does not matter."""

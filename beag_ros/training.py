@@ -13,7 +13,7 @@ from beag_ros import topics
 from beag_ros.node import BeagNode
 from beag_ros.taps import Tap
 
-Obey = Callable[[str, Path], None]
+CarryOut = Callable[[str, Path], None]
 """Carries out a verb, such as save, on a folder."""
 
 _CONNECTING_SECONDS = 0.01
@@ -29,8 +29,8 @@ class TrainingNode:
     source: str
     destination: str
 
-    def __init__(self, node: BeagNode, name: str, part: Part, obey: Obey) -> None:
-        self._node, self._name, self._part, self._obey = node, name, part, obey
+    def __init__(self, node: BeagNode, name: str, part: Part, carry_out: CarryOut) -> None:
+        self._node, self._name, self._part, self._carry_out = node, name, part, carry_out
         self._messages = Tap(
             node, Float64MultiArray, node.private(self.source), topics.RING, raw=True
         )
@@ -60,7 +60,7 @@ class TrainingNode:
 
     def _on_order(self, verb: str, argument: Any) -> None:
         if verb != "report":
-            self._obey(verb, Path(argument))
+            self._carry_out(verb, Path(argument))
         self._reply()
 
     def _reply(self) -> None:

@@ -13,7 +13,7 @@ from beag_ros import topics
 from beag_ros.exchange import Actions, read_actions, tick_message
 from beag_ros.node import BeagNode, Every, Snapshots
 from beag_ros.robot_link import RobotLink
-from beag_ros.training import Obey, TrainingNode
+from beag_ros.training import CarryOut, TrainingNode
 from beag_sim.node_state import StateTopics
 from beag_sim.robots.base import Robot
 from beag_sim.scene import poses
@@ -34,10 +34,10 @@ class TrainingSimNode(TrainingNode):
         node: BeagNode,
         name: str,
         simulation: Simulation,
-        obey: Obey,
+        carry_out: CarryOut,
         threads: Callable[[], int],
     ) -> None:
-        super().__init__(node, name, simulation, obey)
+        super().__init__(node, name, simulation, carry_out)
         self._simulation, self._threads = simulation, threads
         self._state_topics = StateTopics(node, simulation.robot)
         self._snapshots = Snapshots(node, topics.ROBOTS_SNAPSHOT)

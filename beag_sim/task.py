@@ -1,99 +1,15 @@
-"""Task files: a robot, a world and where to go. Built-in tasks are such files too."""
+"""Finding a task by name. Built-in tasks are ordinary task files."""
 
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from beag_core.errors import InputError, unknown
 from beag_core.paths import user_path
-from beag_core.settings import RelativePath, Settings, merge, validate
-from beag_core.yaml_io import load_yaml
-from beag_sim.worlds.shapes import MAX_EXTENT, Box, Coordinate, Cylinder, Length, Mesh
+from beag_robots.task import Task
+
+__all__ = ["DEFAULT_TASK", "Task", "built_in_tasks", "find_task"]
 
 BUILT_IN_FOLDER = Path(__file__).parent / "tasks"
 DEFAULT_TASK = "ant_u"
-MAX_OBSTACLES = 1_000
-
-Point = Annotated[list[Coordinate], Field(min_length=2, max_length=3)]
-
-
-class World(Settings):
-    maze: str | None = None
-    """Rows of `#` wall, `.` free, `S` start and origin, `G` goal and `=` narrow gate."""
-    cell: Length = 8.0
-    """Side of a maze cell in metres."""
-    wall_friction: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] | None = None
-    """Sliding, torsional and rolling friction of walls. Unset: the robot's own."""
-    map: RelativePath | None = None
-    """A Nav2 map's YAML file, instead of a maze."""
-    boxes: list[Box] = Field([], max_length=MAX_OBSTACLES)
-    """Obstacles round an arm, each with `center`, `rpy` and `size` (full extents)."""
-    cylinders: list[Cylinder] = Field([], max_length=MAX_OBSTACLES)
-    """The same, with `radius` and `height`."""
-    meshes: list[Mesh] = Field([], max_length=MAX_OBSTACLES)
-    """The same, with `file` and `scale`."""
-
-    @model_validator(mode="after")
-    def _one_floor_plan(self) -> "World":
-        if self.maze is not None and self.map is not None:
-            raise ValueError("give either maze or map, not both")
-        return self
-
-
-class GoalBox(Settings):
-    low: Point
-    high: Point
-
-    @model_validator(mode="after")
-    def _ordered(self) -> "GoalBox":
-        if len(self.low) != len(self.high) or any(
-            low >= high for low, high in zip(self.low, self.high, strict=True)
-        ):
-            raise ValueError("low must be below high on every axis")
-        return self
-
-
-class Task(Settings):
-    name: str
-    """Defaults to the file's name."""
-    description: str = ""
-    """One line, as `beag tasks` shows it."""
-    robot: dict[str, Any]
-    """A robot's name, or a mapping of its options (`name: ant` is the same as `ant`)."""
-    world: World = Field(default_factory=World)
-    """What the robot moves through. The planner is never shown it."""
-    start: Point | None = None
-    """Where a ground robot starts. Unset: the maze's `S`, or the clearest point of a map."""
-    exact_start: bool = False
-    """The ant starts exactly there, without the benchmark's ±0.1 m of noise."""
-    goals: list[Point] = Field([], max_length=10_000)
-    """Evaluation goals. Unset: the maze's `G` cells, or else anywhere reachable."""
-    goal_spread: float = Field(0.0, ge=0, le=MAX_EXTENT)
-    """Standard deviation in metres of noise added to each coordinate of a listed goal."""
-    goal_box: GoalBox | None = None
-    """`low` and `high` corners of the planner's region. Unset: derived from robot and world."""
-    episode_steps: int | None = Field(None, ge=1, le=100_000)
-    """Unset: derived from the robot and the world."""
-    tool_axis: str | tuple[float, float, float] | None = None
-    """Arms: the direction the tool's z axis must have at the goal, such as `down`."""
-    tool_axis_tolerance: PositiveFloat = 0.1
-    """Radians that the tool's axis may be off."""
-
-    @field_validator("robot", mode="before")
-    @classmethod
-    def _name_as_options(cls, robot: Any) -> Any:
-        return {"name": robot} if isinstance(robot, str) else robot
-
-    @property
-    def code(self) -> str | None:
-        """What the task names that would run Python when loaded, as xacro does too."""
-        environment, description = (str(self.robot.get(key)) for key in ("gym", "urdf"))
-        # These environments load whatever task or module their arguments name.
-        loads_more = environment.startswith(("beag/", "GymV")) and self.robot.get("arguments")
-        if ":" in environment or loads_more:
-            return environment
-        return description if ".xacro" in description else None
 
 
 def built_in_tasks() -> dict[str, Path]:
@@ -109,13 +25,3 @@ def find_task(name_or_path: str | Path, folder: Path | None = None) -> Path:
     if not path.is_file() and not path.suffix:
         raise InputError(f"{unknown('task', name_or_path, built_in)}; or give a YAML file")
     return path
-
-
-def load_task(path: Path, changes: dict[str, Any] | None = None) -> Task:
-    content = {"name": path.stem} | load_yaml(path)
-    if content.get("world") is None:  # all that was under it may be commented out
-        content["world"] = {}
-    if isinstance(content.get("robot"), str):
-        content["robot"] = {"name": content["robot"]}
-    source = f"{path}, with the changes under task" if changes else str(path)
-    return validate(Task, merge(content, changes or {}), source, path.parent)

@@ -22,7 +22,7 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 
-_PEER_SILENT = 3  # as in beag.ros.node, which this Python cannot import
+_PEER_SILENT = 3  # as in beag.launching.node, which this Python cannot import
 _SAVING_SECONDS = "60"  # launch would send SIGTERM 5 s after Ctrl-C, and SIGKILL 5 s later
 
 
@@ -61,27 +61,27 @@ class _Launch:
             given |= dict(word.split(":=", 1) for word in context.argv if ":=" in word)
         self._claim = socket.socket(socket.AF_UNIX)
         words = [f"{name}:={value}" for name, value in given.items()]
-        orders = self._orders = self._ask(str(self._claim.fileno()), *words)
+        lineup = self._lineup = self._ask(str(self._claim.fileno()), *words)
         self._nodes = [
             Node(
                 executable=process["command"][0],
                 arguments=process["command"][1:],
                 name=process["name"],
                 exec_name=process["name"],
-                namespace=orders["namespace"] or None,
-                remappings=list(orders["remappings"].items()),
-                parameters=[{"use_sim_time": True}] if orders["use_sim_time"] else None,
+                namespace=lineup["namespace"] or None,
+                remappings=list(lineup["remappings"].items()),
+                parameters=[{"use_sim_time": True}] if lineup["use_sim_time"] else None,
                 additional_env=process["environment"],
                 output="screen",
                 sigterm_timeout=_SAVING_SECONDS,
                 on_exit=partial(self._on_exit, process["name"]) if process["essential"] else None,
             )
-            for process in orders["processes"]
+            for process in lineup["processes"]
         ]
-        return [*(LogInfo(msg=note) for note in orders["notes"]), *self._nodes]
+        return [*(LogInfo(msg=note) for note in lineup["notes"]), *self._nodes]
 
     def _ask(self, *words: str) -> Any:
-        command = [self._python, "-P", "-m", "beag.ros.planning", self._name, *words]
+        command = [self._python, "-P", "-m", "beag.launching.processes", self._name, *words]
         shared = [self._claim.fileno()] if words else []
         answer = subprocess.run(command, stdout=subprocess.PIPE, pass_fds=shared, check=False)
         if answer.returncode == 2 and not self._is_included:
@@ -94,7 +94,7 @@ class _Launch:
         return json.loads(answer.stdout.splitlines()[-1])
 
     def _on_exit(self, name: str, event: ProcessExited, context: LaunchContext) -> list[Any]:
-        code, is_lead = event.returncode, name == self._orders["lead"]
+        code, is_lead = event.returncode, name == self._lineup["lead"]
         interrupted = context.is_shutdown and code in (0, 128 + signal.SIGINT, -signal.SIGINT)
         if self._ending or (interrupted and not is_lead):
             return []

@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from beag.cli import make_app
-from beag.reference import settings_page
+from beag.views.settings_page import settings_page
 from beag_sim.robots.diff_drive import BaseSettings
 from beag_sim.robots.gym_robot.robot import GymOptions
 

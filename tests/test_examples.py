@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 
 import beag
 from beag.cli import make_app
-from beag.config import user_settings
-from beag.run import prepare_run
+from beag.run.config import user_settings
+from beag.run.preparing import prepare_run
 from beag_core.errors import InputError
 from beag_core.user_code import TRUSTED
 from beag_core.yaml_io import dump_yaml

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from beag import methods
-from beag.config import user_settings
-from beag.run import prepare_run
-from beag.training import train_run
+from beag.run.config import user_settings
+from beag.run.preparing import prepare_run
+from beag.training.train import train_run
 from beag_sim import robots, task
 
 MAZE = """robot: puck

@@ -11,7 +11,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from beag.run import Run
-from beag.team import LocalTeam
+from beag.training.team import LocalTeam
 from beag_planner import PlannerSettings, Rules
 from beag_planner.grid import Grid
 from beag_planner.memory import Memory

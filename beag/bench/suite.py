@@ -10,8 +10,8 @@ from typing import Any
 
 from beag.bench import commands, parts, training
 from beag.bench.process import time_command
-from beag.cores import core_share
 from beag.run import Run
+from beag.training.cores import core_share
 
 Figures = dict[str, Any]
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from beag.bench.process import Timing, time_command
-from beag.config import user_settings
-from beag.run import Run, plan_run, prepare_run
-from beag.team import LocalTeam
+from beag.run import Run
+from beag.run.config import user_settings
+from beag.run.preparing import plan_run, prepare_run
+from beag.training.team import LocalTeam
 from beag_core.yaml_io import dump_yaml
 from beag_policy.settings import PolicySettings
 from beag_sim.robots import load_robot

@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from beag.outputs import output_file
 from beag_core.errors import InputError
+from beag_core.paths import output_file
 
 Seconds = Annotated[float, Option(min=0.1, max=600, help="Seconds to wait for the driver.")]
 
@@ -25,10 +25,10 @@ def check(
     timeout: Seconds = 5.0,
 ) -> None:
     """Compare a run and a profile with the running driver, as `enable` does. Commands nothing."""
-    from beag.ros.deployment import Choices, Deployment
-    from beag.ros.isolation import SIM_NAMESPACE
-    from beag.ros.live import find_run
-    from beag.ros.outside import check_driver, valid_namespace
+    from beag.launching.deployment import Choices, Deployment
+    from beag.launching.isolation import SIM_NAMESPACE
+    from beag.launching.live import find_run
+    from beag.ros.driver_check import check_driver, valid_namespace
     from beag_core.settings import parse_assignments, validate
 
     given = {"profile": profile, "prefix": prefix} | parse_assignments(assignments or ())
@@ -48,9 +48,9 @@ def describe(
     timeout: Seconds = 5.0,
 ) -> None:
     """Save the running driver's robot_description, to train on the arm as it is calibrated."""
-    from beag.ros.outside import fetch_description, valid_namespace
+    from beag.ros.driver_check import fetch_description, valid_namespace
     from beag_core.storage import write_bytes
-    from beag_sim.robots.arm import read_urdf
+    from beag_robots.description.urdf import read_urdf
 
     if (file := output_file("FILE", file)).exists():
         raise InputError(f"{file} exists; give a new file")

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from beag.outputs import output_file
 from beag_core.errors import InputError
+from beag_core.paths import output_file
 
 
 def difficulty(
@@ -27,7 +27,7 @@ def difficulty(
     if runs:
         if out:
             raise InputError("--out: --runs draws no heat map; leave one of them out")
-        from beag.difficulty_runs import compare_runs
+        from beag_studies.difficulty.runs import compare_runs
 
         comparison = compare_runs([Path(name) for name in names])
         print(json.dumps(comparison) if as_json else _describe_comparison(comparison))

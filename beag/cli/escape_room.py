@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from beag.outputs import output_file
 from beag_core.errors import INTERRUPTED, InputError
+from beag_core.paths import output_file
 
 GRAPH_HELP = "A published graph, a to g, or a YAML file."
 GraphName = Annotated[str, Argument(help=GRAPH_HELP)]
@@ -80,13 +80,13 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
 ) -> None:
     """Train one agent on one graph, and evaluate it on fresh layouts."""
-    from beag.escape_room_run import (
+    from beag_core.settings import parse_assignments
+    from beag_studies.escape_room.run import (
         EscapeRoomRun,
         check_resume,
         plan_escape_room,
         prepare_escape_room,
     )
-    from beag_core.settings import parse_assignments
 
     asked = parse_assignments(assignments or ())
     options = {"agent": agent, "seed": seed, "steps": steps}
@@ -114,8 +114,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Evaluate a run's saved agent, sampling its actions."""
-    from beag.escape_room_run import EscapeRoomRun
     from beag_studies.escape_room.graph import load_graph
+    from beag_studies.escape_room.run import EscapeRoomRun
 
     figures = EscapeRoomRun(folder).evaluate(episodes, seed, load_graph(graph) if graph else None)
     print(json.dumps(figures) if as_json else _rates(figures))

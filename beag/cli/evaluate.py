@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from beag.outputs import output_file
+from beag_core.paths import output_file
 
 
 def evaluate(
@@ -31,9 +31,9 @@ def evaluate(
 ) -> None:
     """Evaluate a run's exported policy and saved grid."""
     from beag.evaluation import figures
-    from beag.progress import describe_rates
-    from beag.recording import Recorder
+    from beag.evaluation.recording import Recorder
     from beag.run import Run
+    from beag.training.progress import describe_rates
 
     record, run = record and output_file("--record", record), Run(folder)
     if trust_code:
@@ -43,7 +43,7 @@ def evaluate(
     if record:
         evaluator.watchers.append(recorder)
     if video:
-        from beag.video.film import Film
+        from beag.views.video.film import Film
 
         film = Film(video)
         film.follow(evaluator)

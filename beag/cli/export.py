@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from beag.outputs import output_file
 from beag_core.errors import InputError
+from beag_core.paths import output_file
 
 
 def export(
@@ -15,8 +15,8 @@ def export(
     ] = None,
 ) -> None:
     """Export the checkpoint's latest actor. RUN/policy.onnx holds the best evaluated one."""
-    from beag.checkpoint import Checkpoints
     from beag.run import Run
+    from beag.run.checkpoint import Checkpoints
     from beag_core.storage import fitting, write_bytes
 
     run = Run(folder)

@@ -6,7 +6,7 @@ from typer import Argument, Option
 from beag_core.errors import BeagError, InputError
 
 if TYPE_CHECKING:
-    from beag_drivers.ros.client import Remote
+    from beag_ros.remote import Remote
 
 Namespace = Annotated[
     str | None, Option(help="The launch's. [default: / or /beag_sim, whichever runs]")
@@ -14,11 +14,11 @@ Namespace = Annotated[
 
 
 def _remote(namespace: str | None) -> "Remote":
-    from beag.ros.outside import valid_namespace
-    from beag.ros.planning import require_ros
+    from beag.launching.processes import require_ros
+    from beag.ros.driver_check import valid_namespace
 
     require_ros()
-    from beag_drivers.ros.client import Remote
+    from beag_ros.remote import Remote
 
     return Remote(None if namespace is None else valid_namespace(namespace))
 

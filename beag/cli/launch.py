@@ -12,9 +12,9 @@ def launch(
     ] = False,
 ) -> None:
     """Start a launch's ROS 2 nodes, as `ros2 launch beag NAME.launch.py` does."""
-    from beag.ros import launcher
-    from beag.ros.planning import argument_table
-    from beag.ros.table import find_launch
+    from beag.launching import launcher
+    from beag.launching.processes import argument_table
+    from beag.launching.table import find_launch
 
     if not show_args:
         raise typer.Exit(launcher.launch(name, arguments or []))

@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from beag.outputs import output_file
 from beag_core.errors import InputError
+from beag_core.paths import output_file
 
 
 def preview(
@@ -15,8 +15,8 @@ def preview(
     ] = None,
 ) -> None:
     """Draw a task before training: the world, the robot, the goal box and some of its goals."""
-    from beag.report.drawing import png
-    from beag.report.preview import describe_arm, preview_figure
+    from beag.views.report.drawing import png
+    from beag.views.report.preview import describe_arm, preview_figure
     from beag_core.storage import write_bytes
     from beag_sim.robots import load_robot
     from beag_sim.robots.arm import Arm

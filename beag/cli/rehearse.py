@@ -28,8 +28,8 @@ def rehearse(
 
     Prints the figures as JSON. Exits 1 after any contact or unsafe command.
     """
-    from beag.ros.live import find_run
-    from beag.ros.planning import require_ros
+    from beag.launching.live import find_run
+    from beag.launching.processes import require_ros
     from beag_core.errors import BeagError
 
     require_ros()

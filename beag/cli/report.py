@@ -4,9 +4,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from beag.outputs import output_file
 from beag_core.errors import InputError
-from beag_core.paths import user_path
+from beag_core.paths import output_file, user_path
 
 MOST_RUNS = 50
 
@@ -22,9 +21,9 @@ def report(
     ] = None,
 ) -> None:
     """Draw a run's report again, or overlay several runs on one page."""
-    from beag.report.files import REPORT, write_report
-    from beag.report.page import report_page
-    from beag.run_folder import RunFolder
+    from beag.run.folder import RunFolder
+    from beag.views.report.files import REPORT, write_report
+    from beag.views.report.page import report_page
     from beag_core.storage import write_bytes
 
     runs = [RunFolder(path) for path in dict.fromkeys(user_path(one).resolve() for one in folders)]

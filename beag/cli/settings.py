@@ -8,7 +8,7 @@ def settings(
     task: Annotated[str, Argument(help="A built-in task or a YAML file.")] = "ant_u",
 ) -> None:
     """List every setting, with its meaning and its value for a task under both presets."""
-    from beag.reference import settings_page
+    from beag.views.settings_page import settings_page
 
     print(settings_page(task))
 

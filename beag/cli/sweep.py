@@ -20,9 +20,9 @@ def sweep(
     ] = None,
 ) -> None:
     """Train many runs, and compare them in one table and one report."""
-    from beag.report.files import REPORT
     from beag.sweep.results import TABLE
     from beag.sweep.runner import run_sweep
+    from beag.views.report.files import REPORT
 
     if ray and workers:
         raise InputError("--workers: a Ray cluster runs one worker per CPU it has; leave it out")

@@ -3,7 +3,8 @@ import typer
 
 def tasks() -> None:
     """List the built-in tasks."""
-    from beag_sim.task import built_in_tasks, load_task
+    from beag_robots.task import load_task
+    from beag_sim.task import built_in_tasks
 
     found = built_in_tasks()
     width = max(map(len, found))

@@ -36,9 +36,10 @@ def train(
     ] = False,
 ) -> None:
     """Train a policy and a grid in one process, without ROS."""
-    from beag.config import user_settings
-    from beag.run import Run, prepare_run
-    from beag.training import train_run
+    from beag.run import Run
+    from beag.run.config import user_settings
+    from beag.run.preparing import prepare_run
+    from beag.training.train import train_run
 
     if trust_code:
         for folder in filter(None, [out, config and config.parent]):
@@ -53,7 +54,7 @@ def train(
         initial_policy=policy,
     )
     if video:
-        from beag.video.film import Film, FilmedTeam
+        from beag.views.video.film import Film, FilmedTeam
 
         film = Film(video)
     run = prepare_run(task, asked, out, resume)

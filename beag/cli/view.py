@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from beag.view import DEFAULT_PORT, require_viser
+from beag.views.viewer import DEFAULT_PORT, require_viser
 from beag_core import SIM_NAMESPACE
 from beag_core.errors import InputError
 
@@ -38,14 +38,14 @@ def view(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         if folder is None:
-            from beag.ros.viewer import watch
+            from beag.views.viewer.live import watch
 
             watch(namespace, port, hardware_goals, announce)
         else:
             from beag.run import Run
-            from beag.view.replay import Replay
+            from beag.views.viewer.replay import Playback
 
-            replay = Replay(Run(folder), port)
+            replay = Playback(Run(folder), port)
             announce(replay.page.url)
             replay.serve()
 

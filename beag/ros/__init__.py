@@ -1,1 +1,1 @@
-"""Launches: the table of nodes, the process each one runs in, and what starts them."""
+"""Tools that work on a running launch or driver from outside it."""

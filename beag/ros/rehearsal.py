@@ -19,16 +19,16 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from beag.ros.deploy import LAUNCH
-from beag.ros.deployment import Choices, Deployment
-from beag.ros.planning import parse_arguments
+from beag.launching.deployment import Choices, Deployment
+from beag.launching.launches.deploy import LAUNCH
+from beag.launching.processes import parse_arguments
 from beag.run import Run
 from beag_core.errors import BeagError, InputError
 from beag_core.schedule import random_stream
 from beag_core.settings import validate
-from beag_drivers.ros.client import Outcome, Remote
 from beag_ros import topics
 from beag_ros.messages import read_values
+from beag_ros.remote import Outcome, Remote
 from beag_sim.drivers.events import EVENT, RECORD
 
 _PATIENCE = 60.0  # seconds; a busy computer starts slowly

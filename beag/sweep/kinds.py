@@ -4,14 +4,15 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from beag.config import Config, rules_beside
-from beag.escape_room_run import EscapeRoomRun, plan_escape_room, prepare_escape_room
-from beag.run import SPEC, Run, prepare_run
+from beag.run.config import Config, rules_beside
+from beag.run.preparing import prepare_run
+from beag.run.run import SPEC, Run
 from beag.sweep.file import Trial
 from beag_core.paths import user_path
 from beag_core.settings import merge, validate
 from beag_sim.task import built_in_tasks
 from beag_studies.escape_room.graph import PUBLISHED_NAMES
+from beag_studies.escape_room.run import EscapeRoomRun, plan_escape_room, prepare_escape_room
 
 ESCAPE_ROOM = "escape_room:"
 _EVALUATION = {"evaluation_steps", "evaluation_episodes", "final_episodes"}
@@ -29,7 +30,7 @@ def train(folder: Path) -> bool:
     """Train a prepared folder, from its checkpoint if it has one. Returns whether it finished."""
     if not (folder / SPEC).exists():
         return bool(EscapeRoomRun(folder).train()["finished"])
-    from beag.training import train_run
+    from beag.training.train import train_run
 
     Run(folder).trust()  # the sweep has just written its code, from the user's own files
     return bool(train_run(Run(folder), quiet=True)["finished"])

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from beag.history import History
-from beag.report.drawing import scene_figure
 from beag.sweep.statistics import Group
+from beag.views.history import History
+from beag.views.report.drawing import scene_figure
 from beag_core.overlay import COLOURS
 from beag_core.scene import Shape, cube
 from beag_core.storage import State

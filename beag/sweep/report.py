@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from beag.report.curves import PALETTE, label_axes
-from beag.report.files import REPORT
-from beag.report.page import has_robot, render
 from beag.sweep.file import SweepFile
 from beag.sweep.maps import CAPTIONS, map_figure
 from beag.sweep.results import Result, describe
 from beag.sweep.statistics import Estimate, Group, bootstrap, groups_by_task, last_step, median
+from beag.views.report.curves import PALETTE, label_axes
+from beag.views.report.files import REPORT
+from beag.views.report.page import has_robot, render
 from beag_core.storage import write_bytes
 from beag_core.yaml_io import dump_yaml
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from beag.run_folder import RunFolder
+from beag.run.folder import RunFolder
 from beag.sweep.file import Trial
 from beag_core.storage import write_bytes
 

@@ -11,15 +11,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from beag.config import differences
-from beag.cores import allowed_cores
-from beag.run_folder import RunFolder
+from beag.run.config import differences
+from beag.run.folder import RunFolder
 from beag.sweep import kinds
 from beag.sweep.file import Trial, load_sweep
 from beag.sweep.pools import LocalPool, Pool, RayPool, pack, unpack
 from beag.sweep.report import write_sweep_report
 from beag.sweep.results import Result, describe, write_table
 from beag.sweep.source import copy_source, digest
+from beag.training.cores import allowed_cores
 from beag_core.errors import BeagError, InputError, under
 from beag_core.paths import user_path
 from beag_core.storage import load_json, make_folder, save_json, writing

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from beag_core.errors import InputError
 from beag_core.settings import Settings
-from beag_sim.worlds.shapes import Coordinate, Length
+from beag_robots.obstacles import Coordinate, Length
 
 EVENT = "sim_driver/event"
 RECORD = "sim_driver/record"

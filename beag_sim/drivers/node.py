@@ -23,9 +23,9 @@ from beag_core.yaml_io import parse_yaml
 from beag_ros import topics
 from beag_ros.node import BeagNode, Every
 from beag_sim.drivers.arm import ArmDriver
-from beag_sim.drivers.base import BaseDriver
 from beag_sim.drivers.controllers import Trajectory, Waypoint
 from beag_sim.drivers.events import EVENT, RECORD, Event
+from beag_sim.drivers.wheeled import BaseDriver
 
 _LONGEST_CATCH_UP = 0.5  # seconds; after a longer gap the simulation just carries on
 _LAST_SECONDS = 4.0

@@ -5,7 +5,8 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from beag_core.errors import InputError, under, unknown
-from beag_sim.task import find_task, load_task
+from beag_robots.task import load_task
+from beag_sim.task import find_task
 
 if TYPE_CHECKING:
     from beag_sim.robots.base import Robot

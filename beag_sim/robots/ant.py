@@ -10,10 +10,11 @@ from scipy.linalg import block_diag
 
 from beag_core.settings import Preset, validate
 from beag_core.spec import FeatureSpec, RobotSpec, Servo, Symmetry, Term
+from beag_robots.description.xml_text import numbers
+from beag_robots.task import Task
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
-from beag_sim.task import Task
 from beag_sim.worlds.ground import Ground
-from beag_sim.worlds.mjcf import box_geoms, numbers
+from beag_sim.worlds.mjcf import box_geoms
 
 TIMESTEP, SUBSTEPS = 0.02, 5
 MAX_TORQUE = 30.0

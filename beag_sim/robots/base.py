@@ -1,17 +1,14 @@
 """What a robot module provides: a `Robot` that describes it and `Body` copies that move."""
 
 from abc import ABC, abstractmethod
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import mujoco
 import numpy as np
 
 from beag_core.settings import Preset, Settings
-from beag_core.spec import RobotSpec
 from beag_core.storage import State
-from beag_sim.task import Task
-from beag_sim.worlds.nav2_map import bundle_map
+from beag_robots.setup import RobotSetup
 
 GoalMode = Literal["task", "random"]
 """`task`: the task's goals, or anywhere reachable if it lists none. `random`: anywhere free."""
@@ -101,17 +98,9 @@ class MujocoBody(Body):
         mujoco.mj_setState(self.model, self.data, state["integration"], _INTEGRATION)
 
 
-class Robot(ABC):
-    """A robot in a task's world, built as `Robot(task, folder of the task file)`.
+class Robot(RobotSetup, ABC):
+    """A robot that can be simulated, built as `Robot(task, folder of the task file)`."""
 
-    The constructor validates the task and raises InputError as `key: cause and remedy`.
-    """
-
-    task: Task
-    spec: RobotSpec
-    episode_steps: int
-    model: mujoco.MjModel | None = None
-    """Robot and world together; None for an environment that hides its own."""
     counts_collisions = False
     can_flip = False
     """Whether a disabled body is one that lies on its back."""
@@ -125,24 +114,10 @@ class Robot(ABC):
     def defaults(self, preset: Preset) -> dict[str, Any]:
         """Settings that differ from the preset's for this robot, by section."""
 
-    def goal_problem(self, goal: np.ndarray) -> str | None:
-        """Why geometry rules out `goal` [k], or None. Never shown to the planner."""
-        if np.all((goal >= self.spec.goal_low) & (goal <= self.spec.goal_high)):
-            return None
-        return f"outside the goal box {self.spec.goal_low} to {self.spec.goal_high}"
-
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         """Goals [G, k] spread evenly over the world."""
         body = self.make_body(evaluating=True)
         return np.array([body.reset(rng, "random") for _ in range(100)])
-
-    def bundle(self, folder: Path) -> dict[str, Any]:
-        """Copy the files that the task names into `folder`; return the task with paths
-        relative to it."""
-        task = self.task.model_dump(mode="json", exclude_defaults=True)
-        if self.task.world.map is not None:
-            task["world"]["map"] = bundle_map(self.task.world.map, folder)
-        return task
 
     def listed_goal(self, goals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """One of `goals` [G, k], with the task's spread."""

@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 from beag_core.errors import InputError
 from beag_core.settings import Preset, validate
 from beag_core.spec import FeatureSpec, RobotSpec, Servo, Term
+from beag_robots.task import GoalBox, Task
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
-from beag_sim.task import GoalBox, Task
 from beag_sim.worlds.mjcf import box_geoms
 
 TIMESTEP, SUBSTEPS = 0.01, 2

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterable
 
-from beag_sim.worlds.shapes import Box
-
-
-def numbers(values: Iterable[float]) -> str:
-    return " ".join(repr(float(value)) for value in values)
+from beag_robots.description.xml_text import numbers
+from beag_robots.obstacles import Box
 
 
 def box_geoms(boxes: Iterable[Box], attributes: str) -> str:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from beag_core.errors import InputError
+from beag_robots.floor.maze import maze_plan
+from beag_robots.task import load_task
 from beag_sim.robots import load_robot
-from beag_sim.task import find_task, load_task
+from beag_sim.task import find_task
 from beag_sim.worlds.ground import Ground
-from beag_sim.worlds.maze import maze_plan
 from beag_studies.difficulty.patches import Patches
 
 MAX_GOALS = 32

@@ -1,8 +1,8 @@
 import pytest
 
-from beag.config import user_settings
-from beag.run import prepare_run
-from beag.training import train_run
+from beag.run.config import user_settings
+from beag.run.preparing import prepare_run
+from beag.training.train import train_run
 
 TINY = [
     "task.episode_steps=30",

@@ -9,8 +9,8 @@ import pytest
 
 from beag import __version__
 from beag.cli import main
-from beag.config import user_settings
-from beag.run import plan_run
+from beag.run.config import user_settings
+from beag.run.preparing import plan_run
 from beag_core.storage import save_state
 from beag_planner import Planner
 from beag_policy.runtime import OnnxPolicy
@@ -83,7 +83,7 @@ def test_the_version(beag):
 
 
 def test_a_library_that_a_robots_install_lacks_is_named(beag, monkeypatch, tiny_run):
-    monkeypatch.delitem(sys.modules, "beag.report.page")
+    monkeypatch.delitem(sys.modules, "beag.views.report.page")
     monkeypatch.setitem(sys.modules, "jinja2", None)
     code, printed = beag("report", tiny_run.path)
     assert code == 2 and "needs jinja2" in printed

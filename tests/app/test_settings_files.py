@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from beag.cli import make_app
-from beag.config import user_settings
-from beag.run import plan_run, prepare_run
+from beag.run.config import user_settings
+from beag.run.preparing import plan_run, prepare_run
 from beag_core.errors import InputError
 from beag_core.user_code import TRUSTED
 from beag_core.yaml_io import dump_yaml, load_yaml

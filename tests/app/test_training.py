@@ -9,12 +9,13 @@ import time
 import numpy as np
 import pytest
 
-from beag import checkpoint, coach
-from beag.checkpoint import Checkpoints
-from beag.config import user_settings
-from beag.run import Run, prepare_run
-from beag.team import LocalTeam
-from beag.training import train_run
+from beag.run import Run, checkpoint
+from beag.run.checkpoint import Checkpoints
+from beag.run.config import user_settings
+from beag.run.preparing import prepare_run
+from beag.training import coach
+from beag.training.team import LocalTeam
+from beag.training.train import train_run
 from beag_core.errors import BeagError, InputError
 
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from beag.config import user_settings
-from beag.run import prepare_run
-from beag.training import train_run
+from beag.run.config import user_settings
+from beag.run.preparing import prepare_run
+from beag.training.train import train_run
 
 SCRIPT = "<script>alert(1)</script>"
 PATIENCE = 180  # seconds; only a failing test on a busy machine waits this long
@@ -112,7 +112,7 @@ def ros(monkeypatch, until):
     rclpy = pytest.importorskip("rclpy")
     from rclpy.executors import SingleThreadedExecutor
 
-    from beag.ros.table import NoSettings
+    from beag.launching.table import NoSettings
     from beag_ros.node import BeagNode
 
     monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")

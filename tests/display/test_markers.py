@@ -13,13 +13,13 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import UInt8MultiArray
 from visualization_msgs.msg import Marker, MarkerArray
 
-from beag.ros.rviz import fitted_config
+from beag.views.rviz import fitted_config
 from beag_core.overlay import Overlay
 from beag_core.tick import Tick
 from beag_planner import Planner, PlannerSettings
 from beag_ros import topics
-from beag_ros.display import About, Display
-from beag_ros.markers import MarkerWriter, read_markers
+from beag_ros.display.markers import MarkerWriter, read_markers
+from beag_ros.display.node import About, Display
 from beag_ros.messages import snapshot_message
 from beag_sim.robots import load_robot
 from beag_sim.scene import Stage

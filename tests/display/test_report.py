@@ -9,14 +9,14 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from beag.cli.report import report
-from beag.config import user_settings
-from beag.report import files
-from beag.report.curves import curves_figure
-from beag.report.published import published_task
-from beag.report.tensorboard_log import update_tensorboard_log
-from beag.run import prepare_run
-from beag.run_folder import RunFolder
-from beag.training import train_run
+from beag.run.config import user_settings
+from beag.run.folder import RunFolder
+from beag.run.preparing import prepare_run
+from beag.training.train import train_run
+from beag.views.report import files
+from beag.views.report.curves import curves_figure
+from beag.views.report.published import published_task
+from beag.views.report.tensorboard_log import update_tensorboard_log
 from beag_core.errors import InputError
 from beag_core.overlay import COLOURS
 

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 from beag.cli.evaluate import evaluate
-from beag.config import user_settings
-from beag.run import prepare_run
-from beag.training import train_run
-from beag.video.camera import Camera, open_gl
-from beag.video.film import Film, FilmedTeam
+from beag.run.config import user_settings
+from beag.run.preparing import prepare_run
+from beag.training.train import train_run
+from beag.views.video.camera import Camera, open_gl
+from beag.views.video.film import Film, FilmedTeam
 from beag_core.errors import InputError
 from beag_core.overlay import Overlay
 from beag_core.scene import Shape

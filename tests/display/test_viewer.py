@@ -15,7 +15,7 @@ pytest.importorskip("viser")
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from beag.view.page import Page
+from beag.views.viewer.page import Page
 
 STAND_IN = r"""#!/bin/sh
 printf '%s\n' "$@" > "$0.draft" && mv "$0.draft" "$0.words"
@@ -54,7 +54,7 @@ def test_a_saved_run_is_replayed_without_ros(ant_run, serving, tab, tmp_path):
         status_has(tab, "ant_u | as saved")
         tab.get_by_text("Send goal").dispatch_event("click")  # at first it is in the middle wall
         status_has(tab, "goal refused: inside a wall")
-        tab.get_by_text("Replay training").dispatch_event("click")
+        tab.get_by_text("Playback training").dispatch_event("click")
         status_has(tab, "1.2 s |")
 
 
@@ -64,8 +64,8 @@ def test_a_saved_run_is_replayed_without_ros(ant_run, serving, tab, tmp_path):
 def test_goals_reach_hardware_only_when_asked(ros, simulated, allowed, sent):
     from geometry_msgs.msg import PoseStamped
 
-    from beag.ros.viewer import LiveViewer
-    from beag_ros.display import About, Display
+    from beag.views.viewer.live import LiveViewer
+    from beag_ros.display.node import About, Display
 
     robot, goals = ros.node("robot"), []
     robot.create_subscription(PoseStamped, "goal_pose", goals.append, 10)

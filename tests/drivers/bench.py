@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from beag_core.tick import Tick
-from beag_drivers.arm import ArmMachine
-from beag_drivers.arm.matching import controller_joints
-from beag_drivers.arm.output import ForwardOutput, TrajectoryOutput
-from beag_drivers.base import BaseMachine
-from beag_drivers.pilot import Pilot
-from beag_drivers.profile import load_profile
+from beag_robots.arm.control.machine import ArmMachine
+from beag_robots.arm.control.output import ForwardOutput, TrajectoryOutput
+from beag_robots.arm.matching import controller_joints
+from beag_robots.piloting.pilot import Pilot
+from beag_robots.piloting.profile import load_profile
+from beag_robots.wheeled.machine import BaseMachine
 from beag_sim.drivers.arm import ArmDriver
-from beag_sim.drivers.base import BaseDriver
 from beag_sim.drivers.controllers import Trajectory, Waypoint
+from beag_sim.drivers.wheeled import BaseDriver
 from beag_sim.robots.arm import write_urdf
 
 

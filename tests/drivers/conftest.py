@@ -5,7 +5,8 @@ import onnx
 import pytest
 
 import beag
-from beag.run import GRID, POLICY, prepare_run
+from beag.run.preparing import prepare_run
+from beag.run.run import GRID, POLICY
 from beag_core.storage import save_state, stamp
 from tests.drivers.bench import ArmBench
 from tests.ros.conftest import launch  # noqa: F401

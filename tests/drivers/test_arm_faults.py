@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from beag_drivers.machine import Trouble
+from beag_robots.piloting.machine import Trouble
 from beag_sim.robots.arm import Arm
 from tests.drivers.bench import turning_past_pi
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from beag_core.tick import Tick
-from beag_drivers.base.locating import Locator
+from beag_robots.wheeled.locating import Locator
 from tests.drivers.bench import BaseBench
 
 AHEAD = (4.0, 0.0)

@@ -30,13 +30,13 @@ from visualization_msgs.msg import MarkerArray
 
 from beag import train
 from beag.cli import make_app
-from beag.ros.table import NoSettings
+from beag.launching.table import NoSettings
 from beag_core.errors import BeagError
-from beag_drivers.ros.client import Remote
 from beag_ros import topics
+from beag_ros.display.markers import SCENE, read_markers
 from beag_ros.exchange import Actions, actions_message, read_guided_tick
-from beag_ros.markers import SCENE, read_markers
 from beag_ros.node import BeagNode
+from beag_ros.remote import Remote
 from beag_sim.drivers.arm import ArmDriver
 from beag_sim.drivers.events import EVENT, RECORD
 from beag_sim.drivers.node import ArmDriverNode, publish_description

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from beag.ros.deploy import Arguments
-from beag.ros.deployment import Choices, Deployment
+from beag.launching.deployment import Choices, Deployment
+from beag.launching.launches.deploy import Arguments
 from beag_core.errors import InputError
-from beag_drivers.arm.matching import match
-from beag_drivers.cell import changed_boxes, in_cell
-from beag_drivers.profile import ArmProfile, BaseProfile, built_in_profiles, load_profile
+from beag_robots.arm.changed_cell import changed_boxes, in_cell
+from beag_robots.arm.matching import match
+from beag_robots.piloting.profile import ArmProfile, BaseProfile, built_in_profiles, load_profile
 from beag_sim.robots.arm import read_urdf, write_urdf
 
 UR = load_profile("ur5e")

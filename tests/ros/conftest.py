@@ -14,9 +14,9 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import Trigger
 
-from beag.config import user_settings
-from beag.run import prepare_run
-from beag.training import train_run
+from beag.run.config import user_settings
+from beag.run.preparing import prepare_run
+from beag.training.train import train_run
 from beag_ros import topics
 
 PATIENCE = 300  # seconds; only a failing test waits this long

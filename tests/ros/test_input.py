@@ -10,8 +10,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from beag.ros import isolation, planning
-from beag.ros.params_file import read_params_file
+from beag.launching import isolation
+from beag.launching import processes as planning
+from beag.launching.params_file import read_params_file
 from beag.run import Run
 from beag_core.errors import InputError
 from beag_planner import PlannerSettings
@@ -22,13 +23,13 @@ CLEAN = "/**/planner:\n  ros__parameters:\n    interval: 4.0\n    min_spacing: 0
 
 
 @pytest.fixture
-def orders(tmp_path, monkeypatch):
+def lineup(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with ExitStack() as stack:
 
         def make(name, *words):
             claim = stack.enter_context(socket.socket(socket.AF_UNIX))
-            return planning.make_orders(name, list(words), claim, os.getpid())
+            return planning.make_lineup(name, list(words), claim, os.getpid())
 
         yield make
 
@@ -59,33 +60,33 @@ def orders(tmp_path, monkeypatch):
         ("planner grid:=absent/grid.npz", "no folder"),
     ],
 )
-def test_bad_arguments_write_nothing(orders, tmp_path, words, message):
+def test_bad_arguments_write_nothing(lineup, tmp_path, words, message):
     with pytest.raises(InputError, match=message):
-        orders(*words.split())
+        lineup(*words.split())
     assert not list(tmp_path.iterdir())
 
 
-def test_a_run_is_never_overwritten(orders, tiny_run):
+def test_a_run_is_never_overwritten(lineup, tiny_run):
     with pytest.raises(InputError, match="already exists"):
-        orders("sim_train", f"out:={tiny_run.path}")
+        lineup("sim_train", f"out:={tiny_run.path}")
     with tiny_run.locked(), pytest.raises(InputError, match="in use"):
-        orders("sim_train", f"out:={tiny_run.path}", "resume:=true")
+        lineup("sim_train", f"out:={tiny_run.path}", "resume:=true")
     with pytest.raises(InputError, match="never overwritten"):
-        orders("planner", f"grid:={tiny_run.path}/grid.npz")
+        lineup("planner", f"grid:={tiny_run.path}/grid.npz")
     with pytest.raises(InputError, match=r"interval was 2\.0 and is now 1\.0"):
-        orders("planner", f"run:={tiny_run.path}", "interval:=1", "namespace:=other")
+        lineup("planner", f"run:={tiny_run.path}", "interval:=1", "namespace:=other")
 
 
-def test_without_ros_it_says_what_to_install(orders, monkeypatch):
+def test_without_ros_it_says_what_to_install(lineup, monkeypatch):
     monkeypatch.setattr(planning, "find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"pip install '\.\[ros\]'"):
-        orders("sim_train")
+        lineup("sim_train")
 
 
-def test_a_chosen_namespace_holds_one_launch(orders):
-    assert orders("planner", "namespace:=robot/").namespace == "/robot"
+def test_a_chosen_namespace_holds_one_launch(lineup):
+    assert lineup("planner", "namespace:=robot/").namespace == "/robot"
     with pytest.raises(InputError, match="another beag launch"):
-        orders("sim_train", "namespace:=/robot")
+        lineup("sim_train", "namespace:=/robot")
 
 
 @pytest.mark.parametrize(
@@ -103,18 +104,18 @@ def test_a_chosen_namespace_holds_one_launch(orders):
         CLEAN + "/**:\n  ros__parameters: {interval: 1}\npolicy:\n  ros__parameters:\n",
     ],
 )
-def test_ordinary_parameter_files_agree(orders, tmp_path, monkeypatch, text):
+def test_ordinary_parameter_files_agree(lineup, tmp_path, monkeypatch, text):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "my params.yaml").write_bytes(text.encode())
-    orders("sim_train", "params_file:=~/my params.yaml", "out:=~/my run")
+    lineup("sim_train", "params_file:=~/my params.yaml", "out:=~/my run")
     planner = Run(tmp_path / "my run").config.planner
     assert planner == PlannerSettings(interval=4, min_spacing=0.001)
 
 
-def test_arguments_outrank_the_parameter_file_and_that_the_config(orders, tmp_path):
+def test_arguments_outrank_the_parameter_file_and_that_the_config(lineup, tmp_path):
     (tmp_path / "config.yaml").write_text("train: {steps: 1, robots: 1, stop_streak: 1}")
     (tmp_path / "params.yaml").write_text("supervisor: {ros__parameters: {steps: 2, robots: 2}}")
-    orders("sim_train", "config:=config.yaml", "params_file:=params.yaml", "steps:=3", "out:=run")
+    lineup("sim_train", "config:=config.yaml", "params_file:=params.yaml", "steps:=3", "out:=run")
     train = Run(tmp_path / "run").config.train
     assert (train.stop_streak, train.robots, train.steps) == (1, 2, 3)
 
@@ -136,10 +137,10 @@ def test_arguments_outrank_the_parameter_file_and_that_the_config(orders, tmp_pa
         ("planer: {}", "ros__parameters"),
     ],
 )
-def test_wrong_parameter_files_are_refused(orders, tmp_path, text, message):
+def test_wrong_parameter_files_are_refused(lineup, tmp_path, text, message):
     (tmp_path / "params.yaml").write_text(text)
     with pytest.raises(InputError, match=rf"params\.yaml.*{message}"):
-        orders("sim_train", "params_file:=params.yaml")
+        lineup("sim_train", "params_file:=params.yaml")
     assert not (tmp_path / "runs").exists()
 
 

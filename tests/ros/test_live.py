@@ -14,7 +14,7 @@ from nav_msgs.msg import Path as PathMessage
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 
-from beag.ros.table import NoSettings
+from beag.launching.table import NoSettings
 from beag_core.storage import load_state
 from beag_ros import topics
 from beag_ros.exchange import Actions, read_tick

@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 import pytest
 
 from beag import __version__
-from beag.config import Config
-from beag.ros.params_file import read_params_file
-from beag.ros.planning import argument_table
-from beag.ros.table import LAUNCHES, find_launch
+from beag.launching.params_file import read_params_file
+from beag.launching.processes import argument_table
+from beag.launching.table import LAUNCHES, find_launch
+from beag.run.config import Config
 from beag_ros import topics
 
 ROOT = Path(__file__).parents[2]

@@ -7,7 +7,7 @@ import pytest
 # The object is collected while Python shuts down, after it has put back the default handlers.
 SIGNALLED_AT_EXIT = """
 import os, sys
-from beag.ros.node import main
+from beag.launching.node import main
 
 class Late:
     def __del__(self, kill=os.kill, pid=os.getpid(), number=int(sys.argv[1])):

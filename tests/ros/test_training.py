@@ -13,9 +13,9 @@ from nav_msgs.msg import Odometry, Path
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 from std_msgs.msg import UInt8MultiArray
 
-from beag.ros.launcher import start_process
-from beag.ros.planning import make_orders
-from beag.run import GRID, POLICY, Run
+from beag.launching.launcher import start_process
+from beag.launching.processes import make_lineup
+from beag.run.run import GRID, POLICY, Run
 from beag_ros import topics
 from beag_ros.messages import read_snapshot
 
@@ -77,16 +77,16 @@ def test_ctrl_c_saves_and_nodes_resume_in_any_order(launch, probe, tiny_config, 
     diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
     words = [f"out:={tmp_path}", "resume:=true", "deadline:=300"]
     with socket.socket(socket.AF_UNIX) as claim:
-        orders = make_orders("sim_train", words, claim, os.getpid())
-        processes = {process.name: process for process in orders.processes}
+        lineup = make_lineup("sim_train", words, claim, os.getpid())
+        processes = {process.name: process for process in lineup.processes}
         children = []
         try:
             for name in ("policy", "planner", "sim_bridge"):
-                children.append(start_process(processes[name], orders))
-                full_name = f"{orders.namespace}/{name}"
+                children.append(start_process(processes[name], lineup))
+                full_name = f"{lineup.namespace}/{name}"
                 diagnostics.clear()
                 probe.until(lambda n=full_name: any(a.status[0].name == n for a in diagnostics))
-            children.append(start_process(processes["supervisor"], orders))
+            children.append(start_process(processes["supervisor"], lineup))
             assert children[-1].wait(300) == 0
         finally:
             for child in children:

@@ -2,11 +2,11 @@
 
 import pytest
 import trimesh
+from beag_robots.arm.robot import UR5E
 
 from beag_core.errors import InputError
-from beag_drivers.profile import load_profile
+from beag_robots.piloting.profile import load_profile
 from beag_sim.robots import load_robot
-from beag_sim.robots.arm.robot import UR5E
 
 MJCF = """<mujoco><worldbody><body name="a"><joint axis="0 0 1" range="-90 90"/>
 <geom size="0.02"/><site name="tip" pos="0.2 0 0"/></body></worldbody></mujoco>"""

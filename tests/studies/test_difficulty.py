@@ -6,7 +6,7 @@ from matplotlib.image import imread, imsave
 from typer.testing import CliRunner
 
 from beag.cli import make_app
-from beag.run_folder import RunFolder
+from beag.run.folder import RunFolder
 from beag_core.errors import InputError
 from beag_core.yaml_io import dump_yaml
 from beag_studies.difficulty.measure import MAX_GOALS, measure_task

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from beag.run_folder import RunFolder
+from beag.run.folder import RunFolder
 from beag.sweep.file import Trial
 from beag.sweep.maps import attempted, impossible
 from beag.sweep.report import table

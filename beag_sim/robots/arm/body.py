@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from beag_core.storage import State
-from beag_sim.robots.arm.model import TIMESTEP
-from beag_sim.robots.arm.shaper import PERIOD
+from beag_robots.arm.control.shaper import PERIOD
+from beag_robots.arm.geometry.model import TIMESTEP
 from beag_sim.robots.base import GoalMode, MujocoBody, Reading
 
 if TYPE_CHECKING:
-    from beag_sim.robots.arm.robot import Arm
+    from beag_robots.arm.robot import Arm
 
 MAX_DELAY = 0.06
 """Seconds from a command to the servos."""

@@ -5,7 +5,7 @@ import copy
 import mujoco
 import numpy as np
 
-from beag_sim.robots.arm.chain import Chain
+from beag_robots.arm.geometry.chain import Chain
 
 GAIN_ERROR = 0.3
 """Each joint's stiffness and damping are off by up to this share."""

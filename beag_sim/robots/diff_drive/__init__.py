@@ -9,10 +9,10 @@ Simulation and hardware run the same steps, once every `settings.period`:
 The policy is not trained to stand still. On arrival, or with no goal, the action is (0, 0).
 """
 
-from beag_sim.robots.diff_drive.control import shape, shield
-from beag_sim.robots.diff_drive.rehearsal import SimulatedBase
+from beag_robots.wheeled.control import shape, shield
+from beag_robots.wheeled.sensing import Scan, observe
+from beag_robots.wheeled.settings import BaseSettings
+from beag_sim.robots.diff_drive.changing_world import SimulatedBase
 from beag_sim.robots.diff_drive.robot import DiffDrive
-from beag_sim.robots.diff_drive.sensing import Scan, observe
-from beag_sim.robots.diff_drive.settings import BaseSettings
 
 __all__ = ["BaseSettings", "DiffDrive", "Scan", "SimulatedBase", "observe", "shape", "shield"]

@@ -5,10 +5,10 @@ import math
 import mujoco
 import numpy as np
 
-from beag_sim.robots.diff_drive.sensing import Numbers
-from beag_sim.robots.diff_drive.settings import BaseSettings
+from beag_robots.obstacles import Box
+from beag_robots.wheeled.sensing import Numbers
+from beag_robots.wheeled.settings import BaseSettings
 from beag_sim.worlds.mjcf import box_geoms
-from beag_sim.worlds.shapes import Box
 
 WALL_HEIGHT = 0.6
 LONGEST_TIMESTEP = 0.05

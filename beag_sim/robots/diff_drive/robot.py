@@ -1,4 +1,4 @@
-"""The base in a task's world: its spec, its default settings and its episodes."""
+"""The simulated base: its default settings and its episodes."""
 
 import math
 from dataclasses import replace
@@ -8,63 +8,39 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from beag_core.errors import InputError
-from beag_core.settings import Preset, validate
-from beag_core.spec import FeatureSpec, RobotSpec, Symmetry, Term
+from beag_core.settings import Preset
 from beag_core.storage import State
+from beag_robots.task import Task
+from beag_robots.wheeled.control import shape, shield
+from beag_robots.wheeled.sensing import Scan, observe
+from beag_robots.wheeled.setup import WheeledSetup
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, Reading, Robot
 from beag_sim.robots.diff_drive.chassis import WALL_HEIGHT, Chassis, build_model
-from beag_sim.robots.diff_drive.control import shape, shield
-from beag_sim.robots.diff_drive.sensing import FEELERS, OBSERVATION_LAYOUT, Scan, observe
-from beag_sim.robots.diff_drive.settings import BaseSettings
-from beag_sim.task import Task
 from beag_sim.worlds.ground import Ground
-from beag_sim.worlds.map_plan import merged_walls
+from beag_sim.worlds.walls import merged_walls
 
-GOAL_RADIUS = 0.15
-
-_TWIST, _ROOM = 6, 8  # where they start in the observation
 _LEAST_RESPONSE = 0.6  # each episode's wheels close from this much to all of the gap to a command
 _SHIELD_COST, _JERK_COST = 1.0, 0.3
 _PLACING_TRIES = 1_000
 
 
-class DiffDrive(Robot):
+class DiffDrive(WheeledSetup, Robot):
     model: mujoco.MjModel
+    ground: Ground
     counts_collisions = True
     stops_at_goal = True
 
     def __init__(self, task: Task, folder: Path) -> None:
-        self.task = task
-        self.settings = settings = validate(BaseSettings, task.robot, "robot")
-        self.ground = ground = Ground(task, settings.clearance, WALL_HEIGHT)
-        if task.world.maze is not None:
+        super().__init__(task, folder)
+        self.model = build_model(self.ground.plan.walls, self.settings)
+
+    def _lay_floor(self) -> Ground:
+        ground = Ground(self.task, self.settings.clearance, WALL_HEIGHT)
+        if self.task.world.maze is not None:
             # The benchmark's walls, one tall box per cell, leave a maze's edge open.
             walls = merged_walls(ground.plan, ground.free, WALL_HEIGHT)
             ground.plan = replace(ground.plan, walls=walls)
-        if not ground.plan.fits(ground.plan.start, settings.clearance):
-            raise ground.cramped_start()
-        self.model = build_model(ground.plan.walls, settings)
-        for goal in ground.plan.goals:
-            if problem := self.goal_problem(goal):
-                raise InputError(f"goals: {goal.tolist()} is {problem}")
-        self.episode_steps = task.episode_steps or 100 * math.ceil(
-            (2 * self._steps_to_drive(ground.longest_route()) + 100) / 100
-        )
-        self.spec = RobotSpec(
-            name="diff_drive",
-            frame="map",
-            joints=["speed", "turn_rate"],
-            observation_layout=OBSERVATION_LAYOUT,
-            position_start=0,
-            action_scale=[settings.max_speed, settings.max_turn_rate],
-            action_unit="m/s, rad/s",
-            control_period=settings.period,
-            goal_low=ground.low.tolist(),
-            goal_high=ground.high.tolist(),
-            goal_radius=GOAL_RADIUS,
-            features=_features(settings),
-        )
+        return ground
 
     def make_body(self, evaluating: bool = False) -> Body:
         return BaseBody(self, evaluating)
@@ -106,14 +82,6 @@ class DiffDrive(Robot):
             },
         }
 
-    def goal_problem(self, goal: np.ndarray) -> str | None:
-        if problem := self.ground.goal_problem(goal):
-            return problem
-        tolerance = max(GOAL_RADIUS, self.ground.plan.resolution)
-        if not len(self.ground.reachable_near(goal, tolerance)):
-            return f"out of reach for a base that needs {self.settings.clearance:g} m around it"
-        return None
-
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         goals = self.ground.coverage_goals(rng)
         return goals[[self.goal_problem(goal) is None for goal in goals]]
@@ -126,9 +94,6 @@ class DiffDrive(Robot):
             if plan.fits(point, self.settings.clearance):
                 return point
         return plan.start
-
-    def _steps_to_drive(self, metres: float) -> int:
-        return math.ceil(metres / self.settings.max_speed / self.settings.period)
 
 
 class BaseBody(MujocoBody):
@@ -183,32 +148,3 @@ class BaseBody(MujocoBody):
         reach = self._settings.scan_range
         ranges = self._chassis.ranges(self._angles, reach)
         self._scan = Scan.from_laser(ranges, 0.0, self._angles[1], 0.0, reach)
-
-
-def _features(settings: BaseSettings) -> FeatureSpec:
-    """No position or heading. Left and right are mirror images."""
-    room = list(range(2, 2 + len(FEELERS)))
-    return FeatureSpec(
-        terms=[
-            Term(
-                start=_TWIST,
-                stop=_ROOM,
-                offset=[settings.max_speed / 2, 0],
-                scale=[2 / settings.max_speed, 1 / settings.max_turn_rate],
-            ),
-            Term(start=_ROOM, stop=_ROOM + len(FEELERS), offset=1.0, scale=1.5),
-        ],
-        orientation=2,
-        near=GOAL_RADIUS,
-        far=8 * settings.clearance,
-        symmetries=[
-            Symmetry(
-                direction=[[1, 0], [0, side]],
-                feature_order=[0, 1, *room[::side]],
-                feature_sign=[1, side, *[1] * len(room)],
-                action_order=[0, 1],
-                action_sign=[1, side],
-            )
-            for side in (1, -1)
-        ],
-    )

@@ -12,6 +12,7 @@ from beag_core.errors import InputError
 from beag_core.settings import Preset, Settings, validate
 from beag_core.spec import FeatureSpec, RobotSpec, Term
 from beag_core.user_code import bundle_code, locate
+from beag_robots.task import GoalBox, Task
 from beag_sim.robots.base import Body, Robot
 from beag_sim.robots.gym_robot.body import GymBody
 from beag_sim.robots.gym_robot.environment import (
@@ -21,7 +22,6 @@ from beag_sim.robots.gym_robot.environment import (
     rewarded_radius,
     survey,
 )
-from beag_sim.task import GoalBox, Task
 
 MAX_OBSERVATION = 1_000
 

@@ -12,7 +12,7 @@ import json
 import numpy as np
 import onnx
 
-from beag.run import POLICY, Run
+from beag.run.run import POLICY, Run
 from beag_core.schedule import random_stream
 from beag_core.tick import Tick
 from beag_policy.runtime import OnnxPolicy

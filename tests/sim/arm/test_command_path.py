@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 import pytest
 
-from beag_sim.robots.arm.shaper import PERIOD
+from beag_robots.arm.control.shaper import PERIOD
 
 EPSILON = 1e-8
 
@@ -67,7 +67,7 @@ def test_so_does_an_arm_with_narrow_limits_and_a_sliding_joint(small):
 
 
 def test_the_proof_alone_keeps_the_arm_clear(wall, monkeypatch):
-    monkeypatch.setattr("beag_sim.robots.arm.shield.bend", lambda wish, *_: wish)
+    monkeypatch.setattr("beag_robots.arm.control.shield.bend", lambda wish, *_: wish)
     assert ram(wall, 0, 400) > 40
 
 

@@ -13,9 +13,9 @@ from scipy.spatial import ConvexHull
 
 from beag_core.errors import InputError
 from beag_core.yaml_io import dump_yaml
+from beag_robots.description.meshes import MAX_HULL_VERTICES, hull
 from beag_sim.robots import load_robot
 from beag_sim.robots.arm import Arm, read_urdf, write_urdf
-from beag_sim.robots.arm.meshes import MAX_HULL_VERTICES, hull
 
 UPPER_BOX = '<box size="0.3 0.03 0.03"/>'
 PANDA = "package://example-robot-data/robots/panda_description/urdf/panda.urdf"

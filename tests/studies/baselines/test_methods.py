@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from beag.run import Run, plan_run, prepare_run
-from beag.team import LocalTeam
+from beag.run import Run
+from beag.run.preparing import plan_run, prepare_run
+from beag.training.team import LocalTeam
 from beag_core.tick import Tick
 
 BASELINES = ("dhrl", "pig", "higl", "hiro", "her")

@@ -6,13 +6,18 @@ import pytest
 from matplotlib.image import imread
 from typer.testing import CliRunner
 
-from beag import escape_room_run
 from beag.cli import make_app
-from beag.escape_room_run import WEIGHTS, EscapeRoomRun, plan_escape_room, prepare_escape_room
 from beag_core.errors import BeagError, InputError
 from beag_core.storage import load_state
 from beag_studies.escape_room import core
+from beag_studies.escape_room import run as escape_room_run
 from beag_studies.escape_room.agents import Trainer
+from beag_studies.escape_room.run import (
+    WEIGHTS,
+    EscapeRoomRun,
+    plan_escape_room,
+    prepare_escape_room,
+)
 
 QUICK = {"evaluate_every": 10**6, "curve_episodes": 2, "final_episodes": 4}
 
@@ -55,7 +60,7 @@ def test_a_run_repeats_evaluates_and_is_never_overwritten(tmp_path):
 @pytest.mark.parametrize("agent", ["hippo", "hippo-learned", "ppo-bonus"])
 def test_an_interrupted_or_killed_run_resumes_to_the_same_end(tmp_path, monkeypatch, agent):
     monkeypatch.setattr(core, "EPISODE_STEPS", 40)  # so that episodes end on both sides of a stop
-    monkeypatch.setattr("beag.report.files.write_report", lambda _: None)
+    monkeypatch.setattr("beag.views.report.files.write_report", lambda _: None)
     settings = ["environments=8", "evaluate_every=2000", "curve_episodes=30", "meta.batch=40"]
     start = ["train", "a", "--agent", agent, "--steps", 2000, *(f"--set={s}" for s in settings)]
     whole, run = EscapeRoomRun(tmp_path / "whole"), EscapeRoomRun(tmp_path / "stopped")

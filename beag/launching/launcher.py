@@ -1,0 +1,107 @@
+"""Starting a launch's processes where `ros2 launch` is missing, and ending them together."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from beag.launching.isolation import sweep_shared_memory
+from beag.launching.node import END_NOW, PEER_SILENT
+from beag.launching.processes import Lineup, Process, make_lineup
+
+_POLL_SECONDS = 0.05
+_LAST_SECONDS = 10.0  # after which a node that was told to end is killed
+
+
+def launch(name: str, words: list[str]) -> int:
+    """Run a launch to its end. Returns the exit code."""
+    with socket.socket(socket.AF_UNIX) as claim:
+        lineup = make_lineup(name, words, claim, os.getpid())
+        print("\n".join(lineup.notes), flush=True)
+        return _Launcher(lineup).run()
+
+
+def start_process(process: Process, lineup: Lineup) -> subprocess.Popen[bytes]:
+    rules = {"__node": process.name, "__ns": lineup.namespace or "/"} | lineup.remappings
+    words = [word for old, new in rules.items() for word in ("-r", f"{old}:={new}")]
+    words += ["-p", "use_sim_time:=true"] * lineup.use_sim_time
+    return subprocess.Popen(
+        [*process.command, "--ros-args", *words],
+        env=os.environ | process.environment,
+        stdin=subprocess.DEVNULL,
+    )
+
+
+class _Launcher:
+    def __init__(self, lineup: Lineup) -> None:
+        self._lineup = lineup
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
+        self._interrupted = False
+
+    def run(self) -> int:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._on_interrupt)
+        try:
+            for process in self._lineup.processes:
+                self._children[process.name] = start_process(process, self._lineup)
+            return self._wait()
+        finally:
+            self._end_all()
+            sweep_shared_memory()
+
+    def _on_interrupt(self, *_: Any) -> None:
+        self._interrupted = True
+
+    def _wait(self) -> int:
+        running = {process.name for process in self._lineup.processes if process.essential}
+        optional = set(self._children) - running
+        told = False
+        while running:
+            time.sleep(_POLL_SECONDS)
+            if self._interrupted and not told:
+                told = True
+                self._signal_all(signal.SIGINT)
+            for name in sorted(optional):
+                if (code := self._children[name].poll()) and not self._interrupted:
+                    optional.remove(name)
+                    print(f"beag: {name} {_describe(code)}; going on without it", file=sys.stderr)
+            for name in sorted(running):
+                if (code := self._children[name].poll()) is None:
+                    continue
+                running.remove(name)
+                if code == PEER_SILENT:
+                    return _fail("a node went silent")
+                if self._interrupted and code == -signal.SIGINT:
+                    return 128 + signal.SIGINT  # too early for the node to have done anything
+                if name == self._lineup.lead and code >= 0:
+                    return code
+                if code != 0 or not self._interrupted:
+                    return _fail(f"{name} {_describe(code)}", code)
+        return 0
+
+    def _end_all(self) -> None:
+        self._signal_all(END_NOW)
+        self._signal_all(signal.SIGCONT)
+        limit = time.monotonic() + _LAST_SECONDS
+        for child in self._children.values():
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(max(0, limit - time.monotonic()))
+            child.kill()
+            child.wait()
+
+    def _signal_all(self, number: int) -> None:
+        for child in self._children.values():
+            child.send_signal(number)
+
+
+def _describe(code: int) -> str:
+    return f"died ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
+
+
+def _fail(cause: str, code: int = 1) -> int:
+    print(f"beag: {cause}; ending the launch", file=sys.stderr, flush=True)
+    return max(code, 1)

@@ -1,0 +1,233 @@
+"""Running a training from start to finish: evaluations, checkpoints, the stop rule, the summary.
+
+The coach only ever pauses the team between ticks, so nothing it does changes what is learned.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from beag import __version__
+from beag.evaluation import PASS_RATE, Evaluator, Moment, figures
+from beag.run.checkpoint import CHECKPOINT_SECONDS, Checkpoints
+from beag.run.run import EPISODES, GRID, HISTORY, POLICY, Run
+from beag.training.cores import counted_as_a_run
+from beag.training.team import Team
+from beag_core.parts import snapshot_of
+from beag_core.storage import fitting, make_folder, read_bytes, save_state, write_bytes
+
+STRETCH_SECONDS = 0.5
+
+
+class _Interrupted(Exception):
+    pass
+
+
+@dataclass
+class Record:
+    """The coach's own part of a checkpoint."""
+
+    tick: int = 0
+    rows: list[dict[str, Any]] = field(default_factory=list)  # metrics.jsonl: one per evaluation
+    kept_steps: int | None = None  # the evaluation whose actor and grid are in the run folder
+    train_s: float = 0.0
+    eval_s: float = 0.0
+    wall_s: float = 0.0
+
+
+class Coach:
+    """`show` is given the latest figures, with an `activity`. Setting `stop` saves and returns."""
+
+    def __init__(self, run: Run, show: Callable[[dict[str, Any]], None], stop: Event) -> None:
+        self._run, self._show, self._stop = run, show, stop
+        self._schedule = run.config.train
+        self._checkpoints = Checkpoints(run.path)
+        self._record = Record()
+        self._stats: dict[str, Any] = {}
+        self._clock = self._saved_at = time.monotonic()
+        self._resumed_from: int | None = None
+
+    def train(self, make_team: Callable[[], Team]) -> dict[str, Any]:
+        """Train to the end, or until stopped, and return the summary."""
+        run = self._run
+        with run.locked(), counted_as_a_run():
+            if (summary := run.summary()).get("finished"):
+                return summary
+            self._team = make_team()
+            self._restore()
+            try:
+                self._train()
+                self._save()
+                return self._summarise(self._final_figures() | {"finished": True})
+            except _Interrupted:
+                self._save()
+                if self._best() is None:
+                    self._team.order("export", run.path)
+                return self._summarise({"finished": False, "success": None, "strict_success": None})
+
+    @property
+    def _steps(self) -> int:
+        return self._record.tick * self._schedule.robots
+
+    def _train(self) -> None:
+        record, schedule, stretch = self._record, self._schedule, 5
+        while not self._is_done():
+            evaluated = record.rows[-1]["steps"] // schedule.robots if record.rows else 0
+            barrier = schedule.next_evaluation(evaluated)
+            while record.tick < barrier:
+                self._check_stop()
+                started, ticks = time.monotonic(), min(stretch, barrier - record.tick)
+                self._stats |= self._team.advance(record.tick + ticks)
+                seconds = time.monotonic() - started
+                record.tick, record.train_s = record.tick + ticks, record.train_s + seconds
+                stretch = max(1, min(4 * stretch, int(STRETCH_SECONDS * ticks / seconds)))
+                self._report("training")
+                self._save_if_due()
+            self._evaluate()
+            self._save_if_due()
+
+    def _is_done(self) -> bool:
+        schedule, rows = self._schedule, self._record.rows
+        if rows and rows[-1]["steps"] >= schedule.last_tick * schedule.robots:
+            return True
+        recent = [_score(row) >= schedule.stop_rate for row in rows[-schedule.stop_streak :]]
+        return schedule.steps is None and sum(recent) == schedule.stop_streak
+
+    def _evaluate(self) -> None:
+        run, record, schedule = self._run, self._record, self._schedule
+        started = time.monotonic()
+        self._report("evaluating")
+        candidate = make_folder(run.path / "checkpoint" / "candidate")
+        self._team.order("export", candidate)
+        evaluator = self._evaluator(candidate, f"evaluation at {self._steps}")
+        rates = figures(evaluator.until_decided(schedule.evaluation_episodes), run.robot)
+        if self._coverage_episodes():
+            rates |= evaluator.coverage(self._coverage_episodes())
+        earlier = record.rows[-1] if record.rows else {"steps": 0, "seconds": 0.0}
+        rate = (self._steps - earlier["steps"]) / (record.train_s - earlier["seconds"])
+        row = {"steps": self._steps, "seconds": record.train_s, "steps_per_s": rate}
+        record.rows.append(row | rates | self._stats)
+        run.save_metrics(record.rows)
+        if snapshot := snapshot_of(evaluator.guide):
+            picture = make_folder(run.path / HISTORY) / f"{self._steps}.npz"
+            save_state(picture, "snapshot", snapshot | evaluator.coverage_map)
+        if self._best() in (None, record.rows[-1]):
+            _copy_deployment(candidate, run.path)
+            record.kept_steps = self._steps
+        for name in (POLICY, GRID):
+            (candidate / name).unlink()
+        candidate.rmdir()
+        record.eval_s += time.monotonic() - started
+
+    def _best(self) -> dict[str, Any] | None:
+        """The best evaluation that passed; of equals, the latest."""
+        passed = [row for row in reversed(self._record.rows) if _score(row) >= PASS_RATE]
+        return max(passed, key=_score, default=None)
+
+    def _coverage_episodes(self) -> int:
+        if self._schedule.coverage_episodes is not None:
+            return self._schedule.coverage_episodes
+        return self._schedule.evaluation_episodes if self._run.config.sim.goals == "random" else 0
+
+    def _final_figures(self) -> dict[str, Any]:
+        run, started = self._run, time.monotonic()
+        self._report("final evaluation")
+        evaluator = self._evaluator(run.path, "final evaluation")
+        episodes = evaluator.episodes(self._schedule.final_episodes)
+        save_state(run.path / EPISODES, "episodes", {"episodes": list(map(asdict, episodes))})
+        coverage = evaluator.coverage() if self._coverage_episodes() else {}
+        self._record.eval_s += time.monotonic() - started
+        return figures(episodes, run.robot) | coverage
+
+    def _evaluator(self, folder: Path, stream: str) -> Evaluator:
+        run = self._run
+        policy, guide = run.load_policy(folder), run.load_guide(folder)
+        return Evaluator(run.robot, policy, guide, run.config.seed, stream, [self._check_stop])
+
+    def _check_stop(self, moment: Moment | None = None) -> None:
+        if self._stop.is_set():
+            raise _Interrupted
+
+    def _report(self, activity: str) -> None:
+        record, schedule = self._record, self._schedule
+        self._show(
+            (record.rows[-1] if record.rows else {})
+            | self._stats
+            | {
+                "activity": activity,
+                "steps": self._steps,
+                "last_step": schedule.last_tick * schedule.robots,
+                "stops_by_rule": schedule.steps is None,
+                "seconds": record.train_s,
+                "eval_s": record.eval_s,
+            }
+        )
+
+    def _save_if_due(self) -> None:
+        if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+            self._save()
+
+    def _save(self) -> None:
+        self._count_wall_time()
+        with self._checkpoints.saving(asdict(self._record)) as folder:
+            self._team.order("save", folder)
+            if self._record.kept_steps is not None:
+                _copy_deployment(self._run.path, folder)
+        self._saved_at = time.monotonic()
+
+    def _restore(self) -> None:
+        if latest := self._checkpoints.latest():
+            folder, record = latest
+            self._team.order("restore", folder)
+            with fitting(f"the checkpoint of {self._run.path}"):
+                self._record = Record(**record)
+            self._resumed_from = self._steps
+            if self._record.kept_steps is not None:
+                self._evaluator(folder, "")  # refuses damaged files before they replace good ones
+                _copy_deployment(folder, self._run.path)
+        self._stats = self._team.advance(self._record.tick)
+
+    def _count_wall_time(self) -> None:
+        self._record.wall_s += time.monotonic() - self._clock
+        self._clock = time.monotonic()
+
+    def _summarise(self, outcome: dict[str, Any]) -> dict[str, Any]:
+        self._count_wall_time()
+        record, config = self._record, self._run.config
+        passed = [row for row in record.rows if _lower_rate(row) >= PASS_RATE]
+        summary = {
+            "task": config.task,
+            "method": config.method,
+            "seed": config.seed,
+            **outcome,
+            "steps": self._steps,
+            "steps_to_80": passed[0]["steps"] if passed else None,
+            "seconds_to_80": passed[0]["seconds"] if passed else None,
+            "kept_steps": record.kept_steps,
+            "wall_s": record.wall_s,
+            "train_s": record.train_s,
+            "eval_s": record.eval_s,
+            "resumed_from_step": self._resumed_from,
+            **self._stats,
+            "version": __version__,
+        }
+        self._run.save_summary(summary)
+        return summary
+
+
+def _lower_rate(row: dict[str, Any]) -> float:
+    return float(min(row["success"], row["strict_success"]))
+
+
+def _score(row: dict[str, Any]) -> float:
+    """What the stop rule and the choice of actor go by: the worst of an evaluation's rates."""
+    untouched = 1 - (row["collisions"] or 0) / row["episodes"]
+    return float(min(_lower_rate(row), row.get("coverage", 1), untouched))
+
+
+def _copy_deployment(source: Path, destination: Path) -> None:
+    for name in (POLICY, GRID):
+        write_bytes(destination / name, read_bytes(source / name))

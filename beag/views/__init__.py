@@ -1,0 +1,1 @@
+"""What users look at: reports, videos, the browser viewer and RViz."""

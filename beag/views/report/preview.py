@@ -1,0 +1,60 @@
+"""A task before any training: the world, the robot, the goal box and some of its goals."""
+
+from itertools import combinations, product
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from beag.views.report.drawing import scene_figure
+from beag_core.overlay import COLOURS, Overlay
+from beag_core.scene import Shape, cube, merged
+from beag_sim.robots.arm import Arm
+from beag_sim.robots.base import Robot
+from beag_sim.scene import Stage
+
+_GOALS = 40
+
+
+def preview_figure(robot: Robot) -> Figure:
+    stage, body, rng = Stage(robot), robot.make_body(evaluating=True), np.random.default_rng(0)
+    overlay, (position, qpos) = stage.overlay, stage.start()
+    if isinstance(robot, Arm):
+        qpos = robot.rig.chain.qpos(robot.home)[None]
+    solids = [*stage.world, *stage.robots(position, qpos)]
+    goals = overlay.goals(body.reset(rng, "task") for _ in range(_GOALS))
+    shapes = [*solids, *goals, _frame(overlay.low, overlay.high)]
+    title = f"{robot.task.name}: goal box and goals, in {robot.spec.frame} (m)"
+    if overlay.flat:
+        return scene_figure(overlay, [(title, shapes)])
+    # Show the whole cell, but not the far ends of a floor or of a room's walls.
+    drawn = merged(solid for solid in solids if solid.layer != "floor")
+    points = np.vstack([overlay.low, overlay.high, *(solid.points for solid in drawn)])
+    points = points.clip(overlay.low - overlay.extent, overlay.high + overlay.extent)
+    window = Overlay(points.min(axis=0), points.max(axis=0), robot.spec.goal_radius)
+    figure = scene_figure(window, [(title, shapes), ("from above", shapes)])
+    above = figure.axes[1]
+    above.view_init(elev=90, azim=0)  # type: ignore[attr-defined]
+    above.set(proj_type="ortho", zticks=[], zlabel="")
+    return figure
+
+
+def describe_arm(arm: Arm) -> str:
+    """What was derived rather than given, so that it can be checked or copied into the task."""
+    rig, spec = arm.rig, arm.spec
+    return "\n".join(
+        [
+            f"joints: {', '.join(arm.joints)}",
+            f"tool: {rig.chain.tool}",
+            f"reach {rig.reach:.2f} m; clearance {1000 * rig.margin:.0f} mm",
+            f"home: {(arm.home.round(3) + 0.0).tolist()}",
+            f"goal_box: {{low: {spec.goal_low}, high: {spec.goal_high}}}",
+        ]
+    )
+
+
+def _frame(low: np.ndarray, high: np.ndarray) -> Shape:
+    """The twelve edges of a box."""
+    corners = combinations(product((False, True), repeat=3), 2)
+    edges = [pair for pair in corners if np.not_equal(*pair).sum() == 1]
+    points = np.where(np.reshape(edges, (-1, 3)), high, low)
+    return Shape("goal box", "lines", COLOURS["goal"], cube(0), points=points)

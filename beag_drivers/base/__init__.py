@@ -1,5 +1,0 @@
-"""A wheeled base. A pose is x, y and yaw; a twist is the forward speed and the turn rate."""
-
-from beag_drivers.base.machine import BaseMachine
-
-__all__ = ["BaseMachine"]

@@ -1,0 +1,1 @@
+"""Serial arms. Joint arrays [n] are in the order of the run's joints."""

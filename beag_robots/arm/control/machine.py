@@ -1,0 +1,211 @@
+"""An arm as the pilot flies it: measurements in, the training's own command path, commands out."""
+
+import math
+
+import numpy as np
+
+from beag_robots.arm.control.joints import JointReader
+from beag_robots.arm.control.output import Output
+from beag_robots.arm.control.shaper import Command
+from beag_robots.arm.control.tracking import Stillness, Tracker
+from beag_robots.arm.matching import Match, driver_names, match
+from beag_robots.arm.setup import ArmSetup
+from beag_robots.piloting.machine import Finding, Machine, Sensed, Trouble
+from beag_robots.piloting.profile import ArmProfile
+
+_RESTING = 0.02  # of the speed in use, below which a command is at rest
+_HOLD_SECONDS = 0.2  # for a hold at the measured pose
+_TRAILING_SECONDS = 0.2  # that the arm may run behind its last command
+_COASTING_PERIODS = 1.5  # that a stopped arm gets to come to rest before its pose is taken
+_COASTING_RESOLUTIONS = 5
+
+
+class ArmMachine(Machine):
+    robot: ArmSetup
+    profile: ArmProfile
+
+    def __init__(self, arm: ArmSetup, profile: ArmProfile, output: Output) -> None:
+        super().__init__(arm, profile)
+        self._trained, self._output, self._period = arm, output, arm.spec.control_period
+        self._names = driver_names(arm, profile)
+        self.names = [self._names[joint] for joint in arm.joints]
+        """The driver's, in the run's order."""
+        self.root_frame = self._names[arm.description.root]
+        self.joints = JointReader(arm, self.names)
+        self._tracker = Tracker(profile, self.names, arm.limits.unit)
+        self._stillness = Stillness(profile.resolution * arm.limits.unit)
+        self._match: Match | None = None
+        self._adopted: Match | None = None
+        self._path, self._kinematics = arm.command_path(), arm.kinematics()
+        self._command: Command | None = None  # the last one sent, until it has played out
+        self._sent_at = self._rests_at = -math.inf
+        self._periods_braked = 0
+        self._rested: np.ndarray | None = None
+        self._hold_by: float | None = None
+        self._coasting = False
+        self.goal_note = "the goal's orientation is ignored"
+        if arm.rig.axis is not None:
+            self.goal_note += f"; the tool's axis is held along {arm.rig.axis.round(3).tolist()}"
+
+    def hear_description(self, urdf: str) -> None:
+        if self._match is None or urdf != self._match.urdf:
+            self._match = match(self._trained, self.profile, urdf)
+
+    def findings(self, now: float) -> list[Finding]:
+        found, topic = self._match, self.profile.robot_description
+        findings = [*self.signal_findings(), *(found.findings if found else [])]
+        if topic and not found:
+            findings.append(Finding("robot_description", False, f"nothing heard on {topic}"))
+        if problem := self.joints.problem(self.profile.state_timeout, now):
+            return [Finding("joint_states", False, problem), *findings]
+        problem = ((found and found.arm) or self._trained).pose_problem(self.joints.position)
+        if problem:
+            problem += "; jog it clear by hand"
+        elif not self._stillness.holds() or self._hold_by:
+            problem = "the arm is moving"
+        return [
+            Finding("joint_states", True, f"fresh for {', '.join(self.names)}"),
+            *findings,
+            Finding("pose", not problem, problem or "at rest, clear and within the limits"),
+        ]
+
+    def arm(self, now: float) -> None:
+        if (found := self._match) is not self._adopted and found and found.arm:
+            self.robot, self._adopted = found.arm, found
+            self._path, self._kinematics = self.robot.command_path(), self.robot.kinematics()
+        self._stand_at(self.joints.position)
+        self._coasting = False
+
+    def trouble(self, now: float) -> Trouble | None:
+        # First, since no hold may be made from a measurement that cannot be trusted.
+        if problem := self.joints.problem(self.profile.state_timeout, now):
+            return Trouble(f"joint_states: {problem}")
+        if self._match is not self._adopted:
+            return Trouble("robot_description changed")
+        measured = self._measured()
+        stalled = self._tracker.stalled(measured, now) if self._command else None
+        return self.stop_signal() or self._tracker.strayed(measured) or stalled
+
+    def look(self, now: float) -> Sensed | None:
+        if not np.isfinite(self.joints.position).all():
+            return None
+        measured = self._measured()
+        self._stillness.note(measured)
+        self._catch_up(now)
+        if self._command is None:
+            self._tracker.note(self._path.position, self._path.position)
+            if self._rested is None and now > self._rests_at and self._stillness.holds():
+                self._rested = measured
+        self._path.speed_scale = self.pace
+        observation = self._path.observe(measured, self.joints.velocity)
+        disabled = self._path.homing or self._tracker.in_doubt(now)
+        return Sensed(observation, self.robot.rig.chain.qpos(measured), disabled)
+
+    def drive(self, action: np.ndarray, arrived: bool, now: float) -> None:
+        self._catch_up(now)
+        measured = self._measured()
+        if self._rested is not None:
+            # Servos sag, so the last command is the better start, unless the arm has been nudged.
+            nudge = np.abs(measured - self._rested) / self.robot.limits.unit
+            if nudge.max() > 2 * self.profile.resolution:
+                self._stand_at(measured)
+        start = self._path.position
+        self._path.step(action, measured, lambda step: self._send(start, step, self._period, now))
+
+    def rest(self, now: float) -> None:
+        if (last := self._command) is None:
+            return
+        start, left = self._path.position, self._sent_at + self._period - now
+        if left > -self._period / 2:
+            self._send(start, self._path.brake(), self._period + max(left, 0), now)
+        else:  # the controller is already braking, so confirm where
+            ahead = max(self._rests_at - now, self._period)
+            self._send(start, _standing_at(last.stop), ahead, now)
+        assert self._command
+        self._path.seed(self._command.stop)
+        self._command = None
+
+    def halt(self, trouble: Trouble, now: float) -> None:
+        if not (trouble.stranded or (self._command and self._tracker.in_doubt(now))):
+            self.rest(now)
+        elif self._command or now < self._rests_at + _TRAILING_SECONDS:
+            # A paused controller keeps its trajectory, and would finish it on resuming. With
+            # none of ours left there is nothing to take back, and a hold would fight whoever moves.
+            self._output.forget()
+            self._command, self._hold_by = None, now + _COASTING_PERIODS * self._period
+
+    def flush(self, now: float) -> float | None:
+        if self._hold_by is not None:
+            if now < self._hold_by and not self._stillness.holds(1):
+                return self._hold_by
+            self._hold_here(now)
+            self._coasting = bool(self.stop_signal()) and not self._stillness.holds()
+        elif self._coasting and self._stillness.holds():
+            # A heavy arm brakes on past the hold, and on resuming would drive back to it.
+            self._coasting = False
+            past = np.abs(self._measured() - self._path.position) / self.robot.limits.unit
+            if self.stop_signal() and past.max() > _COASTING_RESOLUTIONS * self.profile.resolution:
+                self._hold_here(now)
+        return self._output.flush(now)
+
+    def is_at(self, goal: np.ndarray) -> bool:
+        measured = self._measured()
+        miss = np.linalg.norm(self._kinematics.tool(measured) - goal)
+        return bool(miss <= self.robot.spec.goal_radius) and self._path.is_aligned(measured)
+
+    def is_still(self, now: float) -> bool:
+        resting = np.abs(self._path.velocity) <= _RESTING * self.pace * self.robot.limits.speed
+        return bool(resting.all()) and self._stillness.holds()
+
+    def frame(self, name: str) -> np.ndarray | None:
+        """The driver's description comes first: it has the prefix, and the cell's other frames."""
+        q, ours = self.joints.position, self._trained.description
+        known = [(ours, self._trained.joints, ours.root)]
+        if self._match and self._match.live:
+            known.insert(0, (self._match.live, self.names, self.root_frame))
+        for description, joints, root in known:
+            if name in description.links:
+                frames = description.frames(dict(zip(joints, np.nan_to_num(q), strict=True)))
+                pose: np.ndarray = np.linalg.inv(frames.get(root, np.eye(4))) @ frames[name]
+                return pose
+        return None
+
+    def _measured(self) -> np.ndarray:
+        return self._path.unwrap(self.joints.position)
+
+    def _hold_here(self, now: float) -> None:
+        trusted = self.joints.problem(self.profile.state_timeout, now) is None
+        pose = self._measured() if trusted else self._path.position
+        self._stand_at(pose)
+        self._output.send(pose, _standing_at(pose), _HOLD_SECONDS, 1.0, now)
+        self._hold_by = None
+
+    def _stand_at(self, pose: np.ndarray) -> None:
+        self._output.forget()
+        self._path.seed(pose)
+        self._tracker.start(pose)
+        self._command, self._rested, self._rests_at = None, pose, -math.inf
+
+    def _send(self, start: np.ndarray, command: Command, ahead: float, now: float) -> None:
+        # Just after the slider drops, the command is still faster than that. Written at its own
+        # share, it asks for no more than the speed limit, whatever the slider does next.
+        share = float((np.abs(command.velocity) / self.robot.limits.speed).max())
+        self._output.send(start, command, ahead, min(max(self.scaling, share, 0.01), 1.0), now)
+        self._tracker.note(command.position, command.stop)
+        self._command, self._sent_at, self._periods_braked = command, now, 0
+        self._rests_at, self._rested = now + ahead + command.braking_time, None
+
+    def _catch_up(self, now: float) -> None:
+        """With no new command the controller has been braking. Keep the path in step with it."""
+        if self._command is None:
+            return
+        while self._periods_braked < (now - self._sent_at) / self._period - 1.5:
+            self._periods_braked += 1
+            if not self._path.brake().velocity.any():
+                self._path.seed(self._command.stop)
+                self._command = None
+                return
+
+
+def _standing_at(pose: np.ndarray) -> Command:
+    return Command(pose, np.zeros(len(pose)), pose, 0.0)

@@ -1,0 +1,215 @@
+"""A description and a tool, reduced to the joints we command and the shapes they carry."""
+
+import re
+from dataclasses import replace
+from itertools import compress, product
+
+import numpy as np
+
+from beag_core.errors import InputError, unknown
+from beag_robots.description.meshes import hull, outline
+from beag_robots.description.tree import (
+    Description,
+    Inertial,
+    Joint,
+    Link,
+    Pose,
+    Solid,
+    transformed,
+    vector,
+)
+
+MAX_JOINTS = 12
+TOOL = "beag_tool"
+"""The link added at the tool point."""
+
+_GRIPPER = re.compile(r"finger|jaw|knuckle|gripper(_joint)?\d*$", re.IGNORECASE)
+
+
+class Chain:
+    """`tree` is the description with the tool point added and the gripper made rigid.
+
+    The n commanded `joints` set all m moving ones: `qpos = coupling @ q + offset`.
+    """
+
+    def __init__(self, tree: Description, tool: str) -> None:
+        self.tree, self.tool = tree, tool
+        self.joints = [joint for joint in tree.joints.values() if joint.mimic is None]
+        self.names = [joint.name for joint in self.joints]
+        leaders = list(tree.leaders.values())
+        self.coupling = np.array(
+            [
+                [leader.multiplier * (leader.joint == name) for name in self.names]
+                for leader in leaders
+            ]
+        )
+        self.offset = np.array([leader.offset for leader in leaders])
+        self.low = np.array([joint.low for joint in self.joints])
+        self.high = np.array([joint.high for joint in self.joints])
+        self.speed = np.array([joint.speed for joint in self.joints])
+        for joint, (name, multiplier, offset) in zip(tree.joints.values(), leaders, strict=True):
+            if joint.mimic and multiplier and joint.low < joint.high:
+                index = self.names.index(name)
+                low, high = sorted((end - offset) / multiplier for end in (joint.low, joint.high))
+                self.low[index], self.high[index] = (
+                    max(self.low[index], low),
+                    min(self.high[index], high),
+                )
+                self.speed[index] = min(self.speed[index], joint.speed / abs(multiplier))
+        for name in compress(self.names, self.low >= self.high):
+            raise InputError(f"joint '{name}' has no range; widen it or make it fixed")
+        self.slides = np.array([joint.slides for joint in self.joints])
+
+    @classmethod
+    def of(
+        cls, description: Description, tool: str, point: Pose, shapes: list[Solid], payload: float
+    ) -> "Chain":
+        """`point` and `shapes` are posed in the frame of the link `tool`."""
+        on_path = [link.joint.name for link in description.path(tool) if link.joint]
+        commanded = {description.leaders[name].joint for name in on_path}
+        if not commanded:
+            raise InputError(f"tool: no joint moves '{tool}'; name a link at the end of the arm")
+        for name in filter(_GRIPPER.search, on_path):
+            raise InputError(
+                f"tool: the joint '{name}' looks like a gripper's, which is never commanded; "
+                "name a link before it, with a tool_offset"
+            )
+        if len(commanded) > MAX_JOINTS:
+            raise InputError(f"tool: more joints move '{tool}' than the limit of {MAX_JOINTS}")
+        if not any(description.links[name].shapes for name in _moved(description, commanded)):
+            raise InputError("no moving link has a shape to shield; add <collision> elements")
+        links = {link.name: link for link in _rigid_gripper(description, commanded)}
+        shapes = [*links[tool].shapes, *shapes, *_rod(point)]
+        links[tool] = replace(links[tool], shapes=tuple(shapes))
+        mass = Inertial(payload, Pose(), (payload * 1e-3,) * 3 + (0.0,) * 3) if payload else None
+        tip = Link(TOOL, tool, point, shapes=(Solid("sphere", size=(5e-4,)),), inertial=mass)
+        return cls(Description(description.name, [*links.values(), tip]), tool)
+
+    def narrowed(self, limits: dict[str, tuple[float, float]]) -> "Chain":
+        for name in limits.keys() - set(self.names):
+            raise InputError(unknown("joint", name, self.names))
+        links = []
+        for link in self.tree.links.values():
+            if (joint := link.joint) and joint.name in limits:
+                low, high = limits[joint.name]
+                joint = replace(joint, low=max(joint.low, low), high=min(joint.high, high))
+            links.append(replace(link, joint=joint))
+        return Chain(Description(self.tree.name, links), self.tool)
+
+    def calibrated(self, live: Description, names: dict[str, str]) -> "Chain":
+        """Our shapes on the axes and tool of `live`, within the tighter of both limits.
+
+        `names` gives the live name of each link or joint of ours that has another. Axes are
+        compared as lines in space at the zero pose, so the links' own frames need not agree.
+        """
+        root, tool = (names.get(name, name) for name in (self.tree.root, self.tool))
+        if tool not in live.links:
+            raise InputError(unknown("link", tool, live.links))
+        ours, theirs = self.tree.frames({}), live.frames({})
+        from_root = np.linalg.inv(theirs.get(root, np.eye(4)))
+        carriers = {link.joint.name: link.name for link in live.links.values() if link.joint}
+        links = []
+        for link in self.tree.links.values():
+            if joint := link.joint:
+                name = names.get(joint.name, joint.name)
+                if name not in carriers:
+                    raise InputError(unknown("joint", name, carriers))
+                local = np.linalg.inv(ours[link.name]) @ from_root @ theirs[carriers[name]]
+                link = replace(link, joint=_on_axis(joint, live.joints[name], local))
+            elif link.name == TOOL:
+                moved = np.linalg.inv(ours[self.tool]) @ from_root @ theirs[tool]
+                link = replace(link, origin=Pose.of(moved @ link.origin.matrix()))
+            links.append(link)
+        return Chain(Description(self.tree.name, links), self.tool)
+
+    def qpos(self, q: np.ndarray) -> np.ndarray:
+        qpos: np.ndarray = self.coupling @ q + self.offset
+        return qpos
+
+    def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Uniform poses [count, n] within the limits and within one turn."""
+        half = np.where(self.slides, np.inf, np.pi).clip(max=(self.high - self.low) / 2)
+        return self.middle + half * rng.uniform(-1, 1, (count, len(self.joints)))
+
+    @property
+    def middle(self) -> np.ndarray:
+        middle: np.ndarray = np.nan_to_num([self.low, self.high], posinf=0, neginf=0).mean(axis=0)
+        return middle
+
+
+def find_tool(description: Description, tool: str | None) -> str:
+    if tool is not None:
+        if tool not in description.links:
+            raise InputError(f"tool: {unknown('link', tool, description.links)}")
+        return tool
+    parents = {link.parent for link in description.links.values()}
+    tips = [name for name in _moved(description, set(description.joints)) if name not in parents]
+    choices = [name for name in description.links if name.endswith("tool0")] or tips
+    if len(choices) != 1:
+        raise InputError(f"tool: name the link that goes to goals, such as: {', '.join(choices)}")
+    return choices[0]
+
+
+def _moved(description: Description, leaders: set[str]) -> list[str]:
+    """The links that any of these joints, or one that mimics them, moves."""
+    moved: list[str] = []
+    for link in description.links.values():
+        if link.parent in moved or (
+            link.joint and description.leaders[link.joint.name].joint in leaders
+        ):
+            moved.append(link.name)
+    return moved
+
+
+def _rigid_gripper(description: Description, commanded: set[str]) -> list[Link]:
+    """Fix every joint that we do not command; what it moves becomes the hull of its travel."""
+    idle = {leader.joint for leader in description.leaders.values()} - commanded
+    links = dict(description.links)
+    for name in _moved(description, idle):
+        link, path = links[name], description.path(name)
+        own = [description.leaders[step.joint.name].joint for step in path if step.joint]
+        joints = [description.joints[leader] for leader in dict.fromkeys(own) if leader in idle]
+        count = max(2, min(17, int(300 ** (1 / len(joints)))))
+        travels = [np.linspace(*_travel(joint), 2 if joint.slides else count) for joint in joints]
+        branch = Description(name, [replace(step, joint=None) for step in path])
+        to_link = np.linalg.inv(branch.frames({})[name])
+        names = [joint.name for joint in joints]
+        moves = [
+            to_link @ description.frames(dict(zip(names, positions, strict=True)))[name]
+            for positions in (product(*travels) if link.shapes else ())
+        ]
+        shapes: tuple[Solid, ...] = ()
+        if link.shapes:
+            points = hull(np.vstack([outline(shape) for shape in link.shapes]))
+            swept = np.vstack([transformed(move, points) for move in moves])
+            shapes = (Solid("hull", points=hull(swept)),)
+        links[name] = replace(link, joint=None, shapes=shapes)
+    return list(links.values())
+
+
+def _travel(joint: Joint) -> tuple[float, float]:
+    return (joint.low, joint.high) if np.isfinite(joint.low) else (-np.pi, np.pi)
+
+
+def _rod(point: Pose) -> list[Solid]:
+    """Something must hold an offset tool point, even if no shape is attached for it."""
+    x, y, z = point.xyz
+    if (length := float(np.linalg.norm(point.xyz))) < 1e-3:
+        return []
+    rpy = (0.0, float(np.arccos(z / length)), float(np.arctan2(y, x)))
+    return [Solid("cylinder", Pose((x / 2, y / 2, z / 2), rpy), (0.003, length))]
+
+
+def _on_axis(ours: Joint, live: Joint, local: np.ndarray) -> Joint:
+    """`local` is the pose of the live joint's frame in the frame of ours."""
+    if ours.slides != live.slides:
+        raise InputError(f"joint '{live.name}' turns in one description and slides in the other")
+    axis, point = local[:3, :3] @ live.axis, local[:3, 3]
+    return replace(
+        ours,
+        axis=vector(axis),
+        anchor=vector(point - axis * (axis @ point)),
+        low=max(ours.low, live.low),
+        high=min(ours.high, live.high),
+        speed=min(ours.speed, live.speed),
+    )

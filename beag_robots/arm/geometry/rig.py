@@ -1,0 +1,78 @@
+"""An arm standing in a cell: its model, limits and clearances, before any goal or home."""
+
+from functools import cached_property
+
+import numpy as np
+
+from beag_robots.arm.control.shaper import Limits
+from beag_robots.arm.geometry.cell import Cell
+from beag_robots.arm.geometry.chain import Chain
+from beag_robots.arm.geometry.clearance import Clearance
+from beag_robots.arm.geometry.kinematics import Kinematics
+from beag_robots.arm.geometry.model import Blueprint, owner, tune_servos
+from beag_robots.arm.geometry.pairs import find_pairs
+from beag_robots.arm.options import ArmOptions
+
+CLEARANCE = 0.015
+"""The default, as a share of the reach."""
+
+_HORIZON = 0.12  # of the reach, beyond the margin, within which an obstacle is near
+
+
+class Rig:
+    def __init__(
+        self,
+        chain: Chain,
+        cell: Cell,
+        options: ArmOptions,
+        axis: np.ndarray | None,
+        axis_tolerance: float,
+        reach: float | None = None,
+    ) -> None:
+        """`axis` [3] is where the tool's z must point. `reach` keeps a trained arm's scale."""
+        self.chain, self.cell, self.axis, self.axis_tolerance = chain, cell, axis, axis_tolerance
+        self.limits = Limits.of(chain, options.max_speed, options.max_acceleration)
+        blueprint = Blueprint(chain, cell)
+        self.model = blueprint.compile()
+        self.reach = reach or self._reach()
+        """Metres from the first joint's axis to the tool point at full stretch, to 1 cm."""
+        self.margin = options.clearance or CLEARANCE * self.reach
+        self.pairs = find_pairs(self.model, chain, self.margin, options.ignore_collisions)
+        self.horizon = self.pairs.margin * (1 + _HORIZON * self.reach / self.margin)
+        self.model = blueprint.compile(self.pairs.geoms)
+        tune_servos(self.model, chain, self.limits.acceleration)
+
+    def kinematics(self) -> Kinematics:
+        return Kinematics(self.model, self.chain)
+
+    def clearance(self, horizon: np.ndarray | None = None) -> Clearance:
+        return Clearance(
+            self.kinematics(), self.pairs, self.horizon if horizon is None else horizon
+        )
+
+    def pose_problem(self, q: np.ndarray) -> str | None:
+        """Why the arm cannot start from `q`: a joint past its limit, or something touching."""
+        chain, slack = self.chain, 0.01 * self.limits.unit
+        for joint in np.flatnonzero(~((q >= chain.low - slack) & (q <= chain.high + slack))):
+            span = f"{chain.low[joint]:.3f} to {chain.high[joint]:.3f}"
+            return f"{chain.names[joint]} is at {q[joint]:.3f}, outside {span}"
+        near = self.clearance().near(q)
+        if near.distance.min(initial=1) > 1e-3:
+            return None
+        first, second = self.pairs.geoms[near.pair[near.distance.argmin()]]
+        return f"{owner(self.model, second)} touches {owner(self.model, first)}"
+
+    @cached_property
+    def tool_cloud(self) -> np.ndarray:
+        """Tool points [S, 3] of poses drawn from the whole range, collisions ignored."""
+        kinematics = self.kinematics()
+        return np.array(
+            [kinematics.tool(q) for q in self.chain.sample(np.random.default_rng(0), 2000)]
+        )
+
+    def _reach(self) -> float:
+        kinematics = self.kinematics()
+        kinematics.move(self.chain.middle)
+        offsets = self.tool_cloud - kinematics.data.xanchor[0]
+        across = np.linalg.norm(np.cross(offsets, kinematics.data.xaxis[0]), axis=1).max()
+        return max(round(float(max(across, np.ptp(offsets, axis=0).max() / 2)), 2), 0.05)

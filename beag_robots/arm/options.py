@@ -1,0 +1,73 @@
+"""What a task file may say about an arm, under `robot:`."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator, model_validator
+
+from beag_core.settings import RelativePath, Settings
+from beag_robots.obstacles import Box, Cylinder, Mesh
+from beag_robots.task import MAX_OBSTACLES
+
+Offset = Annotated[float, Field(ge=-10, le=10)]
+
+
+class Shapes(Settings):
+    boxes: list[Box] = Field([], max_length=MAX_OBSTACLES)
+    cylinders: list[Cylinder] = Field([], max_length=MAX_OBSTACLES)
+    meshes: list[Mesh] = Field([], max_length=MAX_OBSTACLES)
+
+
+class ArmOptions(Settings):
+    name: str | None = None
+    """`ur5e` for the built-in arm. With a file: what to call the arm."""
+    urdf: str | None = None
+    """A URDF or xacro file, as a path or a `package://` address."""
+    mjcf: str | None = None
+    """An MJCF file."""
+    args: dict[str, str] = {}
+    """Xacro arguments."""
+    packages: dict[str, RelativePath] = {}
+    """Folders of packages that are neither around the file nor in a sourced workspace."""
+    tool: str | None = None
+    """The link (in MJCF: body or site) that goes to goals. Unset: `tool0`, or the only tip."""
+    tool_offset: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
+    """The tool point in that link's frame, in metres."""
+    tool_rpy: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """Turns the tool's frame, whose z axis `tool_axis` is about."""
+    payload: float = Field(0.0, ge=0, le=10_000)
+    """Kilograms carried at the tool point."""
+    attached: Shapes = Field(default_factory=Shapes)
+    """`boxes`, `cylinders` and `meshes` fixed to the tool link, posed in its frame."""
+    home: list[float] | dict[str, float] | None = None
+    """The posture the arm prefers, in joint order or by name. Unset: one is found."""
+    joint_limits: dict[str, tuple[float, float]] = {}
+    """Narrower position limits, by joint name."""
+    max_speed: float = Field(0.8, ge=0.01, le=2.0)
+    """Radians per second for each joint, or the description's limit if that is lower."""
+    max_acceleration: float = Field(5.0, ge=0.1, le=50.0)
+    """Radians per second squared for each joint."""
+    clearance: float | None = Field(None, ge=0.002, le=0.5)
+    """Metres that the shield keeps round every link. Unset: 1.5% of the arm's reach."""
+    ignore_collisions: list[tuple[str, str]] = []
+    """Pairs of links that may overlap, beyond those found to overlap at rest."""
+
+    @field_validator("args", mode="before")
+    @classmethod
+    def _as_text(cls, args: Any) -> Any:
+        if not isinstance(args, dict):
+            return args
+        return {
+            name: str(value).lower() if isinstance(value, bool) else str(value)
+            for name, value in args.items()
+            if value is not None
+        }
+
+    @model_validator(mode="after")
+    def _one_source(self) -> "ArmOptions":
+        if self.urdf is not None and self.mjcf is not None:
+            raise ValueError("give either urdf or mjcf, not both")
+        if self.urdf is None and self.mjcf is None and self.name != "ur5e":
+            raise ValueError("needs the path of a file as urdf or mjcf")
+        if self.args and not (self.urdf or "").endswith(".xacro"):
+            raise ValueError("args are for a urdf whose name ends in .xacro")
+        return self

@@ -1,0 +1,1 @@
+"""The floor that a ground robot moves on: mazes, maps and where a body fits."""

@@ -1,0 +1,94 @@
+"""A task's world as a ground robot meets it: start, goals and where it can go."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from beag_core.errors import InputError
+from beag_robots.floor.floor_plan import FloorPlan
+from beag_robots.floor.map_plan import map_plan
+from beag_robots.floor.maze import maze_plan
+from beag_robots.task import Task
+
+
+class Floor:
+    """Checks the task's start and goals against the walls, for a robot of `radius` metres."""
+
+    def __init__(self, task: Task, radius: float) -> None:
+        self.plan = _floor_plan(task)
+        self.radius = radius
+        self._is_maze = task.world.maze is not None
+        start = self.plan.start
+        if not self.plan.at(self.plan.free, start):
+            raise InputError(f"start: {start.tolist()} is inside a wall or outside the world")
+        self.free = self.plan.reachable(0.0)
+        self.reachable = self.plan.reachable(radius)
+        if not self.reachable.any():
+            raise self.cramped_start()
+        self.low, self.high = self.plan.bounds(self.free)
+        if task.goal_box is not None:
+            self.low, self.high = _planar("goal_box", [task.goal_box.low, task.goal_box.high])
+        for goal in self.plan.goals:
+            if problem := self.goal_problem(goal):
+                raise InputError(f"goals: {goal.tolist()} is {problem}")
+
+    def goal_problem(self, goal: np.ndarray) -> str | None:
+        if not self.plan.at(self.plan.free, goal):
+            return "inside a wall or outside the world"
+        if not self.plan.at(self.free, goal):
+            return "walled off from the start"
+        if np.any((goal < self.low) | (goal > self.high)):
+            return "outside the goal box"
+        return None
+
+    def reachable_near(self, goal: np.ndarray, tolerance: float) -> np.ndarray:
+        """[P, 2] reachable pixels within `tolerance` of `goal` or under it, nearest first."""
+        plan = self.plan
+        reach, under = int(tolerance / plan.resolution) + 1, np.array(plan.pixel(goal))
+        low, high = np.maximum(under - reach, 0), under + reach + 1
+        pixels = np.argwhere(self.reachable[low[0] : high[0], low[1] : high[1]]) + low
+        gaps = np.linalg.norm(plan.point(*(pixels.T + 0.5)) - goal, axis=1)
+        near = (gaps <= tolerance) | (pixels == under).all(axis=1)
+        found: np.ndarray = pixels[near][gaps[near].argsort()]
+        return found
+
+    def cramped_start(self) -> InputError:
+        return InputError(
+            f"start: {self.plan.start.tolist()} is too near a wall; the robot needs "
+            f"{self.radius:g} m around it"
+        )
+
+    def longest_route(self) -> float:
+        """Metres along the axes to a maze's furthest goal, or else to the furthest place."""
+        if not self._is_maze:
+            # A map's free space leaks through gaps that no robot fits, and has millions of pixels.
+            coarse = self.plan.coarsened(self.reachable)
+            return float(coarse.route_lengths(coarse.free)[coarse.free].max())
+        lengths = self.plan.route_lengths(self.free)
+        if len(self.plan.goals):
+            return float(lengths[self.plan.pixel(self.plan.goals)].max())
+        return float(lengths[self.free].max())
+
+
+def _floor_plan(task: Task) -> FloorPlan:
+    world = task.world
+    for key in ("boxes", "cylinders", "meshes"):
+        if getattr(world, key):
+            raise InputError(f"world.{key}: only an arm's cell takes these; draw walls instead")
+    if task.tool_axis is not None:
+        raise InputError("tool_axis: only arms have a tool")
+    start = None if task.start is None else _planar("start", [task.start])[0]
+    if world.map is not None:
+        plan = map_plan(world.map, start)
+    elif world.maze is not None:
+        plan = maze_plan(world.maze, world.cell)
+        plan = plan if start is None else replace(plan, start=start)
+    else:
+        raise InputError("world: a ground robot needs a maze or a map; rows go after 'maze: |'")
+    return replace(plan, goals=_planar("goals", task.goals)) if task.goals else plan
+
+
+def _planar(key: str, points: list[list[float]]) -> np.ndarray:
+    if any(len(point) != 2 for point in points):
+        raise InputError(f"{key}: a ground robot's points are [x, y]")
+    return np.array(points)

@@ -1,0 +1,112 @@
+"""Nav2 maps: a YAML file and an image, read by map_server's rules. Only free space is open."""
+
+import warnings
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from PIL import Image
+from pydantic import Field, field_validator, model_validator
+
+from beag_core.errors import InputError
+from beag_core.settings import RelativePath, Settings, Share, validate
+from beag_core.storage import make_folder, read_bytes, write_bytes
+from beag_core.yaml_io import dump_yaml, load_yaml
+from beag_robots.obstacles import MAX_EXTENT
+
+MAX_PIXELS = 25_000_000
+
+_FORMATS = ("PPM", "PNG", "BMP")  # Pillow's PPM reader is also its PGM reader
+_SAVED_UNKNOWN = 1 - 205 / 255  # the occupancy of the grey that map savers write for unknown
+
+
+class MapFile(Settings):
+    image: RelativePath
+    resolution: float = Field(ge=0.001)
+    """Metres per pixel."""
+    origin: tuple[float, float, float]
+    """x, y and yaw of the image's lower-left corner."""
+    negate: bool
+    occupied_thresh: Share
+    free_thresh: Share
+    mode: Literal["trinary", "scale", "raw"] = "trinary"
+
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _any_case(cls, mode: Any) -> Any:
+        return str(mode).lower()
+
+    @field_validator("origin")
+    @classmethod
+    def _near_zero(cls, origin: tuple[float, ...]) -> tuple[float, ...]:
+        if max(map(abs, origin[:2])) > MAX_EXTENT:
+            raise ValueError(f"further from zero than the limit of {MAX_EXTENT:,.0f} m; shift it")
+        return origin
+
+    @model_validator(mode="after")
+    def _thresholds_in_order(self) -> "MapFile":
+        if self.free_thresh > self.occupied_thresh:
+            raise ValueError("free_thresh must not exceed occupied_thresh")
+        return self
+
+
+def load_map_file(path: Path) -> MapFile:
+    """map_server skips the keys that other tools add. So do we, unless one looks misspelt."""
+    content = {
+        key: value
+        for key, value in load_yaml(path).items()
+        if get_close_matches(str(key).lower(), MapFile.model_fields, cutoff=0.75)
+    }
+    return validate(MapFile, content, str(path), path.parent)
+
+
+def free_space(file: MapFile) -> np.ndarray:
+    """[rows, columns] bool, with row 0 the lowest. Occupied and unknown pixels are not free."""
+    shade, opaque = _read_image(file.image)
+    if max(shade.shape) * file.resolution > MAX_EXTENT:
+        raise InputError(
+            f"{file.image}: at a resolution of {file.resolution:g} the map is wider than the "
+            f"limit of {MAX_EXTENT:,.0f} m"
+        )
+    if file.mode == "raw":
+        free = np.rint(255 * shade) / 100 <= file.free_thresh
+    else:
+        occupancy = shade if file.negate else 1 - shade
+        free = (occupancy <= file.free_thresh) & (occupancy < file.occupied_thresh)
+        free &= np.abs(occupancy - _SAVED_UNKNOWN) > 0.5 / 255
+    return np.flipud(free & opaque)
+
+
+def bundle_map(path: Path, folder: Path) -> str:
+    """Copy a map into `folder`, and return the copy's path from there."""
+    file = load_map_file(path)
+    image = f"image{file.image.suffix}"
+    own = make_folder(folder / "map")
+    write_bytes(own / image, read_bytes(file.image))
+    write_bytes(
+        own / "map.yaml", dump_yaml(file.model_dump(mode="json") | {"image": image}).encode()
+    )
+    return "map/map.yaml"
+
+
+def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray | bool]:
+    """Each pixel's brightness from 0 to 1, and whether it is opaque."""
+    too_large = InputError(f"{path}: larger than the limit of {MAX_PIXELS:,} pixels; crop it")
+    try:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(path, formats=_FORMATS) as image,
+        ):
+            if image.width * image.height > MAX_PIXELS:
+                raise too_large
+            if image.mode.startswith("I"):
+                return np.asarray(image) / 65535, True
+            channels = np.asarray(image.convert("RGBA"))
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError) as error:
+        cause = getattr(error, "strerror", None) or "damaged, or not a PGM, PNG or BMP image"
+        raise InputError(f"image {path}: {cause}") from None
+    red, green, blue, alpha = np.moveaxis(channels, -1, 0)
+    return (red.astype(np.uint16) + green + blue) / (3 * 255), alpha == 255

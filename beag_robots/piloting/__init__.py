@@ -1,0 +1,1 @@
+"""Arming and watchdogs, alike for every kind of robot. A `Pilot` flies one `Machine`."""

@@ -1,0 +1,170 @@
+"""Profiles: the topics and habits of a robot's driver. Built-in ones are YAML files too."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from beag_core.errors import InputError, unknown
+from beag_core.paths import user_path
+from beag_core.settings import Settings, merge, validate
+from beag_core.yaml_io import load_yaml
+
+BUILT_IN_FOLDER = Path(__file__).parents[1] / "profiles"
+TF = "tf"
+"""As `pose_topic`: look the pose up in tf."""
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+Topic = Annotated[str, Field(pattern=rf"^/?{_NAME}(/{_NAME})*$", max_length=90)]
+Seconds = Annotated[float, Field(ge=0.01, le=30)]
+Speed = Annotated[float, Field(ge=0.01, le=1)]
+
+
+class Signal(Settings):
+    """A topic on which the driver says whether the robot may move."""
+
+    topic: Topic
+    type: str = Field(pattern=rf"^{_NAME}/msg/{_NAME}$")
+    """Such as `std_msgs/msg/Bool`. If it is not installed, the signal is skipped."""
+    field: str = Field("data", pattern=rf"^{_NAME}$")
+    running: list[bool | int] = Field(min_length=1)
+    """The values of `field` at which the robot may move."""
+    latched: bool = False
+    """The driver publishes it on changes only, transient-local."""
+
+
+class Profile(Settings):
+    speed: Speed = 0.25
+    """The share of the trained speed to use."""
+    robot_description: Topic | None = "robot_description"
+    """Where the driver's URDF is. An arm with null here is trusted to be the trained one."""
+    signals: list[Signal] = Field([], max_length=20)
+    """Stop signals: `topic`, `type`, `field`, its `running` values, and `latched`."""
+    state_timeout: Seconds = 0.1
+    """Seconds of age, by their stamps, at which measurements are stale."""
+    answer_timeout: Seconds = 0.09
+    """Seconds that planner and policy may take, or that the bridge itself may run late."""
+    stall_timeout: Seconds = 0.25
+    """Seconds that the robot may stand still while it is commanded to move."""
+    goal_timeout: PositiveFloat | None = None
+    """Seconds at full speed after which a goal is unreachable. Unset: three training episodes."""
+
+    def confined(self) -> Any:
+        """With every topic relative, so that none leaves a simulation's namespace."""
+        content = self.model_dump()
+        for values in (content, *content["signals"]):
+            for key in values.keys() & _TOPIC_KEYS:
+                values[key] = values[key] and values[key].lstrip("/")
+        return self.model_validate(content)
+
+
+class ArmProfile(Profile):
+    kind: Literal["arm"] = "arm"
+    joints: list[str] | None = None
+    """The controller's joints in its own order, without the prefix. Unset: the run's."""
+    prefix: str = ""
+    """What the driver puts before every joint and link name."""
+    controller: Topic = "joint_trajectory_controller"
+    """The trajectory controller's name."""
+    forward_controller: Topic = "forward_position_controller"
+    """The forward position controller's name."""
+    output: Literal["trajectory", "forward"] = "trajectory"
+    """Which of the two controllers to command."""
+    rate: float = Field(100, ge=20, le=1_000)
+    """Hertz of the driver's control loop. Forward positions are sent this often."""
+    catch_up: float = Field(0.3, ge=0.1, le=1)
+    """The share of a period in which a trajectory rejoins the commanded way. At 1, position servos
+    ripple at the command rate; below it, an effort controller gets kicks."""
+    joint_states: Topic = "joint_states"
+    """Where the arm's JointState is."""
+    speed_scaling: Topic | None = None
+    """A Float64 from 0 to 100, by which the trajectory controller also slows its own clock."""
+    tool_tolerance: float = Field(0.01, gt=0, le=0.1)
+    """Metres by which the live description may place the tool differently."""
+    tracking_tolerance: float = Field(0.05, ge=0.005, le=0.15)
+    """Radians by which a joint may go where it was not sent. It must cover the servos' sag."""
+    resolution: float = Field(0.002, ge=1e-4, le=0.02)
+    """Radians of change in a measurement that count as motion, not noise."""
+
+    @property
+    def active_controller(self) -> str:
+        return self.controller if self.output == "trajectory" else self.forward_controller
+
+    @property
+    def command_topic(self) -> str:
+        topic = "joint_trajectory" if self.output == "trajectory" else "commands"
+        return f"{self.active_controller}/{topic}"
+
+    @model_validator(mode="after")
+    def _distinct_joints(self) -> "ArmProfile":
+        if self.joints and len(set(self.joints)) < len(self.joints):
+            raise ValueError("joints: a name appears twice; keep one")
+        return self
+
+
+class BaseProfile(Profile):
+    kind: Literal["base"] = "base"
+    speed: Speed = 0.5
+    """The share of the trained speed to use."""
+    state_timeout: Seconds = 0.5
+    """Seconds of age, by their stamps, at which odometry or a scan is stale."""
+    answer_timeout: Seconds = 0.15
+    """Seconds that planner and policy may take, or that the bridge itself may run late."""
+    stall_timeout: Seconds = 0.6
+    """Seconds that the base may stand still while it is commanded to move."""
+    cmd_vel: Topic = "cmd_vel"
+    """Where twists go."""
+    stamped: bool = False
+    """Send TwistStamped, not Twist."""
+    odom: Topic = "odom"
+    """Where the base's Odometry is."""
+    scan: Topic = "scan"
+    """Where its LaserScan is."""
+    scan_mount: tuple[float, float, float] | None = None
+    """The scanner's x, y and yaw on the base. Unset: from `robot_description` or tf."""
+    pose_topic: Topic | None = "amcl_pose"
+    """The localiser's pose in the map frame, or `tf`. Null: odometry starts at the map's origin."""
+    pose_type: Literal["PoseWithCovarianceStamped", "PoseStamped", "Odometry"] = (
+        "PoseWithCovarianceStamped"
+    )
+    """The message type on `pose_topic`: that, PoseStamped or Odometry."""
+    fix_distance: PositiveFloat = 1.5
+    """Metres that the base may drive on odometry alone, before its localiser counts as dead."""
+
+    @property
+    def command_topic(self) -> str:
+        return self.cmd_vel
+
+
+_TOPIC_KEYS = {
+    *("topic", "robot_description", "controller", "forward_controller", "joint_states"),
+    *("speed_scaling", "cmd_vel", "odom", "scan", "pose_topic"),
+}
+_KINDS: dict[str, type[ArmProfile] | type[BaseProfile]] = {"arm": ArmProfile, "base": BaseProfile}
+
+
+def built_in_profiles() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.yaml"))}
+
+
+def load_profile(
+    name_or_path: str, changes: dict[str, Any] | None = None
+) -> ArmProfile | BaseProfile:
+    """A built-in profile or a file. With `based_on: NAME`, a file holds only what differs."""
+    built_in = built_in_profiles()
+    path = built_in.get(name_or_path) or user_path(name_or_path)
+    if not path.is_file() and not path.suffix:
+        raise InputError(f"{unknown('profile', name_or_path, built_in)}; or give a YAML file")
+    content = load_yaml(path)
+    if "based_on" in content:
+        if (name := str(content.pop("based_on"))) not in built_in:
+            raise InputError(f"{path}: based_on: {unknown('profile', name, built_in)}")
+        content = merge(load_yaml(built_in[name]), content)
+    if (kind := str(content.get("kind", "arm"))) not in _KINDS:
+        raise InputError(f"{path}: kind: {unknown('kind', kind, _KINDS)}")
+    for key in content.keys() - _KINDS[kind].model_fields.keys():
+        if "kind" not in content and key in BaseProfile.model_fields:
+            raise InputError(f"{path}: {key} is a base's key; add 'based_on: diff_drive'")
+        raise InputError(f"{path}: {unknown('key', key, ['based_on', *_KINDS[kind].model_fields])}")
+    profile: Any = validate(_KINDS[kind], merge(content, changes or {}), str(path))
+    return profile

@@ -1,0 +1,38 @@
+"""A robot as it stands in a task's world, which needs no simulator."""
+
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from beag_core.spec import RobotSpec
+from beag_robots.floor.nav2_map import bundle_map
+from beag_robots.task import Task
+
+
+class RobotSetup:
+    """Built from a task and the folder of its file.
+
+    The constructor validates the task and raises InputError as `key: cause and remedy`.
+    """
+
+    task: Task
+    spec: RobotSpec
+    episode_steps: int
+    model: mujoco.MjModel | None = None
+    """Robot and world together; None where there is no model to show."""
+
+    def goal_problem(self, goal: np.ndarray) -> str | None:
+        """Why geometry rules out `goal` [k], or None. Never shown to the planner."""
+        if np.all((goal >= self.spec.goal_low) & (goal <= self.spec.goal_high)):
+            return None
+        return f"outside the goal box {self.spec.goal_low} to {self.spec.goal_high}"
+
+    def bundle(self, folder: Path) -> dict[str, Any]:
+        """Copy the files that the task names into `folder`; return the task with paths
+        relative to it."""
+        task = self.task.model_dump(mode="json", exclude_defaults=True)
+        if self.task.world.map is not None:
+            task["world"]["map"] = bundle_map(self.task.world.map, folder)
+        return task

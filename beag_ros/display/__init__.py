@@ -1,0 +1,1 @@
+"""The display node, which turns snapshots into markers for RViz and the browser viewer."""

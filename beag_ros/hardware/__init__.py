@@ -1,0 +1,1 @@
+"""The bridge to a real driver: thin adapters between its topics and the pilot."""

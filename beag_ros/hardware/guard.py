@@ -1,0 +1,64 @@
+"""A base keeps its last twist, on some drivers for ever. If its bridge dies, this sends zero."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.duration import Duration
+from rclpy.node import Node
+from std_msgs.msg import Bool
+
+from beag_robots.piloting.profile import BaseProfile
+from beag_ros import topics
+from beag_ros.hardware.clock import Clock
+from beag_ros.node import BeagNode
+from beag_ros.taps import Tap
+
+MOVING = "moving"
+"""The bridge's private word on each twist that it sends."""
+
+_LOOKING_SECONDS = 0.05
+
+
+def twist_message(node: Node, speeds: Iterable[float], stamped: bool, frame: str = "") -> Any:
+    twist = Twist()
+    twist.linear.x, twist.angular.z = map(float, speeds)
+    if not stamped:
+        return twist
+    message = TwistStamped(twist=twist)
+    message.header.stamp, message.header.frame_id = node.get_clock().now().to_msg(), frame
+    return message
+
+
+class Guard:
+    def __init__(self, node: BeagNode, profile: BaseProfile, period: float) -> None:
+        self._node, self._stamped, self._clock = node, profile.stamped, Clock(node)
+        self._timeout = period + profile.answer_timeout + _LOOKING_SECONDS
+        kind = TwistStamped if profile.stamped else Twist
+        self._commands = node.create_publisher(kind, profile.cmd_vel, topics.EVENTS)
+        self._words = Tap(node, Bool, node.private(MOVING), topics.LATCHED)
+        self._moving, self._heard_at = False, 0.0
+
+    def run(self) -> int:
+        try:
+            while self._moving or not self._node.stopping.is_set():
+                self._words.wait(_LOOKING_SECONDS)
+                self._listen()
+                silent = self._clock.now() - self._heard_at > self._timeout
+                if silent or self._clock.problem(self._timeout):
+                    self._stop()
+        finally:
+            self._listen()
+            self._stop()
+        return 0
+
+    def _listen(self) -> None:
+        for word in self._words.pending():
+            self._moving, self._heard_at = word.data, self._clock.now()
+
+    def _stop(self) -> None:
+        if self._moving:
+            self._commands.publish(twist_message(self._node, (0, 0), self._stamped))
+            self._moving = False
+            self._node.get_logger().error("the bridge left the base moving; sent zero velocity")
+            self._commands.wait_for_all_acked(Duration(seconds=0.5))

@@ -1,0 +1,112 @@
+"""What every driver's topics have in common. A wiring feeds one machine and sends its commands."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from std_msgs.msg import String
+
+from beag_core.errors import InputError
+from beag_robots.piloting.machine import Finding, Machine
+from beag_robots.piloting.profile import ArmProfile, BaseProfile, Signal
+from beag_ros import topics
+from beag_ros.hardware.clock import Clock
+from beag_ros.hardware.frames import Tf
+from beag_ros.taps import Tap
+
+STATES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""Deep enough for a whole period, so that a gripper's message never displaces the arm's."""
+COMMANDS = QoSProfile(depth=1)
+"""Reliable and volatile: an old command must reach no controller that starts later."""
+
+
+class Wiring:
+    """Unless `commanding`, it has no publisher on the command topic at all."""
+
+    machine: Machine
+    states: Tap
+    """The robot's fastest measurement."""
+
+    def __init__(
+        self, node: Node, profile: ArmProfile | BaseProfile, command_type: type, commanding: bool
+    ) -> None:
+        self._node, self._profile, self._command_type = node, profile, command_type
+        self.clock, self.tf = Clock(node), Tf(node)
+        self.worker = ThreadPoolExecutor(1)
+        """For slow work, which must delay neither the control loop nor the `stop` service."""
+        self.now = self.measured_at = self.published_at = 0.0
+        """The time of the last `read`, of the newest message on `states`, and of our last one."""
+        topic = profile.command_topic
+        self.commands = node.create_publisher(command_type, topic, COMMANDS) if commanding else None
+        self._inputs: list[tuple[Tap, Callable[[Any], None]]] = []
+        self._describing: Future[None] | None = None
+        self._skipped: list[Finding] = []
+        if profile.robot_description:
+            self._listen(String, profile.robot_description, topics.LATCHED, self._on_description)
+        for signal in profile.signals:
+            self._listen_for(signal)
+
+    def read(self) -> float:
+        """Hand the machine all that has come in. Returns the time."""
+        self.now = self.clock.now()
+        for tap, callback in self._inputs:
+            for message in tap.pending():
+                callback(message)
+        if self._describing and self._describing.done():
+            self._describing.result()
+        return self.now
+
+    def findings(self) -> list[Finding]:
+        """What only the ROS graph can tell."""
+        topic = self._node.resolve_topic_name(self._profile.command_topic)
+        listeners = self._node.get_subscriptions_info_by_topic(topic)
+        taken = sorted({listener.topic_type.split("/")[-1] for listener in listeners})
+        sent, text = self._command_type.__name__, "nothing listens; is the controller loaded?"
+        if taken:
+            text = f"beag sends {sent}, and the driver takes {' or '.join(taken)}"
+        findings = [Finding(topic, sent in taken, text), *self._skipped]
+        if problem := self.clock.problem(self._profile.state_timeout):
+            findings.insert(0, Finding("clock", False, problem))
+        return findings
+
+    def locate(self, point: np.ndarray, frame: str) -> np.ndarray | None:
+        """`point` [3] of `frame` in the run's frame, or None if nobody knows `frame`."""
+        pose = self.machine.frame(frame) if frame else np.eye(4)
+        pose = self.tf.pose(frame, self.machine.root_frame) if pose is None else pose
+        return None if pose is None else pose[:3, :3] @ point + pose[:3, 3]
+
+    def _listen(
+        self, kind: type, topic: str, qos: QoSProfile, callback: Callable[[Any], None]
+    ) -> Tap:
+        self._inputs.append((Tap(self._node, kind, topic, qos), callback))
+        return self._inputs[-1][0]
+
+    def _listen_for(self, signal: Signal) -> None:
+        package, _, name = signal.type.split("/")
+        try:
+            kind = resolve_name(f"{package}.msg:{name}")
+        except (ImportError, AttributeError):
+            text = f"skipped, since {signal.type} is not installed; a stop still shows as a stall"
+            self._skipped.append(Finding(signal.topic, True, text))
+            self._node.get_logger().info(f"{signal.topic}: {text}")
+            return
+        if not hasattr(kind, signal.field):
+            raise InputError(f"profile: signals: {signal.type} has no field '{signal.field}'")
+        self._listen(
+            kind,
+            signal.topic,
+            topics.LATCHED_HISTORY if signal.latched else topics.SENSOR,
+            lambda message: self.machine.hear_signal(signal.topic, getattr(message, signal.field)),
+        )
+
+    def _on_description(self, message: String) -> None:
+        self._describing = self.worker.submit(self.machine.hear_description, message.data)
+
+    def _publish(self, message: Any) -> None:
+        if self.commands:
+            self.commands.publish(message)
+        self.published_at = self.clock.now()
