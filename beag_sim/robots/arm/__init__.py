@@ -38,14 +38,13 @@ For a simulated driver, `arm.plant()` is the machine behind a controller, and
 `write_urdf(arm.description)` is its `robot_description`.
 """
 
-from beag_robots.arm.robot import Arm
-
 from beag_robots.arm.control.command import CommandPath
 from beag_robots.arm.control.shaper import Command, Limits
 from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.description.tree import Description
 from beag_robots.description.urdf import read_urdf, write_urdf
 from beag_sim.robots.arm.plant import Plant
+from beag_sim.robots.arm.robot import Arm
 
 __all__ = [
     "Arm",

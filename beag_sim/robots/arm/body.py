@@ -10,7 +10,7 @@ from beag_robots.arm.geometry.model import TIMESTEP
 from beag_sim.robots.base import GoalMode, MujocoBody, Reading
 
 if TYPE_CHECKING:
-    from beag_robots.arm.robot import Arm
+    from beag_sim.robots.arm.robot import Arm
 
 MAX_DELAY = 0.06
 """Seconds from a command to the servos."""
