@@ -10,8 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from beag_core.errors import BeagError, InputError
-
-FORMAT_VERSION = 1
+from beag_core.migrations import STEPS
 
 State = dict[str, Any]
 """Nested string-keyed dicts whose leaves are numpy arrays or JSON values."""
@@ -61,19 +60,35 @@ def read_bytes(path: Path) -> bytes:
 
 def stamp(kind: str) -> dict[str, Any]:
     """The keys that mark a stored file as ours."""
-    return {"kind": f"beag.{kind}", "format": FORMAT_VERSION}
+    return {"kind": f"beag.{kind}", "format": 1 + len(STEPS.get(kind, []))}
 
 
 def unstamp(content: Any, kind: str, source: object) -> dict[str, Any]:
-    """Refuse a foreign or newer file by name; return its content without the stamp."""
+    """Refuse a foreign or newer file by name; return its content, in today's format, unstamped."""
+    stored = _format_of(content, kind, source)
+    rest = {key: value for key, value in content.items() if key not in ("kind", "format")}
+    return _migrated(rest, kind, stored, source)
+
+
+def _format_of(content: Any, kind: str, source: object) -> int:
     if not isinstance(content, dict) or content.get("kind") != f"beag.{kind}":
         raise InputError(f"{source} is not a beag {kind} file")
-    if content.get("format") != FORMAT_VERSION:
+    if type(stored := content.get("format")) is not int or stored < 1:
+        raise InputError(f"{source} is damaged: it does not say which format it has")
+    if stored > (newest := stamp(kind)["format"]):
         raise InputError(
-            f"{source} has format {content.get('format')}, but this beag reads format "
-            f"{FORMAT_VERSION}; upgrade beag"
+            f"{source} has format {stored}, but this beag reads up to format {newest}; upgrade beag"
         )
-    return {key: value for key, value in content.items() if key not in ("kind", "format")}
+    return stored
+
+
+def _migrated(content: dict[str, Any], kind: str, stored: int, source: object) -> dict[str, Any]:
+    try:
+        for step in STEPS.get(kind, [])[stored - 1 :]:
+            content = step(content)
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise InputError(f"{source} is damaged: it is no {kind} file of format {stored}") from None
+    return content
 
 
 def save_json(path: Path, kind: str, content: dict[str, Any]) -> None:
@@ -114,9 +129,10 @@ def read_state(file: IO[bytes], kind: str, source: object) -> State:
             )
     except Exception:  # zipfile, zlib, numpy and json each fail in several ways
         raise InputError(f"{source} is damaged or not a beag {kind} file") from None
-    if not isinstance(state := unstamp(header, kind, source).get("state"), dict):
+    stored = _format_of(header, kind, source)
+    if not isinstance(state := header.get("state"), dict):
         raise InputError(f"{source} is damaged: it holds no {kind}")
-    return state
+    return _migrated(state, kind, stored, source)
 
 
 def save_state(path: Path, kind: str, state: State) -> None:

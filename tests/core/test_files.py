@@ -137,7 +137,7 @@ def test_state_survives_a_file(tmp_path):
     )
 
 
-def test_damaged_foreign_and_newer_files_are_refused_by_name(tmp_path, monkeypatch):
+def test_damaged_and_foreign_files_are_refused_by_name(tmp_path):
     path = tmp_path / "grid.npz"
     storage.save_state(path, "grid", {"a": np.arange(1000)})
     whole = path.read_bytes()
@@ -150,9 +150,27 @@ def test_damaged_foreign_and_newer_files_are_refused_by_name(tmp_path, monkeypat
     path.write_bytes(whole)
     with pytest.raises(InputError, match="not a beag episodes file"):
         storage.load_state(path, "episodes")
-    monkeypatch.setattr(storage, "FORMAT_VERSION", 0)
-    with pytest.raises(InputError, match=r"has format 1.*upgrade"):
-        storage.load_state(path, "grid")
+
+
+def test_an_older_file_is_migrated_as_it_is_read_and_only_a_newer_one_asks_to_upgrade(
+    tmp_path, monkeypatch
+):
+    steps = [lambda old: {"mm": old["m"] * 1000}, lambda old: old | {"unit": "mm"}]
+    for known, content in enumerate([{"m": 2}, {"mm": 2000}, {"mm": 2000, "unit": "mm"}]):
+        monkeypatch.setitem(storage.STEPS, "ruler", steps[:known])
+        storage.save_state(tmp_path / f"{known + 1}.npz", "ruler", content)
+        storage.save_json(tmp_path / f"{known + 1}.json", "ruler", content)
+    stored = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for path in stored:
+        load = storage.load_json if path.suffix == ".json" else storage.load_state
+        assert load(path, "ruler") == {"mm": 2000, "unit": "mm"}
+    assert stored == {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for damaged in ({"format": 1}, {"format": 0}, {"format": "1"}, {}):
+        with pytest.raises(InputError, match=r"^mine is damaged(?!.*upgrade)"):
+            storage.unstamp({"kind": "beag.ruler"} | damaged, "ruler", "mine")
+    monkeypatch.setitem(storage.STEPS, "ruler", steps[:1])
+    with pytest.raises(InputError, match=r"has format 3.*up to format 2; upgrade"):
+        storage.load_state(tmp_path / "3.npz", "ruler")
 
 
 def test_any_damaged_byte_is_refused_or_harmless():

@@ -1,0 +1,31 @@
+"""How the content of an older stored file becomes today's.
+
+Each kind of file has a list of steps. The first turns format 1 into format 2, the next 2 into 3,
+and so on, so adding a step is all it takes to raise that kind's format. Steps run as a file is
+read, and the file itself stays as it is. They work on plain data and import nothing of ours, since
+they must go on meaning the same when the rest of beag changes.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+Content = dict[str, Any]
+Step = Callable[[Content], Content]
+
+
+def _on_spec_in_metadata(step: Step) -> Step:
+    return lambda metadata: metadata | {"spec": json.dumps(step(json.loads(metadata["spec"])))}
+
+
+_SPEC_STEPS: list[Step] = []
+_GUIDE_STEPS: list[Step] = []
+
+STEPS: dict[str, list[Step]] = {
+    "config": [],
+    "robot": _SPEC_STEPS,
+    "policy": [_on_spec_in_metadata(step) for step in _SPEC_STEPS],
+    "grid": _GUIDE_STEPS,
+    "planner_checkpoint": _GUIDE_STEPS,
+}
+"""By the kind in a file's stamp. A kind that is not listed is still at format 1."""
