@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -12,93 +11,92 @@ from beag_core.errors import InputError
 from beag_robots.arm.geometry.cell import Cell
 from beag_robots.arm.geometry.chain import TOOL, Chain
 from beag_robots.description.tree import Inertial, Link, Pose, Solid
-from beag_robots.description.xml_text import numbers
 
 TIMESTEP = 0.01
 TABLE = "table"
 SERVO_BANDWIDTH = 40.0  # rad/s; critically damped, so the arm trails its target by 50 ms
 
-_SKELETON = f"""
-<mujoco>
-  <compiler angle="radian" eulerseq="XYZ" boundmass="1e-4" boundinertia="1e-9"/>
-  <option timestep="{TIMESTEP}" integrator="implicitfast"><flag multiccd="disable"/></option>
-  <default><geom contype="0" conaffinity="0" density="1000"/></default>
-  <asset/><worldbody/><contact/><actuator/>
-</mujoco>"""
-_CELL_COLOUR, _TABLE_COLOUR = "0.55 0.57 0.62 1", "0.9 0.9 0.88 1"
-_LINK_COLOURS = ("0.45 0.66 0.82 1", "0.8 0.82 0.84 1")
+_CELL_COLOUR, _TABLE_COLOUR = (0.55, 0.57, 0.62, 1), (0.9, 0.9, 0.88, 1)
+_LINK_COLOURS = ((0.45, 0.66, 0.82, 1), (0.8, 0.82, 0.84, 1))
+_GEOM, _JOINT = mujoco.mjtGeom, mujoco.mjtJoint
 
 
 class Blueprint:
-    """MJCF under construction. Geoms are named `link#k`, `boxes.0#k` and `table`; nothing
+    """A model under construction. Geoms are named `link#k`, `boxes.0#k` and `table`; nothing
     collides until `compile` is told which pairs do."""
 
     def __init__(self, chain: Chain, cell: Cell) -> None:
-        self._chain = chain
-        self._root = ElementTree.fromstring(_SKELETON)
-        self._root.set("model", chain.tree.name)
-        self._assets, world, self._contacts, self._actuators = self._root[3:]
-        self._geoms = [
-            SubElement(world, "geom", name=TABLE, type="plane", size="0 0 1", rgba=_TABLE_COLOUR)
-        ]
+        self._chain, self._spec = chain, _empty_spec(chain.tree.name)
+        world = self._spec.worldbody
+        world.add_geom(name=TABLE, type=_GEOM.mjGEOM_PLANE, size=(0, 0, 1), rgba=_TABLE_COLOUR)
         for name, shapes in cell.items():
             self._add_geoms(world, name, shapes, _CELL_COLOUR)
-        bodies: dict[str | None, Element] = {None: world}
+        bodies: dict[str | None, mujoco.MjsBody] = {None: world}
         for link in chain.tree.links.values():
             bodies[link.name] = self._add_body(bodies[link.parent], link)
-        SubElement(bodies[TOOL], "site", name="tool")
+        bodies[TOOL].add_site(name="tool")
         for joint in chain.tree.joints:
-            SubElement(self._actuators, "position", name=joint, joint=joint, kv="1")
+            servo = self._spec.add_actuator(name=joint, target=joint)
+            servo.trntype = mujoco.mjtTrn.mjTRN_JOINT
+            servo.set_to_position(kp=1, kv=1)
 
     def compile(self, pairs: np.ndarray | None = None) -> mujoco.MjModel:
         """`pairs` [P, 2] are geom ids. Those with the cell go by contact bits, since MuJoCo
         tests listed pairs one by one and a cell can make thousands."""
         if pairs is not None:
             table, cell = 1, 2
-            fixed = len(self._root[4].findall("geom"))
-            for index, geom in enumerate(self._geoms[:fixed]):
-                geom.set("conaffinity", str(cell if index else table))
+            geoms, fixed = self._spec.geoms, len(self._spec.worldbody.geoms)
+            for index, geom in enumerate(geoms[:fixed]):
+                geom.conaffinity = cell if index else table
             with_cell = np.bincount(pairs[(pairs[:, 0] > 0) & (pairs[:, 0] < fixed), 1])
             by_bits = set(np.flatnonzero(with_cell == fixed - 1).tolist()) if fixed > 1 else set()
             for first, second in pairs.tolist():
                 if first == 0 or (first < fixed and second in by_bits):
-                    bits = int(self._geoms[second].get("contype", 0))
-                    self._geoms[second].set("contype", str(bits | (cell if first else table)))
+                    geoms[second].contype |= cell if first else table
                 else:
-                    one, other = (self._geoms[geom].attrib["name"] for geom in (first, second))
-                    SubElement(self._contacts, "pair", geom1=one, geom2=other)
+                    self._spec.add_pair(geomname1=geoms[first].name, geomname2=geoms[second].name)
         try:
-            return mujoco.MjModel.from_xml_string(ElementTree.tostring(self._root, "unicode"))
+            return self._spec.compile()
         except ValueError as error:
             raise InputError(f"MuJoCo cannot build the arm: {str(error).strip()}") from None
 
-    def _add_body(self, parent: Element, link: Link) -> Element:
-        body = SubElement(parent, "body", _placed(link.origin), name=body_name(link.name))
-        body.set("gravcomp", "1")
+    def _add_body(self, parent: mujoco.MjsBody, link: Link) -> mujoco.MjsBody:
+        body = parent.add_body(name=body_name(link.name), gravcomp=1, **_placed(link.origin))
         if link.inertial:
-            SubElement(body, "inertial", _inertial(link.inertial))
+            _set_inertia(body, link.inertial)
         if joint := link.joint:
-            kind, axis = "slide" if joint.slides else "hinge", numbers(joint.axis)
-            element = SubElement(body, "joint", name=joint.name, type=kind, axis=axis)
-            element.set("pos", numbers(joint.anchor))
+            kind = _JOINT.mjJNT_SLIDE if joint.slides else _JOINT.mjJNT_HINGE
+            added = body.add_joint(name=joint.name, type=kind, axis=joint.axis, pos=joint.anchor)
             if math.isfinite(joint.low) and joint.mimic is None:
-                element.set("range", numbers((joint.low, joint.high)))
+                added.range = (joint.low, joint.high)
         depth = sum(step.joint is not None for step in self._chain.tree.path(link.name))
         self._add_geoms(body, link.name, link.shapes, _LINK_COLOURS[depth % 2])
         return body
 
-    def _add_geoms(self, body: Element, owner: str, shapes: Iterable[Solid], colour: str) -> None:
+    def _add_geoms(
+        self, body: mujoco.MjsBody, owner: str, shapes: Iterable[Solid], colour: tuple[float, ...]
+    ) -> None:
         for number, shape in enumerate(shapes):
-            name = f"{owner}#{number}"
-            geom = SubElement(body, "geom", _placed(shape.pose), name=name, rgba=colour)
+            geom = body.add_geom(name=f"{owner}#{number}", rgba=colour, **_placed(shape.pose))
             if shape.kind == "hull":
-                SubElement(self._assets, "mesh", name=name, vertex=numbers(shape.points.flat))
-                geom.attrib.update(type="mesh", mesh=name)
+                self._spec.add_mesh(name=geom.name, uservert=shape.points.ravel().tolist())
+                geom.type, geom.meshname = _GEOM.mjGEOM_MESH, geom.name
             else:
-                halves = np.multiply(shape.size, 0.5)
-                halves[0] *= 1 if shape.kind == "box" else 2  # a radius is not halved
-                geom.attrib.update(type=shape.kind, size=numbers(halves))
-            self._geoms.append(geom)
+                geom.type = getattr(_GEOM, f"mjGEOM_{shape.kind.upper()}")
+                geom.size[: len(shape.size)] = np.multiply(shape.size, 0.5)
+                geom.size[0] *= 1 if shape.kind == "box" else 2  # a radius is not halved
+
+
+def _empty_spec(name: str) -> mujoco.MjSpec:
+    spec = mujoco.MjSpec()
+    spec.modelname = name
+    spec.compiler.degree, spec.compiler.eulerseq = False, "XYZ"
+    spec.compiler.boundmass, spec.compiler.boundinertia = 1e-4, 1e-9
+    spec.option.timestep = TIMESTEP
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD
+    spec.default.geom.contype = spec.default.geom.conaffinity = 0
+    return spec
 
 
 def body_name(link: str) -> str:
@@ -145,11 +143,11 @@ def tune_servos(model: mujoco.MjModel, chain: Chain, acceleration: np.ndarray) -
     mujoco.mj_setConst(model, data)
 
 
-def _placed(pose: Pose) -> dict[str, str]:
-    return {"pos": numbers(pose.xyz), "euler": numbers(pose.rpy)}
+def _placed(pose: Pose) -> dict[str, Any]:
+    return {"pos": pose.xyz, "euler": pose.rpy}
 
 
-def _inertial(inertial: Inertial) -> dict[str, str]:
+def _set_inertia(body: mujoco.MjsBody, inertial: Inertial) -> None:
     """Principal moments, mended where an exporter wrote ones that no solid can have."""
     xx, yy, zz, xy, xz, yz = inertial.tensor
     moments, axes = np.linalg.eigh([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
@@ -157,4 +155,6 @@ def _inertial(inertial: Inertial) -> dict[str, str]:
     moments[2] = min(moments[2], 0.999 * (moments[0] + moments[1]))
     frame = inertial.pose.matrix()
     frame[:3, :3] = frame[:3, :3] @ axes * np.sign(np.linalg.det(axes))
-    return _placed(Pose.of(frame)) | {"mass": repr(inertial.mass), "diaginertia": numbers(moments)}
+    body.explicitinertial, body.mass, body.inertia = True, inertial.mass, moments
+    body.ialt.type = mujoco.mjtOrientation.mjORIENTATION_EULER
+    body.ipos, body.ialt.euler = Pose.of(frame)
