@@ -3,6 +3,7 @@
 from typing import Literal
 
 from beag_core.settings import Settings
+from beag_core.spaces import Postures, Space
 
 
 class Term(Settings):
@@ -51,8 +52,9 @@ class Prior(Settings):
     The first four fields say where those arrays start in the observation.
     """
 
-    inverse_jacobian: int
-    """Row-major [k, actions]: the action that moves the position by one metre along each axis."""
+    inverse_jacobian: int | None
+    """Row-major [k, actions]: the action that moves the position by one metre along each axis.
+    None where an action is itself a step of the position, as it is for postures."""
     pending: int
     """[k] metres of motion that are commanded but not yet measured."""
     bias: int
@@ -111,8 +113,18 @@ class RobotSpec(Settings):
     goal_low: list[float]
     goal_high: list[float]
     goal_radius: float
-    """Metres within which a goal counts as reached for `strict_success`."""
+    """The space's tolerance: within it, a goal counts as reached for `strict_success`."""
+    goal_space: Literal["points", "postures"] = "points"
+    """What positions, goals and waypoints are. For postures, read radians for metres."""
+    continuous: list[int] = []
+    """The coordinates of a posture that turn without end."""
     features: FeatureSpec
+
+    @property
+    def space(self) -> Space:
+        if self.goal_space == "postures":
+            return Postures(self.goal_radius, tuple(self.continuous))
+        return Space(self.goal_radius)
 
     @property
     def observation_size(self) -> int:

@@ -1,12 +1,14 @@
 """What the parts hand one another, once a tick, for a batch of N robots.
 
-Positions have k = 2 or 3 coordinates, in metres, in the robot spec's `frame`.
+Positions have k coordinates in the robot spec's `space`: metres in its `frame`, or a posture.
 """
 
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+
+NO_CONTEXT = np.empty(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,7 @@ class Tick:
     paused: np.ndarray  # [N] bool; something else holds the robot, so planner time stands still
     terminated: np.ndarray  # [N] bool; last tick of an episode that ended badly
     truncated: np.ndarray  # [N] bool; last tick of an episode that ran out of time
+    context: np.ndarray  # [N, m]; what a robot tells its own foresight, such as a scan. m may be 0
 
     @classmethod
     def of(
@@ -35,6 +38,7 @@ class Tick:
         observation: np.ndarray | None = None,
         disabled: bool | np.ndarray = False,
         paused: bool | np.ndarray = False,
+        context: np.ndarray = NO_CONTEXT,
     ) -> "Tick":
         """A tick with no cost and no episode end, from [k] or [N, k] positions and goals."""
         position = np.array(position, float, ndmin=2)
@@ -50,6 +54,7 @@ class Tick:
             paused=np.full(count, paused),
             terminated=np.zeros(count, bool),
             truncated=np.zeros(count, bool),
+            context=np.broadcast_to(context, (count, context.shape[-1])).astype(float),
         )
 
 

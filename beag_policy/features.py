@@ -18,19 +18,27 @@ class Features(nn.Module):
     """The published inputs: the bare observation, and the goal."""
 
     action_scale: Tensor
+    whole_turn: Tensor
 
     def __init__(self, spec: RobotSpec) -> None:
         super().__init__()
         self.position = spec.position_slice
         """Where the position lies in `body`."""
         self._constant("action_scale", spec.action_scale)
+        self._wraps = bool(spec.continuous)
+        self._constant("whole_turn", math.tau * np.isin(range(spec.goal_size), spec.continuous))
+
+    def difference(self, start: Tensor, end: Tensor) -> Tensor:
+        """The spec's `Space.difference`, in a form that can be exported."""
+        move = end - start
+        return move - self.whole_turn * (move / math.tau).round() if self._wraps else move
 
     def body(self, observation: Tensor) -> Tensor:
         return observation
 
     def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
         """The actor's input [B, F], and which symmetry [B] it is seen through."""
-        return torch.cat([body, goal - body[:, self.position]], 1), None
+        return torch.cat([body, self.difference(body[:, self.position], goal)], 1), None
 
     def critic_state(self, body: Tensor, goal: Tensor, actor_input: Tensor) -> Tensor:
         return torch.cat([body, goal], 1)
@@ -86,7 +94,7 @@ class DeclaredFeatures(Features):
             self._build_symmetries(spec.features.symmetries)
         if spec.features.servo:
             self._build_servo(spec)
-        low, high = np.tile(spec.goal_low, 2), np.tile(spec.goal_high, 2)
+        low, high = np.array(spec.goal_low), np.array(spec.goal_high)
         self._constant("box_centre", (low + high) / 2)
         self._constant("box_scale", 4 / (high - low))
 
@@ -105,7 +113,7 @@ class DeclaredFeatures(Features):
 
     def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
         spec = self._spec
-        offset = goal - body[:, self.position]
+        offset = self.difference(body[:, self.position], goal)
         distance = offset.square().sum(1, keepdim=True).sqrt()
         direction = offset / distance.clamp(min=1e-3 * spec.near)
         if spec.orientation is not None:
@@ -130,8 +138,8 @@ class DeclaredFeatures(Features):
     def critic_state(self, body: Tensor, goal: Tensor, actor_input: Tensor) -> Tensor:
         if not self._critic_sees_position:
             return actor_input
-        places = torch.cat([body[:, self.position], goal], 1)
-        return torch.cat([actor_input, (places - self.box_centre) * self.box_scale], 1)
+        places = (self.difference(self.box_centre, at) for at in (body[:, self.position], goal))
+        return torch.cat([actor_input, *(place * self.box_scale for place in places)], 1)
 
     def to_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
         if symmetry is None:

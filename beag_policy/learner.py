@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -48,8 +49,8 @@ class Learner:
             schedule.robots,
             body.shape[1],
             spec.action_size,
-            self.features.position,
-            settings.reach_radius or spec.goal_radius,
+            spec.goal_size,
+            replace(spec.space, tolerance=settings.reach_radius or spec.goal_radius),
         )
         on_cpu = make_features(spec, settings)
         self._explorer = Explorer(spec, on_cpu, self.td3.actor.layers, schedule.robots)

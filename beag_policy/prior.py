@@ -23,8 +23,9 @@ class PriorFeatures(DeclaredFeatures):
         assert spec.features.prior is not None
         self._prior = prior = spec.features.prior
         actions, size = spec.action_size, spec.goal_size
-        self._starts = [prior.inverse_jacobian, prior.pending, prior.bias, prior.drift]
-        self._sizes = [size * actions, size, actions, actions]
+        self._starts = [prior.inverse_jacobian or 0, prior.pending, prior.bias, prior.drift]
+        inverse_size = 0 if prior.inverse_jacobian is None else size * actions
+        self._sizes = [inverse_size, size, actions, actions]
 
     def body(self, observation: Tensor) -> Tensor:
         spans = zip(self._starts, self._sizes, strict=True)
@@ -34,13 +35,14 @@ class PriorFeatures(DeclaredFeatures):
     def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
         prior = self._prior
         inverse, pending, bias, drift = body[:, -sum(self._sizes) :].split(self._sizes, 1)
-        error = goal - body[:, self.position] - pending
+        error = self.difference(body[:, self.position], goal) - pending
         distance = error.square().sum(1, keepdim=True).sqrt().clamp(min=prior.dead_zone)
         beyond = distance - prior.dead_zone
         step = error * ((prior.gain * beyond).clamp(max=prior.longest_step) / distance)
         nearness = (beyond / prior.fade).clamp(max=1)
-        towards = (step[:, :, None] * inverse.reshape(-1, self._goal_size, self._sizes[-1])).sum(1)
-        action = _within_one(towards / self.action_scale)
+        if prior.inverse_jacobian is not None:
+            step = (step[:, :, None] * inverse.reshape(-1, self._goal_size, self._sizes[-1])).sum(1)
+        action = _within_one(step / self.action_scale)
         action = _within_one(action + (bias + nearness * drift) / self.action_scale)
         features = torch.cat([super().aim(body, goal)[0], action], 1)
         return features, torch.cat([action, nearness * prior.authority], 1)

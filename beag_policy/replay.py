@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beag_core.spaces import Space
 from beag_core.storage import State
 from beag_core.tick import Tick
 from beag_policy.settings import PolicySettings
@@ -27,13 +28,13 @@ class Replay:
         robots: int,
         body_size: int,
         action_size: int,
-        position: slice,
-        reach_radius: float,
+        goal_size: int,
+        space: Space,
     ) -> None:
         self._settings, self._robots = settings, robots
-        self._position, self._radius = position, reach_radius
+        self._space = space
         self._capacity = max(settings.replay_steps // robots, 3)  # ticks
-        rows, goal_size = self._capacity * robots, position.stop - position.start
+        rows = self._capacity * robots
         self._columns: dict[str, np.ndarray] = {
             "body": np.zeros((rows, body_size), np.float32),
             "position": np.zeros((rows, goal_size), np.float32),
@@ -76,8 +77,7 @@ class Replay:
         never = 1 / (1 - settings.discount)
         for step in range(1, settings.return_steps + 1):
             last = (last + going * self._robots) % len(columns["cost"])
-            miss = np.square(columns["position"].take(last, 0) - goal) @ np.ones_like(goal[0])
-            reached = miss <= self._radius**2
+            reached = self._space.reached(columns["position"].take(last, 0), goal)
             failed = columns["terminated"][last]
             loss = ~reached + settings.cost_weight * columns["cost"][last]
             loss[failed] = settings.failure_penalty * never

@@ -13,7 +13,7 @@ from std_msgs.msg import Float64MultiArray
 
 from beag_core.tick import Guidance, Tick
 
-_TICK_HEADER = 4  # index, N, observation size, k
+_TICK_HEADER = 5  # index, N, observation size, k, context size
 _FLAGS = 6  # episode, cost, disabled, paused, terminated, truncated
 
 
@@ -28,7 +28,7 @@ class Actions:
 
 def tick_message(tick: Tick, guidance: Guidance | None = None) -> bytes:
     parts = [
-        (tick.index, *tick.observation.shape, tick.position.shape[1]),
+        (tick.index, *tick.observation.shape, tick.position.shape[1], tick.context.shape[1]),
         tick.observation,
         tick.position,
         tick.goal,
@@ -38,6 +38,7 @@ def tick_message(tick: Tick, guidance: Guidance | None = None) -> bytes:
         tick.paused,
         tick.terminated,
         tick.truncated,
+        tick.context,
     ]
     return _message([*parts, guidance.waypoint, guidance.progress] if guidance else parts)
 
@@ -81,12 +82,14 @@ def _values(message: bytes) -> np.ndarray:
 def _read_tick(message: bytes) -> tuple[Tick, np.ndarray]:
     """The tick, and the values that follow it."""
     values = _values(message)
-    index, count, width, k = map(int, values[:_TICK_HEADER].tolist())
+    index, count, width, k, m = map(int, values[:_TICK_HEADER].tolist())
     points_at = _TICK_HEADER + count * width
     flags_at = points_at + 2 * count * k
-    end = flags_at + _FLAGS * count
+    context_at = flags_at + _FLAGS * count
+    end = context_at + count * m
     position, goal = values[points_at:flags_at].reshape(2, count, k)
-    flags = values[flags_at:end].reshape(_FLAGS, count)
+    flags = values[flags_at:context_at].reshape(_FLAGS, count)
     observation = values[_TICK_HEADER:points_at].reshape(count, width)
-    episode, cost = flags[0].astype(int), flags[1]
-    return Tick(index, observation, position, goal, episode, cost, *flags[2:] != 0), values[end:]
+    context = values[context_at:end].reshape(count, m)
+    rest = (flags[0].astype(int), flags[1], *(flags[2:] != 0), context)
+    return Tick(index, observation, position, goal, *rest), values[end:]

@@ -7,7 +7,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import Float64MultiArray
 
-from beag_core.tick import Tick
+from beag_core.tick import NO_CONTEXT, Tick
 from beag_ros import topics
 from beag_ros.exchange import Actions, read_actions, tick_message
 from beag_ros.messages import read_point, status_message
@@ -81,7 +81,13 @@ class RobotLink:
             self._hold = (state, reason)
             self._publish_state()
 
-    def send(self, observation: np.ndarray, position: np.ndarray, disabled: bool = False) -> None:
+    def send(
+        self,
+        observation: np.ndarray,
+        position: np.ndarray,
+        disabled: bool = False,
+        context: np.ndarray = NO_CONTEXT,
+    ) -> None:
         """One tick. While the robot is held, the planner's time stands still."""
         self.index += 1
         tick = Tick.of(
@@ -92,6 +98,7 @@ class RobotLink:
             observation=observation,
             disabled=disabled,
             paused=bool(self._hold[0]),
+            context=context,
         )
         self._ticks.publish(tick_message(tick))
 

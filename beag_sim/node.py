@@ -118,7 +118,7 @@ class LiveSimNode:
         # A halted tick at the new place is what makes the planner start its route again.
         halted = reading.disabled or recovering
         link.hold(*(("paused", "the body is disabled") if halted else ()))
-        link.send(reading.observation, position, halted)
+        link.send(reading.observation, position, halted, reading.context)
         link.show(poses([self._body])[0], position)
         self._state_topics.publish(self._body, position)
         self._node.diagnose("running", tick=link.index, recoveries=self._recoveries)

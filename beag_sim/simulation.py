@@ -90,7 +90,7 @@ class Simulation:
         for slot, (body, rng) in enumerate(zip(self.bodies, self._rngs, strict=True)):
             body.restore(state["bodies"][slot], rng)
             rng.bit_generator.state = state["rngs"][slot]
-        self.tick = Tick(**state["tick"])
+        self.tick = Tick(**{"context": self.tick.context} | state["tick"])  # format 1 has none
         self._goal, self._episode = self.tick.goal.copy(), self.tick.episode.copy()
         self._age = state["age"].copy()
         self._counts = Counter(state["counts"])
@@ -109,7 +109,7 @@ class Simulation:
         terminated = disabled & (ended | self._settings.end_when_disabled)
         position = observation[:, self.robot.spec.position_slice]
         if self._settings.end_at_goal:
-            ended |= np.linalg.norm(position - self._goal, axis=1) <= self.robot.spec.goal_radius
+            ended |= self.robot.spec.space.reached(position, self._goal)
         return Tick(
             index=index,
             observation=observation,
@@ -121,4 +121,5 @@ class Simulation:
             paused=np.zeros(len(readings), bool),
             terminated=terminated,
             truncated=(ended | (self._age >= self.robot.episode_steps)) & ~terminated,
+            context=np.array([reading.context for reading in readings], float),
         )

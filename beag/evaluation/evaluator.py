@@ -94,7 +94,7 @@ class Evaluator:
         readings = [body.read() for body in bodies]
         last_step = np.full(len(bodies), robot.episode_steps)
         for step in range(robot.episode_steps + 1):
-            observations, _, disabled, touched, aligned[step] = zip(*readings, strict=True)
+            observations, _, disabled, touched, aligned[step], context = zip(*readings, strict=True)
             observation = np.array(observations)
             positions[step] = observation[:, spec.position_slice]
             collided |= touched
@@ -105,13 +105,14 @@ class Evaluator:
                 observation=observation,
                 disabled=np.array(disabled),
                 paused=step > last_step,
+                context=np.array(context),
             )
             guidance = guide.step(tick)
             for watcher in self.watchers:
                 watcher(Moment(numbers, bodies, tick, guide, guidance, step <= last_step))
             ended = np.array([body.ended() for body in bodies])
             if robot.stops_at_goal and step:
-                ended |= np.linalg.norm(positions[step] - goals, axis=1) <= spec.goal_radius
+                ended |= spec.space.reached(positions[step], goals)
             last_step[ended] = np.minimum(last_step[ended], step)
             if not (running := np.flatnonzero(step < last_step).tolist()):
                 break
@@ -123,8 +124,10 @@ class Evaluator:
         episodes = []
         for slot, body in enumerate(bodies):
             path, stable = positions[: last_step[slot] + 1, slot], not body.unstable()
-            distances = np.linalg.norm(path[1:] - goals[slot], axis=1)
-            inside = (distances <= spec.goal_radius) & aligned[1 : len(path), slot] & stable
+            distances = spec.space.distance(path[1:], goals[slot])
+            inside = (
+                spec.space.reached(path[1:], goals[slot]) & aligned[1 : len(path), slot] & stable
+            )
             arrived_at = int(inside.argmax()) + 1 if inside.any() else None
             success = stable and body.success(distances, arrived_at is not None)
             causes = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beag_core.tick import NO_CONTEXT
 from beag_robots.piloting.profile import Profile
 from beag_robots.setup import RobotSetup
 
@@ -30,6 +31,7 @@ class Sensed(NamedTuple):
     observation: np.ndarray  # [observation size]
     qpos: np.ndarray  # [nq] of the run's model, for the display
     disabled: bool  # not heading for the waypoint, through no fault of the grid
+    context: np.ndarray = NO_CONTEXT  # [m] for the robot's own foresight; m never changes
 
 
 class Machine(ABC):

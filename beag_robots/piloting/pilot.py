@@ -27,7 +27,9 @@ class Link(Protocol):
     def report(self, state: str, reason: str) -> None: ...
     def hold(self, state: str = "", reason: str = "") -> None: ...
     def set_pace(self, pace: float) -> None: ...
-    def send(self, observation: np.ndarray, position: np.ndarray, disabled: bool) -> None: ...
+    def send(
+        self, observation: np.ndarray, position: np.ndarray, disabled: bool, context: np.ndarray
+    ) -> None: ...
     def show(self, qpos: np.ndarray, position: np.ndarray) -> None: ...
 
 
@@ -116,7 +118,9 @@ class Pilot:
         position = sensed.observation[self._spec.position_slice]
         self._link.set_pace(self._machine.pace)
         # A robot that is not trying to move fails no waypoint.
-        self._link.send(sensed.observation, position, sensed.disabled or not self.driving)
+        self._link.send(
+            sensed.observation, position, sensed.disabled or not self.driving, sensed.context
+        )
         self._waiting_since, self._shown = now, (sensed.qpos, position)
 
     def answer(self, index: int, action: np.ndarray, progress: int, now: float) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from beag_core.settings import Preset, Settings
 from beag_core.storage import State
+from beag_core.tick import NO_CONTEXT
 from beag_robots.setup import RobotSetup
 
 GoalMode = Literal["task", "random"]
@@ -29,6 +30,7 @@ class Reading(NamedTuple):
     disabled: bool = False
     collided: bool = False  # touched an obstacle, the table or itself during that step
     aligned: bool = True  # whatever a goal asks beyond position holds, such as the tool's axis
+    context: np.ndarray = NO_CONTEXT  # [m] for the robot's own foresight; m never changes
 
 
 class Body(ABC):

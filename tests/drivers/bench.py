@@ -103,10 +103,10 @@ class Bench:
     def set_pace(self, pace):
         self.planner.set_pace(pace)
 
-    def send(self, observation, position, disabled):
+    def send(self, observation, position, disabled, context):
         self.index += 1
         flags = {"disabled": disabled, "paused": bool(self._hold[0]), "observation": observation}
-        self._tick = Tick.of(position, self.goal, episode=self.goal_id, **flags)
+        self._tick = Tick.of(position, self.goal, episode=self.goal_id, context=context, **flags)
 
     def _answer(self):
         tick, self._tick = self._tick, None

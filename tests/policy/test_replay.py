@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from beag_core.spaces import Space
 from beag_core.tick import Tick
 from beag_policy.replay import Replay
 from beag_policy.settings import PolicySettings
@@ -19,7 +20,7 @@ def test_samples_match_a_plain_calculation_after_the_ring_wraps(end_at_goal, ret
     settings = PolicySettings(
         replay_steps=1000, relabel_window=6, return_steps=return_steps, end_at_goal=end_at_goal
     )
-    replay = Replay(settings, ROBOTS, 2, 1, slice(0, 2), reach_radius=1.5)
+    replay = Replay(settings, ROBOTS, 2, 1, 2, Space(1.5))
     last = rng.random((TICKS, ROBOTS)) < 0.1
     episode = last.cumsum(0) - last
     failed, cost = last & (rng.random(last.shape) < 0.5), rng.random(last.shape)

@@ -21,14 +21,15 @@ def test_any_node_reads_the_serialised_values_as_a_standard_message():
 
 
 @settings(max_examples=30)
-@given(st.integers(1, 9), st.integers(1, 40), st.sampled_from([2, 3]), st.integers(0, 2**40))
+@given(st.integers(1, 9), st.integers(1, 40), st.sampled_from([2, 3, 7]), st.integers(0, 2**40))
 def test_every_field_keeps_its_bits_and_type(count, width, k, index):
     rng = np.random.default_rng(index)
     position, goal, waypoint = rng.normal(size=(3, count, k))
     goal[0] = np.nan
     episode, progress = rng.integers(0, 4, (2, count))
     observation, cost = rng.normal(size=(count, width)), rng.random(count)
-    tick = Tick(index, observation, position, goal, episode, cost, *rng.random((4, count)) < 0.5)
+    flags, context = rng.random((4, count)) < 0.5, rng.normal(size=(count, index % 4))
+    tick = Tick(index, observation, position, goal, episode, cost, *flags, context)
     guidance = Guidance(waypoint, progress)
     actions = Actions(index, rng.random((count, width), np.float32), progress)
 
