@@ -6,6 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from beag_core.goals import Goal, GoalRefusedError, Target, point_target
 from beag_core.spec import RobotSpec
 from beag_robots.floor.nav2_map import bundle_map
 from beag_robots.task import Task
@@ -22,6 +23,20 @@ class RobotSetup:
     episode_steps: int
     model: mujoco.MjModel | None = None
     """Robot and world together; None where there is no model to show."""
+
+    def target(self, goal: Goal, position: np.ndarray | None = None) -> Target:
+        """What a goal in the run's frame means for this robot, which stands at `position` [k].
+
+        Raises GoalRefusedError. It may be slow, and runs on a thread of its own.
+        """
+        target = point_target(goal, self.spec.goal_size)
+        if problem := self.goal_problem(target.point):
+            raise GoalRefusedError(problem)
+        return target
+
+    def pose_goal(self, position: list[float], quaternion: list[float]) -> dict[str, Any]:
+        """The keys of the `Goal` that a ROS pose stands for. Its quaternion is x, y, z and w."""
+        return {"position": position}
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         """Why geometry rules out `goal` [k], or None. Never shown to the planner."""
