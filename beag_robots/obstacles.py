@@ -14,6 +14,8 @@ Length = Annotated[float, Field(gt=0, le=2 * MAX_EXTENT)]
 
 
 class Posed(Settings):
+    name: str | None = Field(None, pattern=r"^[A-Za-z_][\w -]{0,63}$")
+    """What messages call it, and what moves or removes it while running."""
     center: tuple[Coordinate, Coordinate, Coordinate] = (0.0, 0.0, 0.0)
     rpy: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """Roll, pitch and yaw about the fixed axes, as in URDF."""

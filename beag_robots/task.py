@@ -29,6 +29,8 @@ class World(Settings):
     """The same, with `radius` and `height`."""
     meshes: list[Mesh] = Field([], max_length=MAX_OBSTACLES)
     """The same, with `file` and `scale`."""
+    table: bool = True
+    """Arms: whether there is an endless table at z = 0."""
 
     @model_validator(mode="after")
     def _one_floor_plan(self) -> "World":

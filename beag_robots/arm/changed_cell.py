@@ -7,6 +7,7 @@ import numpy as np
 from beag_core.errors import InputError, under
 from beag_core.settings import validate
 from beag_core.yaml_io import load_yaml
+from beag_robots.arm.geometry.cell import obstacles
 from beag_robots.arm.setup import ArmSetup
 from beag_robots.description.meshes import outline
 from beag_robots.task import World
@@ -37,5 +38,6 @@ def changed_boxes(before: ArmSetup, after: ArmSetup) -> np.ndarray:
 
 def _objects(arm: ArmSetup) -> dict[bytes, np.ndarray]:
     """Outlines by their content, since an object's key changes with its place in the file."""
-    outlines = [np.vstack(list(map(outline, solids))) for solids in arm.rig.cell.values()]
+    cell = obstacles(arm.rig.cell)
+    outlines = [np.vstack(list(map(outline, solids))) for solids in cell.values()]
     return {np.round(points / _SAME_METRES).astype(int).tobytes(): points for points in outlines}

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator, model_validator
 
 from beag_core.settings import RelativePath, Settings
-from beag_robots.obstacles import Box, Cylinder, Mesh
+from beag_robots.obstacles import Box, Coordinate, Cylinder, Mesh
 from beag_robots.task import MAX_OBSTACLES
 
 Offset = Annotated[float, Field(ge=-10, le=10)]
@@ -15,6 +15,11 @@ class Shapes(Settings):
     boxes: list[Box] = Field([], max_length=MAX_OBSTACLES)
     cylinders: list[Cylinder] = Field([], max_length=MAX_OBSTACLES)
     meshes: list[Mesh] = Field([], max_length=MAX_OBSTACLES)
+
+
+class Mount(Settings):
+    position: tuple[Coordinate, Coordinate, Coordinate] = (0.0, 0.0, 0.0)
+    rpy: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
 
 class ArmOptions(Settings):
@@ -28,6 +33,8 @@ class ArmOptions(Settings):
     """Xacro arguments."""
     packages: dict[str, RelativePath] = {}
     """Folders of packages that are neither around the file nor in a sourced workspace."""
+    mount: Mount | None = None
+    """The `position` and `rpy` of the description's root link in the cell."""
     tool: str | None = None
     """The link (in MJCF: body or site) that goes to goals. Unset: `tool0`, or the only tip."""
     tool_offset: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)

@@ -56,6 +56,8 @@ class ArmSetup(RobotSetup):
             ]
             point = Pose(options.tool_offset, options.tool_rpy)
             chain = Chain.of(self.description, tool, point, attached, options.payload)
+        if options.mount:
+            chain = chain.mounted(Pose(options.mount.position, options.mount.rpy))
         with under("robot: joint_limits"):
             chain = chain.narrowed(options.joint_limits)
         cell = read_cell(task.world, "world")
@@ -66,7 +68,7 @@ class ArmSetup(RobotSetup):
         self.episode_steps = task.episode_steps or round(400 * self._slowness())
         self.spec = RobotSpec(
             name=options.name or self.description.name,
-            frame=self.description.root,
+            frame=chain.tree.root,
             joints=self.joints,
             observation_layout=observation.layout(len(self.joints)),
             position_start=0,

@@ -55,9 +55,9 @@ def transformed(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Solid:
-    """A convex solid."""
+    """A convex solid. A plane is all that lies under z = 0."""
 
-    kind: Literal["box", "cylinder", "capsule", "sphere", "hull"]
+    kind: Literal["box", "cylinder", "capsule", "sphere", "hull", "plane"]
     pose: Pose = field(default_factory=Pose)
     size: tuple[float, ...] = ()
     """Box: full extents. Cylinder and capsule: radius, length along z. Sphere: radius."""

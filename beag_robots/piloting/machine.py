@@ -44,7 +44,8 @@ class Machine(ABC):
         self.goal_note = ""
         """What `status` says of every goal."""
         self.root_frame = robot.spec.frame
-        """The driver's name for the run's frame."""
+        self.root_pose = np.eye(4)
+        """A frame that the driver knows, and its pose in the run's frame."""
         self._stops: dict[str, str] = {}
 
     @property

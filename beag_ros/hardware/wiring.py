@@ -76,7 +76,8 @@ class Wiring:
     def locate(self, point: np.ndarray, frame: str) -> np.ndarray | None:
         """`point` [3] of `frame` in the run's frame, or None if nobody knows `frame`."""
         pose = self.machine.frame(frame) if frame else np.eye(4)
-        pose = self.tf.pose(frame, self.machine.root_frame) if pose is None else pose
+        if pose is None and (found := self.tf.pose(frame, self.machine.root_frame)) is not None:
+            pose = self.machine.root_pose @ found
         return None if pose is None else pose[:3, :3] @ point + pose[:3, 3]
 
     def _listen(

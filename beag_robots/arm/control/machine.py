@@ -31,6 +31,7 @@ class ArmMachine(Machine):
         self.names = [self._names[joint] for joint in arm.joints]
         """The driver's, in the run's order."""
         self.root_frame = self._names[arm.description.root]
+        self.root_pose = arm.rig.chain.tree.frames({})[arm.description.root]
         self.joints = JointReader(arm, self.names)
         self._tracker = Tracker(profile, self.names, arm.limits.unit)
         self._stillness = Stillness(profile.resolution * arm.limits.unit)
@@ -159,15 +160,15 @@ class ArmMachine(Machine):
 
     def frame(self, name: str) -> np.ndarray | None:
         """The driver's description comes first: it has the prefix, and the cell's other frames."""
-        q, ours = self.joints.position, self._trained.description
-        known = [(ours, self._trained.joints, ours.root)]
+        q, chain = self.joints.position, self._trained.rig.chain
+        known = [(chain.tree, chain.names, chain.root)]
         if self._match and self._match.live:
             known.insert(0, (self._match.live, self.names, self.root_frame))
         for description, joints, root in known:
             if name in description.links:
                 frames = description.frames(dict(zip(joints, np.nan_to_num(q), strict=True)))
                 pose: np.ndarray = np.linalg.inv(frames.get(root, np.eye(4))) @ frames[name]
-                return pose
+                return self.root_pose @ pose
         return None
 
     def _measured(self) -> np.ndarray:

@@ -1,29 +1,47 @@
-"""The work cell: a table at z = 0 and posed shapes, in the frame of the arm's root link."""
+"""The work cell: posed shapes, and a table at z = 0 unless the task says that there is none."""
 
 from beag_core.errors import InputError, under
 from beag_robots.arm.options import Shapes
 from beag_robots.description.meshes import convex_pieces, read_mesh
 from beag_robots.description.tree import Pose, Solid
+from beag_robots.obstacles import Box, Cylinder, Mesh
 from beag_robots.task import World
 
 MAX_SOLIDS = 4_000
+TABLE = "table"
 
 Cell = dict[str, list[Solid]]
-"""Each object's convex solids, by its key in the task file, such as `boxes.0`."""
+"""Each object's convex solids, by its list and its name or place there, such as `boxes.0` or
+`boxes.crate`. The table, if there is one, comes first."""
 
 
 def read_cell(shapes: World | Shapes, key: str) -> Cell:
-    cell: Cell = {}
-    for number, box in enumerate(shapes.boxes):
-        cell[f"boxes.{number}"] = [Solid("box", Pose(box.center, box.rpy), box.size)]
-    for number, rod in enumerate(shapes.cylinders):
-        size = (rod.radius, rod.height)
-        cell[f"cylinders.{number}"] = [Solid("cylinder", Pose(rod.center, rod.rpy), size)]
-    for number, mesh in enumerate(shapes.meshes):
-        with under(f"{key}.meshes.{number}"):
-            pieces = convex_pieces(read_mesh(mesh.file, [mesh.scale] * 3))
-        pose = Pose(mesh.center, mesh.rpy)
-        cell[f"meshes.{number}"] = [Solid("hull", pose, points=piece) for piece in pieces]
-        if sum(map(len, cell.values())) > MAX_SOLIDS:
-            raise InputError(f"{key}.meshes: more convex pieces than the limit of {MAX_SOLIDS:,}")
+    cell: Cell = {TABLE: [Solid("plane")]} if isinstance(shapes, World) and shapes.table else {}
+    names: set[str | None] = set()
+    for kind in ("boxes", "cylinders", "meshes"):
+        for number, shape in enumerate(getattr(shapes, kind)):
+            with under(f"{key}.{kind}.{number}"):
+                if shape.name and shape.name in names:
+                    raise InputError(f"another shape is called '{shape.name}'; rename one")
+                names.add(shape.name)
+                cell[f"{kind}.{shape.name or number}"] = solids(shape)
+            if sum(map(len, cell.values())) > MAX_SOLIDS:
+                raise InputError(
+                    f"{key}.{kind}: more convex pieces than the limit of {MAX_SOLIDS:,}"
+                )
     return cell
+
+
+def solids(shape: Box | Cylinder | Mesh) -> list[Solid]:
+    pose = Pose(shape.center, shape.rpy)
+    if isinstance(shape, Box):
+        return [Solid("box", pose, shape.size)]
+    if isinstance(shape, Cylinder):
+        return [Solid("cylinder", pose, (shape.radius, shape.height))]
+    pieces = convex_pieces(read_mesh(shape.file, [shape.scale] * 3))
+    return [Solid("hull", pose, points=piece) for piece in pieces]
+
+
+def obstacles(cell: Cell) -> Cell:
+    """All but the table, which has no outline."""
+    return {name: shapes for name, shapes in cell.items() if name != TABLE}

@@ -22,6 +22,8 @@ from beag_robots.description.tree import (
 MAX_JOINTS = 12
 TOOL = "beag_tool"
 """The link added at the tool point."""
+CELL = "beag_cell"
+"""The root link added under an arm that has a `mount`."""
 
 _GRIPPER = re.compile(r"finger|jaw|knuckle|gripper(_joint)?\d*$", re.IGNORECASE)
 
@@ -34,6 +36,8 @@ class Chain:
 
     def __init__(self, tree: Description, tool: str) -> None:
         self.tree, self.tool = tree, tool
+        self.root = next(name for name in tree.links if name != CELL)
+        """The description's own root link, which the driver knows too."""
         self.joints = [joint for joint in tree.joints.values() if joint.mimic is None]
         self.names = [joint.name for joint in self.joints]
         leaders = list(tree.leaders.values())
@@ -85,6 +89,12 @@ class Chain:
         tip = Link(TOOL, tool, point, shapes=(Solid("sphere", size=(5e-4,)),), inertial=mass)
         return cls(Description(description.name, [*links.values(), tip]), tool)
 
+    def mounted(self, pose: Pose) -> "Chain":
+        """With the root link at `pose` in a new one."""
+        root, *others = self.tree.links.values()
+        links = [Link(CELL), replace(root, parent=CELL, origin=pose), *others]
+        return Chain(Description(self.tree.name, links), self.tool)
+
     def narrowed(self, limits: dict[str, tuple[float, float]]) -> "Chain":
         for name in limits.keys() - set(self.names):
             raise InputError(unknown("joint", name, self.names))
@@ -102,11 +112,11 @@ class Chain:
         `names` gives the live name of each link or joint of ours that has another. Axes are
         compared as lines in space at the zero pose, so the links' own frames need not agree.
         """
-        root, tool = (names.get(name, name) for name in (self.tree.root, self.tool))
+        root, tool = (names.get(name, name) for name in (self.root, self.tool))
         if tool not in live.links:
             raise InputError(unknown("link", tool, live.links))
         ours, theirs = self.tree.frames({}), live.frames({})
-        from_root = np.linalg.inv(theirs.get(root, np.eye(4)))
+        from_root = ours[self.root] @ np.linalg.inv(theirs.get(root, np.eye(4)))
         carriers = {link.joint.name: link.name for link in live.links.values() if link.joint}
         links = []
         for link in self.tree.links.values():

@@ -8,12 +8,11 @@ import mujoco
 import numpy as np
 
 from beag_core.errors import InputError
-from beag_robots.arm.geometry.cell import Cell
+from beag_robots.arm.geometry.cell import TABLE, Cell, obstacles
 from beag_robots.arm.geometry.chain import TOOL, Chain
 from beag_robots.description.tree import Inertial, Link, Pose, Solid
 
 TIMESTEP = 0.01
-TABLE = "table"
 SERVO_BANDWIDTH = 40.0  # rad/s; critically damped, so the arm trails its target by 50 ms
 
 _CELL_COLOUR, _TABLE_COLOUR = (0.55, 0.57, 0.62, 1), (0.9, 0.9, 0.88, 1)
@@ -28,8 +27,10 @@ class Blueprint:
     def __init__(self, chain: Chain, cell: Cell) -> None:
         self._chain, self._spec = chain, _empty_spec(chain.tree.name)
         world = self._spec.worldbody
-        world.add_geom(name=TABLE, type=_GEOM.mjGEOM_PLANE, size=(0, 0, 1), rgba=_TABLE_COLOUR)
-        for name, shapes in cell.items():
+        self._tables = int(TABLE in cell)
+        if self._tables:
+            world.add_geom(name=TABLE, type=_GEOM.mjGEOM_PLANE, size=(0, 0, 1), rgba=_TABLE_COLOUR)
+        for name, shapes in obstacles(cell).items():
             self._add_geoms(world, name, shapes, _CELL_COLOUR)
         bodies: dict[str | None, mujoco.MjsBody] = {None: world}
         for link in chain.tree.links.values():
@@ -44,15 +45,15 @@ class Blueprint:
         """`pairs` [P, 2] are geom ids. Those with the cell go by contact bits, since MuJoCo
         tests listed pairs one by one and a cell can make thousands."""
         if pairs is not None:
-            table, cell = 1, 2
+            table, cell, tables = 1, 2, self._tables
             geoms, fixed = self._spec.geoms, len(self._spec.worldbody.geoms)
             for index, geom in enumerate(geoms[:fixed]):
-                geom.conaffinity = cell if index else table
-            with_cell = np.bincount(pairs[(pairs[:, 0] > 0) & (pairs[:, 0] < fixed), 1])
-            by_bits = set(np.flatnonzero(with_cell == fixed - 1).tolist()) if fixed > 1 else set()
+                geom.conaffinity = table if index < tables else cell
+            with_cell = np.bincount(pairs[(pairs[:, 0] >= tables) & (pairs[:, 0] < fixed), 1])
+            by_bits = set(np.flatnonzero(with_cell == fixed - tables).tolist())
             for first, second in pairs.tolist():
-                if first == 0 or (first < fixed and second in by_bits):
-                    geoms[second].contype |= cell if first else table
+                if first < tables or (first < fixed and second in by_bits):
+                    geoms[second].contype |= table if first < tables else cell
                 else:
                     self._spec.add_pair(geomname1=geoms[first].name, geomname2=geoms[second].name)
         try:

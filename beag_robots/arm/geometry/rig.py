@@ -12,6 +12,7 @@ from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.arm.geometry.model import Blueprint, owner, tune_servos
 from beag_robots.arm.geometry.pairs import find_pairs
 from beag_robots.arm.options import ArmOptions
+from beag_robots.description.tree import Pose
 
 CLEARANCE = 0.015
 """The default, as a share of the reach."""
@@ -69,6 +70,26 @@ class Rig:
         return np.array(
             [kinematics.tool(q) for q in self.chain.sample(np.random.default_rng(0), 2000)]
         )
+
+    @cached_property
+    def base(self) -> np.ndarray:
+        """The [4, 4] pose of where the arm stands, with z along its first joint if that is a
+        turret. The root link may be anywhere, such as on the floor under a bench."""
+        tree = self.chain.tree
+        first = next(link for link in tree.links.values() if link.joint)
+        assert first.joint and first.parent
+        frames = tree.frames(dict(zip(self.chain.names, self.chain.middle, strict=True)))
+        foot, joint = frames[first.parent], frames[first.name]
+        turret = (
+            not first.joint.slides and abs(joint[:3, :3] @ first.joint.axis @ foot[:3, 2]) > 0.99
+        )
+        up = (foot if turret else frames[self.chain.root])[:3, 2]
+        height = np.clip((joint - foot)[:3, 3] @ up, 0, 0.5 * self.reach)
+        tilt = (0.0, float(np.arccos(np.clip(up[2], -1, 1))), 0.0)
+        swing = Pose(rpy=(0.0, 0.0, float(np.arctan2(up[1], up[0])))).matrix()
+        base = swing @ Pose(rpy=tilt).matrix() @ swing.T
+        base[:3, 3] = joint[:3, 3] - height * up
+        return base.round(6)
 
     def _reach(self) -> float:
         kinematics = self.kinematics()

@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 
 from beag_core.errors import InputError
+from beag_robots.arm.geometry.cell import TABLE
 from beag_robots.arm.geometry.ik import ROOM, Solver
 from beag_robots.arm.geometry.model import owner
 from beag_robots.arm.geometry.rig import Rig
@@ -78,11 +79,11 @@ class Workspace:
             mujoco.mj_geomDistance(model, data, geom, tip, 2 * room, None)
             for geom in range(model.body_geomnum[0])
         ]
-        if gaps[0] < room:
+        if TABLE in self._rig.cell and gaps[0] < room:
             return f"on or under the table: z is {goal[2]:.3f}, but must be over {self._room()}"
-        nearest = int(np.argmin(gaps))
-        if gaps[nearest] >= room:
+        if min(gaps, default=room) >= room:
             return None
+        nearest = int(np.argmin(gaps))
         where = "in" if gaps[nearest] <= 0 else f"within {self._room()} of"
         return f"{where} an obstacle ({owner(model, nearest)})"
 
