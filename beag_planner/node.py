@@ -16,7 +16,6 @@ from std_srvs.srv import Trigger
 from beag_core.errors import BeagError
 from beag_core.parts import Guide
 from beag_core.tick import WHY_UNREACHABLE, Guidance, Progress, Tick
-from beag_planner.planner import Planner
 from beag_ros import topics
 from beag_ros.exchange import read_tick, tick_message
 from beag_ros.messages import path_message, pose_message, read_values, status_message
@@ -34,12 +33,8 @@ _LEVELS = {
 
 
 class _PublicTopics:
-    """A guide other than the planner has only its waypoint to show as a plan, and no failures."""
-
     def __init__(self, node: BeagNode, guide: Guide, frame: str) -> None:
-        self._node, self._frame = node, frame
-        self._planner = guide if isinstance(guide, Planner) else None
-        self._snapshot = getattr(guide, "snapshot", None)
+        self._node, self._guide, self._frame = node, guide, frame
         self._waypoints = node.create_publisher(PoseStamped, topics.WAYPOINT, topics.LATCHED)
         self._plans = node.create_publisher(PathMessage, topics.PLAN, topics.LATCHED)
         self._statuses = node.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
@@ -51,7 +46,7 @@ class _PublicTopics:
 
     def route(self, tick: Tick, guidance: Guidance) -> None:
         header, waypoint = self._node.header(self._frame), guidance.waypoint[0]
-        ahead = self._planner.plan() if self._planner else [waypoint]
+        ahead = [waypoint] if (plan := self._guide.plan()) is None else plan
         moving = guidance.progress[0] != Progress.IDLE
         self._waypoints.publish(pose_message(header, waypoint))
         self._plans.publish(path_message(header, [tick.position[0], *ahead] if moving else []))
@@ -63,18 +58,16 @@ class _PublicTopics:
         self._statuses.publish(status_message("goal", state, values, level))
 
     def failures(self) -> None:
-        if self._planner and self._planner.failures:
+        if failures := self._guide.take_failures():
             statuses = [
-                status_message("waypoint", failure.cause, failure._asdict(), DiagnosticStatus.WARN)
-                for failure in self._planner.failures
+                status_message("waypoint", failure["cause"], failure, DiagnosticStatus.WARN)
+                for failure in failures
             ]
-            self._planner.failures.clear()
             header = self._node.header(self._frame)
             self._failures.publish(DiagnosticArray(header=header, status=statuses))
 
     def grid(self) -> None:
-        if self._snapshot:
-            self._snapshots.offer(self._snapshot)
+        self._snapshots.offer(self._guide.snapshot)
 
 
 def _goal_values(tick: Tick, guidance: Guidance) -> dict[str, Any]:
@@ -195,15 +188,12 @@ class LivePlannerNode:
         self._show_soon()
 
     def _on_pace(self, message: Float64) -> None:
-        if isinstance(self._guide, Planner):
-            self._guide.set_pace(message.data)
+        self._guide.set_pace(message.data)
 
     def _on_changed_boxes(self, message: Float64MultiArray) -> None:
-        if isinstance(self._guide, Planner):
-            boxes = np.reshape(message.data, (-1, 2, self._guide.grid.position.shape[1]))
-            for low, high in boxes:
-                self._guide.forget(low, high)
-            self._node.get_logger().info(f"reopened the grid round {len(boxes)} changed objects")
+        for low, high in (boxes := np.reshape(message.data, (-1, 2, 3))):
+            self._guide.forget(low, high)
+        self._node.get_logger().info(f"reopened the grid round {len(boxes)} changed objects")
 
     def _status(self) -> dict[str, Any]:
         """Ticks and the robot's state come on two topics, so either may have the newer goal."""
@@ -230,8 +220,7 @@ class LivePlannerNode:
 
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._cancelled_id = self._status()["goal_id"]
-        if isinstance(self._guide, Planner):
-            self._guide.cancel()
+        self._guide.cancel()
         self._publish_status()
         response.success = True
         response.message = (

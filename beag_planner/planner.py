@@ -4,10 +4,11 @@ import copy
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
-from beag_core.parts import StepDistance
+from beag_core.parts import Guide, StepDistance
 from beag_core.schedule import random_stream
 from beag_core.storage import State
 from beag_core.tick import Guidance, Progress, Tick
@@ -21,7 +22,7 @@ from beag_planner.search import Search
 from beag_planner.settings import PlannerSettings
 
 
-class Planner:
+class Planner(Guide):
     """Knows the goal box, positions and outcomes, and nothing else of the world.
 
     `learning` writes outcomes to the grid; `exploring` also shifts reached goals. Until tick
@@ -78,7 +79,6 @@ class Planner:
         return Guidance(waypoints, progress)
 
     def plan(self, robot: int = 0) -> np.ndarray:
-        """The points [P, k] still ahead of a robot, from its waypoint on."""
         journey = self.journeys[robot] if robot < len(self.journeys) else Journey(robot)
         points = [journey.point(node, self.grid) for node in journey.route]
         return np.array(points).reshape(-1, self.grid.position.shape[1])
@@ -89,15 +89,20 @@ class Planner:
             self.journeys[robot] = Journey(robot, self.journeys[robot].episode)
 
     def forget(self, low: Sequence[float], high: Sequence[float]) -> None:
-        """Treat a box as never seen, because the world changed there."""
         self._memory.forget(np.array(low), np.array(high))
 
     def set_pace(self, pace: float) -> None:
-        """Count each tick as this share of a step, for a robot that is slowed down."""
         self._follower.pace = pace
 
     def frozen(self) -> "Planner":
         return self.copy(learning=False)
+
+    def deployed(self, learning: bool, goal_radius: float) -> "Planner":
+        self.goal_radius = goal_radius
+        return self.copy(learning)
+
+    def take_failures(self) -> list[dict[str, Any]]:
+        return [self.failures.popleft()._asdict() for _ in range(len(self.failures))]
 
     def copy(self, learning: bool) -> "Planner":
         """The same grid with no journeys under way, for evaluation or deployment."""

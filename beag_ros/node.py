@@ -96,7 +96,7 @@ class Snapshots:
         self._publisher = node.create_publisher(UInt8MultiArray, topic, topics.LATCHED)
         self._due = Every(seconds)
 
-    def offer(self, state: Callable[[], State]) -> None:
+    def offer(self, state: Callable[[], State | None]) -> None:
         """Call this often, also while nothing changes."""
-        if self._due() and self._publisher.get_subscription_count():
-            self._publisher.publish(snapshot_message(state()))
+        if self._due() and self._publisher.get_subscription_count() and (drawn := state()):
+            self._publisher.publish(snapshot_message(drawn))

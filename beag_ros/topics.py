@@ -29,7 +29,7 @@ PULSE = "pulse"
 PACE = "pace"
 """From a bridge, in private: the share of its trained speed at which the robot moves."""
 CHANGED_BOXES = "changed_boxes"
-"""Likewise: [B, 2, k] low and high corners of where the world has changed since training."""
+"""Likewise: [B, 2, 3] low and high corners of where the world has changed since training."""
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Reliable, and the last message waits for late subscribers, so start order does not matter."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from beag.methods import Method
-from beag_core.storage import State
+from beag_core.parts import Guide
 from beag_core.tick import Guidance, Progress, Tick
 
 
@@ -14,21 +14,9 @@ class Beeline(Method):
         return BeelineGuide()
 
 
-class BeelineGuide:
-    """It remembers nothing, so there is nothing to save and it is its own frozen copy."""
+class BeelineGuide(Guide):
+    """It remembers nothing, so it needs no other method."""
 
     def step(self, tick: Tick) -> Guidance:
         waypoint = tick.position + np.clip(tick.goal - tick.position, -2, 2)
         return Guidance(waypoint, np.full(len(waypoint), Progress.MOVING))
-
-    def frozen(self) -> "BeelineGuide":
-        return self
-
-    def state(self) -> State:
-        return {}
-
-    def restore(self, state: State) -> None:
-        pass
-
-    def stats(self) -> dict[str, float]:
-        return {}

@@ -86,12 +86,7 @@ def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:
     if settings.grid and (saved := saved_shape(settings.grid)):
         refuse_changes(saved, shape, f"the grid in {settings.grid} has another shape")
         restore_from(settings.grid, "grid", guide.restore)
-    if isinstance(guide, Planner):
-        guide.goal_radius = settings.goal_radius
-        return guide.copy(settings.learning)
-    if settings.learning:
-        raise InputError("learning: only the beag planner can learn on a live robot")
-    return guide.frozen()
+    return guide.deployed(settings.learning, settings.goal_radius)
 
 
 def _start_planner(node: BeagNode) -> None:

@@ -6,9 +6,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from beag_core.errors import InputError
+from beag_core.parts import Stateful
 from beag_core.storage import (
     State,
     load_json,
@@ -20,12 +21,6 @@ from beag_core.storage import (
 )
 
 CHECKPOINT_SECONDS = 10.0
-
-
-class Stateful(Protocol):
-    def state(self) -> State: ...
-
-    def restore(self, state: State) -> None: ...
 
 
 @contextmanager

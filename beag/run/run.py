@@ -13,7 +13,7 @@ from beag.methods import find_method
 from beag.run.config import Config, refuse_changes
 from beag.run.folder import CONFIG, RunFolder
 from beag_core.errors import InputError
-from beag_core.parts import Guide
+from beag_core.parts import Guide, as_guide
 from beag_core.settings import validate
 from beag_core.spec import RobotSpec
 from beag_core.storage import (
@@ -75,7 +75,8 @@ class Run(RunFolder):
     def make_guide(self, learner: Learner | None = None, spec: RobotSpec | None = None) -> Guide:
         if self.config.planner.rules:
             require_trust(self.path, self.config.planner.rules)
-        return find_method(self.config.method).make_guide(self.config, spec or self.spec, learner)
+        method = find_method(self.config.method)
+        return as_guide(method.make_guide(self.config, spec or self.spec, learner))
 
     def make_learner(self) -> Learner:
         from beag_policy.learner import Learner

@@ -16,7 +16,6 @@ from beag.run.checkpoint import CHECKPOINT_SECONDS, Checkpoints
 from beag.run.run import EPISODES, GRID, HISTORY, POLICY, Run
 from beag.training.cores import counted_as_a_run
 from beag.training.team import Team
-from beag_core.parts import snapshot_of
 from beag_core.storage import fitting, make_folder, read_bytes, save_state, write_bytes
 
 STRETCH_SECONDS = 0.5
@@ -111,7 +110,7 @@ class Coach:
         row = {"steps": self._steps, "seconds": record.train_s, "steps_per_s": rate}
         record.rows.append(row | rates | self._stats)
         run.save_metrics(record.rows)
-        if snapshot := snapshot_of(evaluator.guide):
+        if snapshot := evaluator.guide.snapshot():
             picture = make_folder(run.path / HISTORY) / f"{self._steps}.npz"
             save_state(picture, "snapshot", snapshot | evaluator.coverage_map)
         if self._best() in (None, record.rows[-1]):

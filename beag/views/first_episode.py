@@ -1,7 +1,6 @@
 """Following an evaluation's first episode as a scene, for the browser and for videos."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -52,8 +51,8 @@ class FirstEpisode:
         progress = Progress(moment.guidance.progress[0])
         self._steps_at_goal += progress == Progress.ARRIVED
         self._trails.add(position)
-        guide: Any = moment.guide
-        plan = guide.plan(0) if hasattr(guide, "plan") else moment.guidance.waypoint[:1]
+        if (plan := moment.guide.plan()) is None:
+            plan = moment.guidance.waypoint[:1]
         status = (
             f"{self._title} | {moment.tick.index * self._period:.1f} s | {progress.name.lower()}, "
             f"{np.linalg.norm(goal - position):.2f} m from the goal"

@@ -6,7 +6,6 @@ from beag.evaluation import Episode
 from beag.run.folder import RunFolder
 from beag.run.run import EPISODES, GRID, HISTORY, Run
 from beag_core.errors import InputError
-from beag_core.parts import snapshot_of
 from beag_core.scene import Shape
 from beag_core.storage import State, fitting, load_state
 from beag_sim.scene import Stage
@@ -32,7 +31,7 @@ class History:
 
     def saved_snapshot(self) -> State | None:
         """The grid that goes with `policy.onnx`. None before any export, or without a grid."""
-        return snapshot_of(self.run.load_guide()) if (self.run.path / GRID).exists() else None
+        return self.run.load_guide().snapshot() if (self.run.path / GRID).exists() else None
 
     @cached_property
     def episodes(self) -> list[Episode]:

@@ -1,6 +1,5 @@
 """DHRL (Lee et al. 2022): a high level picks far subgoals, and a graph of states leads to them."""
 
-import math
 from functools import partial
 
 import numpy as np
@@ -82,7 +81,7 @@ class Dhrl(Baseline[DhrlSettings]):
             points, allowed = journey["points"], journey["allowed"]
             if allowed and (
                 tick.index - journey["since"] > allowed[0]
-                or math.dist(tick.position[robot], points[0]) <= self.radius
+                or self.setup.spec.space.reached(tick.position[robot], points[0])
             ):
                 del points[0], allowed[0]
                 journey["since"] = tick.index

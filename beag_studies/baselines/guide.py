@@ -3,12 +3,13 @@
 import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from beag_core.parts import Guide, Stateful
 from beag_core.schedule import Schedule, random_stream
 from beag_core.settings import Settings
 from beag_core.spec import RobotSpec
@@ -41,13 +42,7 @@ class Setup:
         return done > 0 and done // steps > (done - self.schedule.robots) // steps
 
 
-class Stored(Protocol):
-    def state(self) -> State: ...
-
-    def restore(self, state: State) -> None: ...
-
-
-class Baseline(ABC, Generic[SettingsT]):
+class Baseline(Guide, ABC, Generic[SettingsT]):
     """A subclass keeps all that it learns in `parts`, and each robot's progress in `journeys`."""
 
     def __init__(self, setup: Setup, settings: SettingsT) -> None:
@@ -56,7 +51,7 @@ class Baseline(ABC, Generic[SettingsT]):
         self.radius = setup.spec.goal_radius
         self.rng = random_stream(setup.seed, "baseline")
         self.graph = Landmarks(setup.spec.goal_size)
-        self.parts: dict[str, Stored] = {"graph": self.graph}
+        self.parts: dict[str, Stateful] = {"graph": self.graph}
         self.journeys: list[dict[str, Any]] = []
 
     @abstractmethod
@@ -77,7 +72,7 @@ class Baseline(ABC, Generic[SettingsT]):
         for robot, episode in enumerate(tick.episode.tolist()):
             if self.journeys[robot].get("episode") != episode:
                 self.journeys[robot] = {"episode": episode}
-        arrived = np.linalg.norm(tick.position - tick.goal, axis=1) <= self.radius
+        arrived = self.setup.spec.space.reached(tick.position, tick.goal)
         return Guidance(self.lead(tick), np.where(arrived, Progress.ARRIVED, Progress.MOVING))
 
     def graph_candidates(self, tick: int, replay: Replay, settings: GraphSettings) -> States | None:

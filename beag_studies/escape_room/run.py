@@ -9,7 +9,6 @@ from typing import Any
 from beag.run.checkpoint import (
     CHECKPOINT_SECONDS,
     Checkpoints,
-    Stateful,
     restore_part,
     save_part,
     stop_on_signals,
@@ -17,6 +16,7 @@ from beag.run.checkpoint import (
 from beag.run.config import refuse_changes
 from beag.run.folder import CONFIG, RunFolder
 from beag_core.errors import InputError
+from beag_core.parts import Stateful
 from beag_core.settings import merge, validate
 from beag_core.storage import restore_from, save_state
 from beag_studies.escape_room.graph import Graph, load_graph

@@ -15,7 +15,6 @@ from beag.views.first_episode import FirstEpisode, Frame
 from beag.views.video.camera import Camera, open_gl
 from beag_core.errors import InputError
 from beag_core.overlay import Trails, describe_grid
-from beag_core.parts import snapshot_of
 from beag_core.paths import output_file
 from beag_core.storage import State, atomic_write, write_bytes
 from beag_sim.robots.base import Robot
@@ -41,7 +40,7 @@ class Film:
     def follow(self, evaluator: Evaluator) -> None:
         """Film the first episode in real time, or faster if it is too long for the format."""
         robot = evaluator.robot
-        period, grid = robot.spec.control_period, snapshot_of(evaluator.guide)
+        period, grid = robot.spec.control_period, evaluator.guide.snapshot()
         follower = FirstEpisode(Stage(robot), robot.task.name, period)
         self._stride = max(1, round(1 / period / _FASTEST_FPS))
         self._fps = 1 / period / self._stride
@@ -112,7 +111,7 @@ class FilmedTeam(LocalTeam):
         while (now := simulation.tick).index < tick:
             self._trails.add(now.position)
             if self._film.wants_frame():
-                grid, status = snapshot_of(self.guide), f"{now.index * len(now.position):,} steps"
+                grid, status = self.guide.snapshot(), f"{now.index * len(now.position):,} steps"
                 status += f" | {describe_grid(grid)}" if grid else ""
                 plans, qpos = grid["plans"] if grid else [], poses(simulation.bodies)
                 frame = Frame(now.position, qpos, plans, now.goal, self._trails.paths(), status)
