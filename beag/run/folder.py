@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +17,8 @@ from beag_core.storage import load_json, read_bytes, save_json, stamp, unstamp, 
 from beag_core.yaml_io import dump_yaml, load_yaml
 
 CONFIG, METRICS, SUMMARY = "config.yaml", "metrics.jsonl", "summary.json"
+NAVIGATION, ESCAPE_ROOM = "config", "escape_room"
+"""The kinds of run, as the stamp in config.yaml names them."""
 
 
 class RunFolder:
@@ -68,13 +71,25 @@ class RunFolder:
     def has_settings(self) -> bool:
         return (self.path / CONFIG).is_file() and (self.path / CONFIG).stat().st_size > 0
 
-    def save_settings(self, settings: dict[str, Any]) -> None:
-        write_bytes(self.path / CONFIG, dump_yaml(stamp("config") | settings).encode())
+    def save_settings(self, settings: dict[str, Any], kind: str = NAVIGATION) -> None:
+        write_bytes(self.path / CONFIG, dump_yaml(stamp(kind) | settings).encode())
 
     def settings(self) -> dict[str, Any]:
+        return unstamp(self._stamped_settings(), self.kind, self.path / CONFIG)
+
+    @cached_property
+    def kind(self) -> str:
+        stamped = self._stamped_settings().get("kind")
+        return ESCAPE_ROOM if stamped == stamp(ESCAPE_ROOM)["kind"] else NAVIGATION
+
+    def _stamped_settings(self) -> dict[str, Any]:
         if not self.has_settings():
             raise InputError(f"{self.path} is not a run folder: it has no {CONFIG}")
-        return unstamp(load_yaml(self.path / CONFIG), "config", self.path / CONFIG)
+        stored = load_yaml(self.path / CONFIG)
+        # At format 1 both kinds had one stamp.
+        if "graph" in stored and stored.get("format") == 1:
+            stored["kind"] = stamp(ESCAPE_ROOM)["kind"]
+        return stored
 
     def save_metrics(self, rows: list[dict[str, Any]]) -> None:
         write_bytes(self.path / METRICS, "".join(json.dumps(row) + "\n" for row in rows).encode())

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from beag.methods import find_method
 from beag.run.config import Config, refuse_changes
-from beag.run.folder import CONFIG, RunFolder
+from beag.run.folder import CONFIG, NAVIGATION, RunFolder
 from beag_core.errors import InputError
 from beag_core.parts import Guide, as_guide
 from beag_core.settings import validate
@@ -37,9 +37,9 @@ EPISODES, HISTORY, INITIAL_POLICY = "episodes.npz", "history", "initial_policy.n
 
 class Run(RunFolder):
     def settings(self) -> dict[str, Any]:
-        if "graph" in (settings := super().settings()):
+        if self.kind != NAVIGATION:
             raise InputError(f"{self.path} is an EscapeRoom run; use beag escape-room")
-        return settings
+        return super().settings()
 
     @cached_property
     def config(self) -> Config:

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from beag.run.config import Config, rules_beside
+from beag.run.folder import NAVIGATION
 from beag.run.preparing import prepare_run
-from beag.run.run import SPEC, Run
+from beag.run.run import Run
 from beag.sweep.file import Trial
 from beag_core.paths import user_path
 from beag_core.settings import merge, validate
@@ -28,7 +29,7 @@ def prepare(trial: Trial, beside: Path, out: Path) -> dict[str, Any]:
 
 def train(folder: Path) -> bool:
     """Train a prepared folder, from its checkpoint if it has one. Returns whether it finished."""
-    if not (folder / SPEC).exists():
+    if Run(folder).kind != NAVIGATION:
         return bool(EscapeRoomRun(folder).train()["finished"])
     from beag.training.train import train_run
 

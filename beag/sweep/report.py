@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from beag.run.folder import NAVIGATION
 from beag.sweep.file import SweepFile
 from beag.sweep.maps import CAPTIONS, map_figure
 from beag.sweep.results import Result, describe
 from beag.sweep.statistics import Estimate, Group, bootstrap, groups_by_task, last_step, median
 from beag.views.report.curves import PALETTE, label_axes
 from beag.views.report.files import REPORT
-from beag.views.report.page import has_robot, render
+from beag.views.report.page import render
 from beag_core.storage import write_bytes
 from beag_core.yaml_io import dump_yaml
 
@@ -68,7 +69,7 @@ def _task(sweep: SweepFile, groups: list[Group]) -> dict[str, Any]:
     maps = [
         {"label": group.label, "caption": CAPTIONS[kind], "figure": figure}
         for kind, group in product(sweep.maps, drawn)
-        if has_robot(group.finished[0].run) and (figure := map_figure(kind, group))
+        if group.finished[0].run.kind == NAVIGATION and (figure := map_figure(kind, group))
     ]
     return {
         "rows": table(groups),

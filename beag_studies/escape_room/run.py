@@ -14,7 +14,7 @@ from beag.run.checkpoint import (
     stop_on_signals,
 )
 from beag.run.config import refuse_changes
-from beag.run.folder import CONFIG, RunFolder
+from beag.run.folder import CONFIG, ESCAPE_ROOM, RunFolder
 from beag_core.errors import InputError
 from beag_core.parts import Stateful
 from beag_core.settings import merge, validate
@@ -31,9 +31,9 @@ Show = Callable[[dict[str, Any]], None]
 class EscapeRoomRun(RunFolder):
     def plan(self) -> tuple[Graph, EscapeRoomSettings]:
         stored, source = self.settings(), str(self.path / CONFIG)
-        if "graph" not in stored:
+        if self.kind != ESCAPE_ROOM:
             raise InputError(f"{self.path} is not an EscapeRoom run; use beag eval")
-        graph = validate(Graph, stored.pop("graph"), f"{source}: graph")
+        graph = validate(Graph, stored.pop("graph", None), f"{source}: graph")
         return graph, validate(EscapeRoomSettings, stored, source)
 
     def train(
@@ -118,7 +118,7 @@ def prepare_escape_room(
     """Make a new run's folder. With `resume`, `out` may be one that was left half made."""
     name = f"escape_room_{graph.name}_{settings.agent}_seed{settings.seed}"
     with EscapeRoomRun.preparing(out, name, resume) as run:
-        run.save_settings(_stored(graph, settings))
+        run.save_settings(_stored(graph, settings), ESCAPE_ROOM)
     return run
 
 

@@ -10,7 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from beag.cli.report import report
 from beag.run.config import user_settings
-from beag.run.folder import RunFolder
+from beag.run.folder import ESCAPE_ROOM, RunFolder
 from beag.run.preparing import prepare_run
 from beag.training.train import train_run
 from beag.views.report import files
@@ -28,7 +28,7 @@ ROWS = [
 
 def bare_folder(path, **settings):
     folder = RunFolder.create(path, "")
-    folder.save_settings({"seed": 1} | settings)
+    folder.save_settings({"seed": 1} | settings, ESCAPE_ROOM)
     folder.save_metrics(ROWS)
     folder.save_summary({"success": 0.75, "steps": 300})
     return folder

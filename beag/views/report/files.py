@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from beag.run.folder import RunFolder
+from beag.run.folder import NAVIGATION, RunFolder
 from beag.views.report.versions import save_versions
 from beag_core.storage import write_bytes
 
@@ -18,11 +18,11 @@ def write_report(folder: RunFolder) -> None:
     """Write `report.html`, the TensorBoard log and, for a robot's run, `grid.png`."""
     from beag.views.history import History
     from beag.views.report.drawing import png
-    from beag.views.report.page import grid_figure, has_robot, report_page
+    from beag.views.report.page import grid_figure, report_page
     from beag.views.report.tensorboard_log import update_tensorboard_log
 
     page = report_page([folder])
-    if has_robot(folder):
+    if folder.kind == NAVIGATION:
         write_bytes(folder.path / PICTURE, png(grid_figure(History(folder)), dpi=130))
     update_tensorboard_log(folder)
     write_bytes(folder.path / REPORT, page)

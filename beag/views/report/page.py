@@ -9,8 +9,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-from beag.run.folder import RunFolder
-from beag.run.run import SPEC
+from beag.run.folder import NAVIGATION, RunFolder
 from beag.views.history import History
 from beag.views.report.curves import curves_figure
 from beag.views.report.drawing import png, scene_figure
@@ -84,10 +83,6 @@ def grid_figure(history: History, paths: int = 5) -> Figure:
     return scene_figure(overlay, [(title, shapes)])
 
 
-def has_robot(folder: RunFolder) -> bool:
-    return (folder.path / SPEC).exists()
-
-
 def _run(folder: RunFolder, name: str) -> dict[str, Any]:
     summary, rows = folder.summary(), folder.metrics()
     finished = summary.get("finished", bool(summary))
@@ -104,7 +99,7 @@ def _run(folder: RunFolder, name: str) -> dict[str, Any]:
 
 
 def _pictures(folder: RunFolder, in_full: bool) -> dict[str, Figure]:
-    if not has_robot(folder):
+    if folder.kind != NAVIGATION:
         return {}
     history = History(folder)
     pictures = {"paths": grid_figure(history, PATHS)}

@@ -53,6 +53,9 @@ def test_a_run_repeats_evaluates_and_is_never_overwritten(tmp_path):
     assert all(run.summary()[key] == summary[key] for key in ("success", "episode_length"))
     np.testing.assert_equal(*(load_state(path / WEIGHTS, "agent") for path in (first, second)))
     assert json.loads(beag("eval", first, "--episodes", 3, "--json"))["episodes"] == 3
+    plan, config = run.plan(), first / "config.yaml"
+    config.write_text(config.read_text().replace("beag.escape_room", "beag.config"))  # as in 0.2
+    assert EscapeRoomRun(first).plan() == plan
     with pytest.raises(InputError, match="not empty"):
         beag("train", "a", "--out", first)
 
