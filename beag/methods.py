@@ -40,7 +40,7 @@ class Method:
         """Refuse settings that cannot work, before anything starts; fill in `method_settings`."""
         if config.method_settings:
             raise InputError("method_settings: the beag method's settings are under planner")
-        if config.planner.graph != "random":
+        if config.planner.graph not in ("random", "grown"):
             grid_axes(np.array(spec.goal_low), np.array(spec.goal_high), config.planner)
         if config.planner.weights == "learned" and not config.policy.estimates_steps:
             raise InputError(
@@ -62,6 +62,7 @@ class Method:
             spec.goal_high,
             spec.goal_radius,
             config.planner,
+            space=spec.space,
             seed=config.seed,
             exploring=True,
             idle_ticks=0 if config.initial_policy else config.train.random_ticks,

@@ -65,6 +65,8 @@ class Progress(IntEnum):
     MOVING = 1
     ARRIVED = 2
     UNREACHABLE = 3  # every route has failed; the waypoint is the nearest place known to work
+    PLANNING = 4  # it holds still until there is a route
+    WAITING = 5  # it holds still before something new in its way, which may leave
 
 
 WHY_UNREACHABLE = "every known route has failed"

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from beag_core.foresight import Foresight
 from beag_core.parts import Guide, StepDistance
 from beag_core.schedule import random_stream
+from beag_core.spaces import Space
 from beag_core.storage import State
 from beag_core.tick import Guidance, Progress, Tick
 from beag_planner.follower import Follower
@@ -38,6 +40,7 @@ class Planner(Guide):
         goal_radius: float,
         settings: PlannerSettings | None = None,
         *,
+        space: Space | None = None,
         seed: int = 0,
         learning: bool = True,
         exploring: bool = False,
@@ -47,11 +50,17 @@ class Planner(Guide):
     ) -> None:
         self.settings = settings or PlannerSettings()
         self.goal_radius, self.learning, self.exploring = goal_radius, learning, exploring
+        self._space = space or Space(goal_radius)
+        self.foresight: Foresight | None = None
         self._idle_ticks, self._distance = idle_ticks, distance
         self._rules = rules or make_rules(self.settings)
         self._rng = random_stream(seed, "planner")
         self.grid = Grid(np.array(low, float), np.array(high, float), self.settings, self._rng)
         self._start_afresh()
+
+    def foresee(self, foresight: Foresight | None) -> None:
+        """Ask `foresight` from now on. What another one said is dropped; the nodes are kept."""
+        self.foresight = foresight
 
     def step(self, tick: Tick) -> Guidance:
         self._follower.tick = tick

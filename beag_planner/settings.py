@@ -13,10 +13,11 @@ MAX_NODES = 2_000_000
 class PlannerSettings(Settings):
     preset: Preset = "fast"
     """Which planner to start from: ours, or the published one."""
-    graph: Literal["grid", "random", "none"] = "grid"
-    """`random` scatters nodes uniformly. `none` hands every goal straight to the policy."""
+    graph: Literal["grid", "random", "grown", "none"] = "grid"
+    """`random` scatters nodes uniformly. `grown` starts empty and needs foresight. `none` hands
+    every goal straight to the policy."""
     interval: PositiveFloat = 2.0
-    """Metres between grid nodes; in a random graph, the longest edge."""
+    """Metres between grid nodes; in a random or grown graph, the longest edge."""
     offset: float | list[float] | None = None
     """Metres from the goal box's low corner to a node, per axis. Unset: half an interval."""
     random_nodes: int = Field(400, ge=2, le=20_000)
@@ -68,6 +69,16 @@ class PlannerSettings(Settings):
     """Metres below which refinement does not go."""
     refine_nodes: int = Field(20_000, ge=0, le=MAX_NODES)
     """The most nodes that refinement may add."""
+
+    foresight: bool = False
+    """Ask the robot which edges are blocked before trying them, if it can tell."""
+    lookahead: PositiveFloat = 3.0
+    """With foresight: how far along the route the waypoint may lie, in metres or radians."""
+    wait_seconds: NonNegativeFloat = 5.0
+    """With foresight: how long to wait for something new in the way to leave."""
+    step_work: PositiveInt = 15_000
+    """With foresight: the checks, of about a microsecond each, that one step may spend on a
+    robot's route. If they are not enough, it holds still and planning goes on at the next."""
 
     rules: ClassReference | None = None
     """Your own subclass of `Rules`, as `file.py:Class`."""

@@ -6,6 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from beag_core.foresight import Foresight
 from beag_core.goals import Goal, GoalRefusedError, Target, point_target
 from beag_core.spec import RobotSpec
 from beag_robots.floor.nav2_map import bundle_map
@@ -37,6 +38,11 @@ class RobotSetup:
     def pose_goal(self, position: list[float], quaternion: list[float]) -> dict[str, Any]:
         """The keys of the `Goal` that a ROS pose stands for. Its quaternion is x, y, z and w."""
         return {"position": position}
+
+    def foresight(self, mapped: bool) -> Foresight | None:
+        """What it can tell the planner without trying, if `planner.foresight` is on. Unless
+        `mapped`, it knows nothing of the world but what its own senses show."""
+        return None
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         """Why geometry rules out `goal` [k], or None. Never shown to the planner."""

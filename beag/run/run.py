@@ -21,6 +21,7 @@ from beag_core.storage import (
     restore_from,
 )
 from beag_core.user_code import require_trust, trust
+from beag_planner import Planner
 from beag_robots.task import load_task
 from beag_sim.robots import load_robot
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from beag.evaluation import Evaluator
     from beag_policy.learner import Learner
     from beag_policy.runtime import OnnxPolicy
+    from beag_robots.setup import RobotSetup
     from beag_sim.robots.base import Robot
     from beag_sim.simulation import Simulation
 
@@ -72,11 +74,19 @@ class Run(RunFolder):
         config = self.config
         return Simulation(self.robot, config.sim, config.train.robots, config.seed)
 
-    def make_guide(self, learner: Learner | None = None, spec: RobotSpec | None = None) -> Guide:
+    def make_guide(
+        self, learner: Learner | None = None, robot: RobotSetup | None = None, mapped: bool = True
+    ) -> Guide:
+        """A blank guide, for the run's own robot and world or for `robot` in another."""
         if self.config.planner.rules:
             require_trust(self.path, self.config.planner.rules)
         method = find_method(self.config.method)
-        return as_guide(method.make_guide(self.config, spec or self.spec, learner))
+        guide = as_guide(
+            method.make_guide(self.config, robot.spec if robot else self.spec, learner)
+        )
+        if self.config.planner.foresight and isinstance(guide, Planner):
+            guide.foresee((robot or self.robot).foresight(mapped))
+        return guide
 
     def make_learner(self) -> Learner:
         from beag_policy.learner import Learner
@@ -93,9 +103,9 @@ class Run(RunFolder):
         require_same_robot(policy.spec, spec, str(self.path / POLICY))
         return policy
 
-    def load_guide(self, folder: Path | None = None) -> Guide:
+    def load_guide(self, folder: Path | None = None, robot: RobotSetup | None = None) -> Guide:
         """The saved guide, as it was in training. Use its `frozen()` copy to move a robot."""
-        guide = self.make_guide()
+        guide = self.make_guide(robot=robot)
         restore_from((folder or self.path) / GRID, "grid", guide.restore)
         return guide
 
@@ -108,7 +118,7 @@ class Run(RunFolder):
         box = (robot.spec.goal_low, robot.spec.goal_high)
         # The saved grid covers one goal box. Anywhere else the robot starts from a blank one.
         same_box = box == (self.spec.goal_low, self.spec.goal_high)
-        guide = self.load_guide() if same_box else self.make_guide(spec=robot.spec)
+        guide = self.load_guide(robot=robot) if same_box else self.make_guide(robot=robot)
         return Evaluator(robot, policy, guide, seed, "evaluation")
 
 
