@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from beag_core.episodes import SimSettings
 from beag_core.schedule import random_stream
 from beag_core.storage import State
 from beag_core.tick import Tick
 from beag_sim.robots.base import Body, Reading, Robot
-from beag_sim.settings import SimSettings
 
 
 class BodyPool:

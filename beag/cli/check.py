@@ -25,10 +25,10 @@ def check(
     timeout: Seconds = 5.0,
 ) -> None:
     """Compare a run and a profile with the running driver, as `enable` does. Commands nothing."""
-    from beag.launching.deployment import Choices, Deployment
+    from beag.deploying.deployment import Choices, Deployment
+    from beag.deploying.driver_check import check_driver, valid_namespace
     from beag.launching.isolation import SIM_NAMESPACE
     from beag.launching.live import find_run
-    from beag.ros.driver_check import check_driver, valid_namespace
     from beag_core.settings import parse_assignments, validate
 
     given = {"profile": profile, "prefix": prefix} | parse_assignments(assignments or ())
@@ -48,7 +48,7 @@ def describe(
     timeout: Seconds = 5.0,
 ) -> None:
     """Save the running driver's robot_description, to train on the arm as it is calibrated."""
-    from beag.ros.driver_check import fetch_description, valid_namespace
+    from beag.deploying.driver_check import fetch_description, valid_namespace
     from beag_core.storage import write_bytes
     from beag_robots.description.urdf import read_urdf
 

@@ -14,8 +14,8 @@ Namespace = Annotated[
 
 
 def _remote(namespace: str | None) -> "Remote":
+    from beag.deploying.driver_check import valid_namespace
     from beag.launching.processes import require_ros
-    from beag.ros.driver_check import valid_namespace
 
     require_ros()
     from beag_ros.remote import Remote

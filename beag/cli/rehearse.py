@@ -33,7 +33,7 @@ def rehearse(
     from beag_core.errors import BeagError
 
     require_ros()
-    from beag.ros import rehearsal
+    from beag.deploying import rehearsal
 
     figures = rehearsal.rehearse(
         find_run(run),

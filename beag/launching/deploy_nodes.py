@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from beag.launching.deployment import Choices, Deployment
+from beag.deploying.deployment import Choices, Deployment
 from beag.run import Run
 from beag_core import SIM_NAMESPACE
-from beag_core.schedule import random_stream
 from beag_core.settings import Settings
-from beag_robots.piloting.profile import ArmProfile, BaseProfile
 
 if TYPE_CHECKING:
     from beag_ros.node import BeagNode, Work
 
-SET_BY_LAUNCH = {"simulated", "choices", "base", "period"}
+SET_BY_LAUNCH = {"simulated", "choices"}
 
 
 class BridgeSettings(Choices):
@@ -27,9 +26,9 @@ class BridgeSettings(Choices):
 
 
 class GuardSettings(Settings):
-    base: BaseProfile = Field(default_factory=BaseProfile)
+    choices: Choices = Field(default_factory=Choices)
     """Set by the launch."""
-    period: float = 0.2
+    simulated: bool = False
     """Set by the launch."""
 
 
@@ -45,13 +44,7 @@ class DriverSettings(Settings):
 
 
 def start_bridge(node: BeagNode) -> Work:
-    from std_msgs.msg import Bool
-
-    from beag_robots.arm.changed_cell import changed_boxes
-    from beag_ros import topics
     from beag_ros.hardware.bridge import Bridge
-    from beag_ros.hardware.guard import MOVING
-    from beag_ros.hardware.wheeled import BaseWiring
 
     settings: BridgeSettings = node.settings
     run = Run(node.needed_run)
@@ -61,54 +54,23 @@ def start_bridge(node: BeagNode) -> Work:
     alone = settings.simulated and not node.get_namespace().startswith(SIM_NAMESPACE)
     bridge = Bridge(node, wiring, settings.dry_run, alone)
     if settings.cell:
-        bridge.link.reopen(changed_boxes(run.robot, deployment.robot))  # type: ignore[arg-type]
-    if isinstance(wiring, BaseWiring):
-        guard = node.create_publisher(Bool, node.private(MOVING), topics.LATCHED)
-        wiring.on_twist = lambda moving: guard.publish(Bool(data=moving))
+        bridge.link.reopen(deployment.kind.changed_boxes(run.setup, deployment.robot))
     return bridge.run
 
 
 def start_guard(node: BeagNode) -> Work:
-    from beag_ros.hardware.guard import Guard
-
-    return Guard(node, node.settings.base, node.settings.period).run
+    run = Run(node.needed_run)
+    deployment = Deployment.of(run, node.settings.choices, node.settings.simulated)
+    assert deployment.kind.guard
+    guard = resolve_name(deployment.kind.guard)(node, deployment.profile, run.spec.control_period)
+    work: Work = guard.run
+    return work
 
 
 def start_driver(node: BeagNode) -> Work:
-    from beag_robots.arm.matching import controller_joints, driver_names
-    from beag_sim.drivers.arm import ArmDriver
-    from beag_sim.drivers.node import ArmDriverNode, BaseDriverNode, publish_description
-    from beag_sim.drivers.wheeled import RATE, BaseDriver
-    from beag_sim.robots.arm import write_urdf
-
-    settings: DriverSettings = node.settings
-    deployment = Deployment.of(Run(node.needed_run), settings.choices, simulated=True)
-    robot, profile = deployment.robot, deployment.profile
-    rng = random_stream(settings.seed, "driver")
-    if not isinstance(profile, ArmProfile):
-        base = BaseDriver(robot, rng, localised=profile.pose_topic is not None)
-        names = profile.model_dump(include={"cmd_vel", "stamped", "odom", "scan", "pose_topic"})
-        return BaseDriverNode(node, base, settings.state_rate or RATE, **names).run
-
-    names = driver_names(robot, profile)
-    if profile.robot_description:
-        prefix = names[robot.joints[0]].removesuffix(robot.joints[0])
-        publish_description(node, profile.robot_description, write_urdf(robot.description), prefix)
-    arm = ArmDriver(
-        robot,
-        [names[joint] for joint in robot.joints],
-        controller_joints(robot, profile),
-        profile.rate,
-        rng,
-        forward=profile.output == "forward",
-        from_desired=settings.interpolate_from_desired_state,
+    run = Run(node.needed_run)
+    deployment = Deployment.of(run, node.settings.choices, simulated=True, robot=run.robot)
+    work: Work = resolve_name(deployment.kind.sim_driver)(
+        node, deployment.robot, deployment.profile
     )
-    return ArmDriverNode(
-        node,
-        arm,
-        settings.state_rate or profile.rate,
-        controller=profile.active_controller,
-        command_topic=profile.command_topic,
-        joint_states=profile.joint_states,
-        speed_scaling=profile.speed_scaling,
-    ).run
+    return work

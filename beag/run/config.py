@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import Field
 
 from beag.methods import find_method
+from beag_core import episodes
 from beag_core.errors import InputError
 from beag_core.paths import user_path
 from beag_core.schedule import Schedule
@@ -16,7 +17,6 @@ from beag_core.user_code import locate, require_trust
 from beag_core.yaml_io import load_yaml
 from beag_planner import settings as planner_settings
 from beag_policy import settings as policy_settings
-from beag_sim import settings as sim_settings
 
 if TYPE_CHECKING:
     from beag_sim.robots.base import Robot
@@ -44,7 +44,7 @@ class Config(Settings):
     initial_policy: str | None = None
     """The run whose networks this one started from."""
     train: Schedule = Field(default_factory=Schedule)
-    sim: sim_settings.SimSettings = Field(default_factory=sim_settings.SimSettings)
+    sim: episodes.SimSettings = Field(default_factory=episodes.SimSettings)
     planner: planner_settings.PlannerSettings = Field(
         default_factory=planner_settings.PlannerSettings
     )
@@ -116,7 +116,7 @@ def resolve(robot: "Robot", asked: dict[str, Any]) -> Config:
         for part in (draft.planner, draft.policy)
     )
     by_preset = {
-        "sim": sim_settings.PRESETS[policy],
+        "sim": episodes.PRESETS[policy],
         "policy": policy_settings.PRESETS[policy] | {"preset": policy},
         "planner": planner_settings.PRESETS[planner] | {"preset": planner},
     }

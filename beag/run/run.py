@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from beag.methods import find_method
 from beag.run.config import Config, refuse_changes
 from beag.run.folder import CONFIG, NAVIGATION, RunFolder
-from beag_core.errors import InputError
+from beag_core.errors import InputError, under
 from beag_core.parts import Guide, as_guide
 from beag_core.settings import validate
 from beag_core.spec import RobotSpec
@@ -22,8 +23,8 @@ from beag_core.storage import (
 )
 from beag_core.user_code import require_trust, trust
 from beag_planner import Planner
+from beag_robots.kinds import find_kind
 from beag_robots.task import load_task
-from beag_sim.robots import load_robot
 
 if TYPE_CHECKING:
     from beag.evaluation import Evaluator
@@ -55,8 +56,21 @@ class Run(RunFolder):
     @cached_property
     def robot(self) -> Robot:
         """Built from the folder's own copy of the task and its files."""
+        from beag_sim.robots import load_robot
+
         self.settings()
         return load_robot(self.task_file())
+
+    @cached_property
+    def setup(self) -> RobotSetup:
+        """The robot as hardware needs it. A kind that has a driver loads no simulator."""
+        self.settings()
+        task = load_task(path := self.task_file())
+        with under(path):
+            if kind := find_kind(task.robot):
+                setup: RobotSetup = resolve_name(kind.setup)(task, self.path)
+                return setup
+        return self.robot
 
     def task_file(self) -> Path:
         """The folder's copy of the task. One that names code is refused unless it is trusted."""
@@ -112,6 +126,7 @@ class Run(RunFolder):
     def evaluator(self, seed: int = 0, task: str | Path | None = None) -> Evaluator:
         """For the saved policy, on the run's own task or on another one for the same robot."""
         from beag.evaluation import Evaluator
+        from beag_sim.robots import load_robot
 
         policy, robot = self.load_policy(), load_robot(task) if task else self.robot
         require_same_robot(self.spec, robot.spec, str(self.path))

@@ -1,6 +1,7 @@
 """Profiles: the topics and habits of a robot's driver. Built-in ones are YAML files too."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat, model_validator
@@ -9,6 +10,7 @@ from beag_core.errors import InputError, unknown
 from beag_core.paths import user_path
 from beag_core.settings import Settings, merge, validate
 from beag_core.yaml_io import load_yaml
+from beag_robots.kinds import all_kinds
 
 BUILT_IN_FOLDER = Path(__file__).parents[1] / "profiles"
 TF = "tf"
@@ -140,7 +142,6 @@ _TOPIC_KEYS = {
     *("topic", "robot_description", "controller", "forward_controller", "joint_states"),
     *("speed_scaling", "cmd_vel", "odom", "scan", "pose_topic"),
 }
-_KINDS: dict[str, type[ArmProfile] | type[BaseProfile]] = {"arm": ArmProfile, "base": BaseProfile}
 
 
 def built_in_profiles() -> dict[str, Path]:
@@ -160,11 +161,13 @@ def load_profile(
         if (name := str(content.pop("based_on"))) not in built_in:
             raise InputError(f"{path}: based_on: {unknown('profile', name, built_in)}")
         content = merge(load_yaml(built_in[name]), content)
-    if (kind := str(content.get("kind", "arm"))) not in _KINDS:
-        raise InputError(f"{path}: kind: {unknown('kind', kind, _KINDS)}")
-    for key in content.keys() - _KINDS[kind].model_fields.keys():
-        if "kind" not in content and key in BaseProfile.model_fields:
-            raise InputError(f"{path}: {key} is a base's key; add 'based_on: diff_drive'")
-        raise InputError(f"{path}: {unknown('key', key, ['based_on', *_KINDS[kind].model_fields])}")
-    profile: Any = validate(_KINDS[kind], merge(content, changes or {}), str(path))
+    profiles = {name: resolve_name(kind.profile) for name, kind in all_kinds().items()}
+    if (kind := str(content.get("kind", "arm"))) not in profiles:
+        raise InputError(f"{path}: kind: {unknown('kind', kind, profiles)}")
+    keys = profiles[kind].model_fields
+    if strange := [key for key in content if key not in keys]:
+        if "kind" not in content and strange[0] in BaseProfile.model_fields:
+            raise InputError(f"{path}: {strange[0]} is a base's key; add 'based_on: diff_drive'")
+        raise InputError(f"{path}: {unknown('key', strange[0], ['based_on', *keys])}")
+    profile: Any = validate(profiles[kind], merge(content, changes or {}), str(path))
     return profile

@@ -14,8 +14,8 @@ from beag_ros.hardware.clock import Clock
 from beag_ros.node import BeagNode
 from beag_ros.taps import Tap
 
-MOVING = "moving"
-"""The bridge's private word on each twist that it sends."""
+MOVING = "beag/moving"
+"""The bridge's word on each twist that it sends."""
 
 _LOOKING_SECONDS = 0.05
 
@@ -36,7 +36,7 @@ class Guard:
         self._timeout = period + profile.answer_timeout + _LOOKING_SECONDS
         kind = TwistStamped if profile.stamped else Twist
         self._commands = node.create_publisher(kind, profile.cmd_vel, topics.EVENTS)
-        self._words = Tap(node, Bool, node.private(MOVING), topics.LATCHED)
+        self._words = Tap(node, Bool, MOVING, topics.LATCHED)
         self._moving, self._heard_at = False, 0.0
 
     def run(self) -> int:

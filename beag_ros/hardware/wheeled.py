@@ -1,7 +1,6 @@
 """A wheeled base's topics."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,14 @@ from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Bool
 
 from beag_robots.piloting.profile import TF, BaseProfile
 from beag_robots.wheeled.locating import Pose
 from beag_robots.wheeled.machine import BaseMachine
 from beag_robots.wheeled.setup import WheeledSetup
 from beag_ros import topics
-from beag_ros.hardware.guard import twist_message
+from beag_ros.hardware.guard import MOVING, twist_message
 from beag_ros.hardware.wiring import STATES, Wiring
 from beag_ros.pose_bridge import POSE_TYPES
 
@@ -29,8 +29,7 @@ class BaseWiring(Wiring):
         super().__init__(node, profile, TwistStamped if profile.stamped else Twist, commanding)
         self.machine = BaseMachine(robot, profile, self._send_twist)
         self.machine.find_mount = self.tf.pose
-        self.on_twist: Callable[[bool], None] = lambda _: None
-        """Told whether each twist moves the base."""
+        self._guard = commanding and node.create_publisher(Bool, MOVING, topics.LATCHED)
         self._stamped, self._from_tf = profile.stamped, profile.pose_topic == TF
         self._tf_stamp: Any = None
         self.states = self._listen(Odometry, profile.odom, STATES, self._on_odometry)
@@ -72,11 +71,11 @@ class BaseWiring(Wiring):
     def _send_twist(self, twist: np.ndarray) -> None:
         moving = bool(twist.any())
         # In this order the guard never believes a moving base to be at rest.
-        if moving:
-            self.on_twist(True)
+        if self._guard and moving:
+            self._guard.publish(Bool(data=True))
         self._publish(twist_message(self._node, twist, self._stamped, self.machine.base_frame))
-        if not moving:
-            self.on_twist(False)
+        if self._guard and not moving:
+            self._guard.publish(Bool(data=False))
 
 
 def _flat(position: Any, turn: Any) -> Pose:

@@ -1,10 +1,11 @@
-"""The table of robots. A new robot is one module and one line here."""
+"""Loading a task's robot. One that exists only in simulation is one module and one line here."""
 
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from beag_core.errors import InputError, under, unknown
+from beag_robots.kinds import all_kinds, find_kind
 from beag_robots.task import load_task
 from beag_sim.task import find_task
 
@@ -15,13 +16,6 @@ if TYPE_CHECKING:
 BY_NAME = {
     "ant": "beag_sim.robots.ant:Ant",
     "reacher3d": "beag_sim.robots.reacher:Reacher",
-    "ur5e": "beag_sim.robots.arm:Arm",
-    "diff_drive": "beag_sim.robots.diff_drive:DiffDrive",
-}
-BY_KEY = {
-    "urdf": "beag_sim.robots.arm:Arm",
-    "mjcf": "beag_sim.robots.arm:Arm",
-    "gym": "beag_sim.robots.gym_robot:GymRobot",
 }
 
 
@@ -35,11 +29,15 @@ def load_robot(name_or_path: str | Path, changes: dict[str, Any] | None = None) 
 
 
 def _entry(options: dict[str, Any]) -> str:
-    for key, entry in BY_KEY.items():
-        if key in options:
-            return entry
+    if kind := find_kind(options):
+        return kind.simulated
+    if "gym" in options:
+        return "beag_sim.robots.gym_robot:GymRobot"
+    kinds = all_kinds().values()
     if "name" not in options:
-        raise InputError(f"robot: needs one of the keys name, {', '.join(BY_KEY)}")
+        keys = [key for kind in kinds for key in kind.robot_keys]
+        raise InputError(f"robot: needs one of the keys name, {', '.join(keys)}, gym")
     if str(options["name"]) not in BY_NAME:
-        raise InputError(f"robot: {unknown('robot', options['name'], BY_NAME)}")
+        names = [*BY_NAME, *(name for kind in kinds for name in kind.robot_names)]
+        raise InputError(f"robot: {unknown('robot', options['name'], names)}")
     return BY_NAME[options["name"]]

@@ -8,8 +8,8 @@ import numpy as np
 from beag_core.errors import InputError
 from beag_robots.floor.floor import Floor
 from beag_robots.floor.maze import PIXELS_PER_CELL, WALL_HEIGHT
+from beag_robots.floor.walls import merged_walls
 from beag_robots.task import Task
-from beag_sim.worlds.walls import merged_walls
 
 _MAP_PATCHES = 100  # about how many goals cover a map
 

@@ -7,8 +7,9 @@ import pytest
 from beag_core.overlay import Overlay, Trails
 from beag_core.scene import unit_surface
 from beag_planner import Planner, PlannerSettings
+from beag_robots.scenery import MOST_BODIES
 from beag_sim.robots import load_robot
-from beag_sim.scene import MOST_BODIES, Stage
+from beag_sim.scene import Stage
 
 CUBE = SimpleNamespace(goal_low=[-1.0] * 3, goal_high=[1.0] * 3, goal_radius=0.1)
 GEOMS = [

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from beag.launching.deployment import Choices, Deployment
+from beag.deploying.deployment import Choices, Deployment
 from beag.launching.launches.deploy import Arguments
 from beag_core.errors import InputError
 from beag_robots.arm.changed_cell import changed_boxes, in_cell

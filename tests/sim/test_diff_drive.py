@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from beag_core.episodes import SimSettings
 from beag_core.errors import InputError
 from beag_core.storage import read_state, write_state
 from beag_core.tick import Tick
@@ -12,7 +13,6 @@ from beag_core.yaml_io import dump_yaml
 from beag_planner import Planner, PlannerSettings
 from beag_sim.robots import load_robot
 from beag_sim.robots.diff_drive import BaseSettings, Scan, SimulatedBase, observe, shape, shield
-from beag_sim.settings import SimSettings
 from beag_sim.simulation import Simulation
 
 BASE = BaseSettings()

@@ -7,12 +7,12 @@ import pytest
 from gymnasium import spaces
 
 from beag.evaluation import Evaluator, figures
+from beag_core.episodes import SimSettings
 from beag_core.errors import InputError
 from beag_core.storage import read_state, write_state
 from beag_core.yaml_io import dump_yaml
 from beag_planner import Planner, PlannerSettings
 from beag_sim.robots import load_robot
-from beag_sim.settings import SimSettings
 from beag_sim.simulation import Simulation
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_environment.yaml"

@@ -12,8 +12,8 @@ from beag_core.errors import InputError
 from beag_core.yaml_io import dump_yaml, load_yaml
 from beag_robots.floor.floor_plan import FloorPlan
 from beag_robots.floor.nav2_map import free_space, load_map_file
+from beag_robots.floor.walls import merged_walls
 from beag_sim.robots import load_robot
-from beag_sim.worlds.walls import merged_walls
 
 MAP = {
     "image": "map.png",

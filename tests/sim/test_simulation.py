@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from beag_core.episodes import SimSettings
 from beag_core.errors import InputError
 from beag_sim.robots import load_robot
-from beag_sim.settings import SimSettings
 from beag_sim.simulation import Simulation
 
 MAZE = "robot: ant\nworld:\n  maze: |\n    #####\n    #G..#\n    ###.#\n    #S..#\n    #####\n"

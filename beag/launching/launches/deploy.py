@@ -8,14 +8,13 @@ from typing import Literal
 
 from pydantic import Field
 
+from beag.deploying.deployment import Choices, Deployment
 from beag.launching import deploy_nodes
 from beag.launching.deploy_nodes import BridgeSettings, DriverSettings
-from beag.launching.deployment import Choices, Deployment
 from beag.launching.live import PLANNER_ROW, POLICY_ROW, find_run, start_planner_and_policy
 from beag.launching.table import Launch, NodeEntry, Plan
 from beag_core.errors import InputError
 from beag_core.settings import RelativePath
-from beag_robots.piloting.profile import BaseProfile
 
 ADAPTED_GRID = "adapted_grid.npz"
 
@@ -49,11 +48,11 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
     typed = arguments.model_dump(include={*Choices.model_fields, "dry_run"}, exclude_unset=True)
     bridge = plan.settings(_BRIDGE.name, BridgeSettings, {"simulated": plan.simulated}, typed)
     deployment = Deployment.of(run, bridge, plan.simulated)
-    profile, is_base = deployment.profile, isinstance(deployment.profile, BaseProfile)
+    kind, profile = deployment.kind, deployment.profile
 
     own = plan.parameters.setdefault(PLANNER_ROW.name, {})
     own |= arguments.model_dump(include={"learning", "grid"}, exclude_none=True)
-    learning = own.setdefault("learning", is_base and run.config.method == "beag")
+    learning = own.setdefault("learning", kind.learns_on_the_job and run.config.method == "beag")
     if learning and not (plan.simulated or bridge.dry_run) and "grid" not in own:
         if not os.access(run.path, os.W_OK):
             raise InputError(f"grid: {run.path} is read-only; give a file elsewhere")
@@ -61,11 +60,11 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
     start_planner_and_policy(plan, run)
     plan.start(_BRIDGE, bridge)
     plan.adjust("display", cell=bridge.cell)
-    if isinstance(profile, BaseProfile) and not bridge.dry_run:
-        guard = {"base": profile.model_dump(), "period": run.spec.control_period}
+    shared = {"choices": bridge.model_dump(include=set(Choices.model_fields))}
+    if kind.guard and not bridge.dry_run:
+        guard = shared | {"simulated": plan.simulated}
         plan.start(_GUARD, plan.settings(_GUARD.name, deploy_nodes.GuardSettings, guard))
     if plan.simulated:
-        shared = {"choices": bridge.model_dump(include=set(Choices.model_fields))}
         seed = arguments.model_dump(include={"seed"}, exclude_unset=True)
         plan.start(_DRIVER, plan.settings(_DRIVER.name, DriverSettings, shared, seed))
 

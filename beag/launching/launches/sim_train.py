@@ -14,12 +14,12 @@ from beag.run.config import refuse_changes, user_settings
 from beag.run.preparing import prepare_run
 from beag.training.cores import physics_threads
 from beag.training.team import carry_out
+from beag_core.episodes import SimSettings
 from beag_core.errors import InputError
 from beag_core.schedule import Schedule
 from beag_core.settings import Settings, merge
 from beag_planner import PlannerSettings
 from beag_policy.settings import PolicySettings
-from beag_sim.settings import SimSettings
 
 if TYPE_CHECKING:
     from beag.run.config import Config

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from functools import cache, partial
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
@@ -14,13 +15,14 @@ from beag.views import rviz
 from beag.views.viewer import DEFAULT_PORT, require_viser
 from beag_core.errors import InputError
 from beag_core.settings import RelativePath, Settings
+from beag_robots.kinds import kind_of
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from beag_robots.scenery import Scenery
     from beag_ros.display.node import About
     from beag_ros.node import BeagNode, Work
-    from beag_sim.scene import Stage
 
 _NICENESS = 10  # when cores are short, drawing waits and control does not
 _BOX = ("frame", "low", "high", "goal_radius")
@@ -88,14 +90,15 @@ def _display(node: BeagNode, about: About, run: Run | None) -> None:
     overlay = about.overlay()
 
     @cache
-    def stage() -> Stage | None:
+    def stage() -> Scenery | None:
         if run is None:
             return None
-        from beag_robots.arm.changed_cell import in_cell
-        from beag_sim.scene import Stage
-
-        cell = node.settings.cell
-        return Stage(in_cell(run.robot, cell) if cell else run.robot)  # type: ignore[arg-type]
+        robot = run.robot if node.settings.simulated else run.setup
+        kind, cell = kind_of(robot), node.settings.cell
+        robot = kind.in_cell(robot, cell) if kind and cell else robot
+        drawing = "beag_sim.scene:Stage" if node.settings.simulated or not kind else kind.scenery
+        scenery: Scenery = resolve_name(drawing)(robot)
+        return scenery
 
     def start() -> np.ndarray:
         return known.start()[0][0] if (known := stage()) else overlay.view()[1]

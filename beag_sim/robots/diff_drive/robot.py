@@ -10,6 +10,7 @@ import numpy as np
 
 from beag_core.settings import Preset
 from beag_core.storage import State
+from beag_robots.floor.walls import merged_walls
 from beag_robots.task import Task
 from beag_robots.wheeled.control import shape, shield
 from beag_robots.wheeled.sensing import Scan, observe
@@ -17,7 +18,6 @@ from beag_robots.wheeled.setup import WheeledSetup
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, Reading, Robot
 from beag_sim.robots.diff_drive.chassis import WALL_HEIGHT, Chassis, build_model
 from beag_sim.worlds.ground import Ground
-from beag_sim.worlds.walls import merged_walls
 
 _LEAST_RESPONSE = 0.6  # each episode's wheels close from this much to all of the gap to a command
 _SHIELD_COST, _JERK_COST = 1.0, 0.3

@@ -14,7 +14,7 @@ from beag_core.errors import BeagError
 if TYPE_CHECKING:
     from rclpy.node import Node
 
-    from beag.launching.deployment import Deployment
+    from beag.deploying.deployment import Deployment
     from beag_robots.piloting.machine import Finding
 
 

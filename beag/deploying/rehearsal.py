@@ -19,7 +19,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from beag.launching.deployment import Choices, Deployment
+from beag.deploying.deployment import Choices, Deployment
 from beag.launching.launches.deploy import LAUNCH
 from beag.launching.processes import parse_arguments
 from beag.run import Run
@@ -127,9 +127,11 @@ def rehearse(
     """
     given = parse_arguments(LAUNCH, list(arguments))
     choices = {key: value for key, value in given.items() if key in Choices.model_fields}
-    robot = Deployment.of(run, validate(Choices, choices, "arguments"), simulated=True).robot
-    if scaling is not None and robot.spec.goal_size == 2:
-        raise InputError("--scaling: it is for an arm; leave it out")
+    chosen = validate(Choices, choices, "arguments")
+    deployment = Deployment.of(run, chosen, simulated=True, robot=run.robot)
+    robot, kind = deployment.robot, deployment.kind
+    if scaling is not None and "speed_scaling" not in type(deployment.profile).model_fields:
+        raise InputError(f"--scaling: {kind.called} has no speed slider; leave it out")
     body, places = robot.make_body(evaluating=True), random_stream(seed, "rehearsal goals")
     with rehearsal(run.path, [*arguments, f"seed:={seed}"]) as launch:
         if scaling is not None:

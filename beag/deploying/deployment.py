@@ -1,0 +1,84 @@
+"""From a run and what the user chose to the robot and profile that a bridge works with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal
+
+from beag.run.run import Run, require_same_robot
+from beag_core.errors import InputError
+from beag_core.settings import RelativePath, Settings
+from beag_robots.kinds import Kind, all_kinds, kind_of
+from beag_robots.piloting.profile import Seconds, Speed, Topic, load_profile
+
+if TYPE_CHECKING:
+    from rclpy.node import Node
+
+    from beag_ros.hardware.wiring import Wiring
+
+
+class Choices(Settings):
+    profile: str | None = None
+    """ur5e, fr3, gen3, so101, arm, diff_drive, or a YAML file. Unset: the one that fits the run."""
+    speed: Speed | None = None
+    """The share of the trained speed to use. Unset: 0.25 for an arm, 0.5 for a base."""
+    cell: RelativePath | None = None
+    """Arms: a task file whose `world` replaces the trained cell."""
+    prefix: str | None = None
+    """Arms: what the driver puts before joint and link names."""
+    output: Literal["trajectory", "forward"] | None = None
+    """Arms: which controller to command. Unset: the profile's."""
+    stamped: bool | None = None
+    """Bases: send TwistStamped, not Twist. Unset: the profile's."""
+    pose_topic: Topic | None = None
+    """Bases: the localiser's topic, or `tf`. Unset: the profile's."""
+    state_timeout: Seconds | None = None
+    """Seconds of age at which measurements are stale. Unset: the profile's."""
+    answer_timeout: Seconds | None = None
+    """Seconds that planner and policy may take. Unset: the profile's."""
+    stall_timeout: Seconds | None = None
+    """Seconds that the robot may ignore commands. Unset: the profile's."""
+
+
+@dataclass(frozen=True)
+class Deployment:
+    kind: Kind
+    robot: Any
+    """The run's `RobotSetup`, in the chosen cell."""
+    profile: Any
+    """The kind's `Profile`, with what the user chose."""
+
+    @classmethod
+    def of(cls, run: Run, choices: Choices, simulated: bool, robot: Any = None) -> Deployment:
+        """Refuses all that can be told from files alone.
+
+        `simulated` is for a simulated driver, which gives the run's simulated robot as `robot`.
+        """
+        robot = robot or run.setup
+        require_same_robot(run.spec, robot.spec, str(run.path))
+        if (kind := kind_of(robot)) is None:
+            raise InputError(f"run: {robot.spec.name} has no driver; watch it with sim_run")
+        name = choices.profile or kind.default_profile(robot, choices.prefix or "")
+        if not isinstance(plain := load_profile(name), resolve_name(kind.profile)):
+            raise InputError(
+                f"profile: {name} is of kind {plain.kind}, but the run is {robot.spec.name}"
+            )
+        changes = choices.model_dump(
+            include=set(Choices.model_fields) - {"profile"}, exclude_none=True
+        )
+        if foreign := sorted(changes.keys() - _takes(kind)):
+            takers = [other.called for other in all_kinds().values() if foreign[0] in _takes(other)]
+            raise InputError(f"{foreign[0]}: it is for {' or '.join(takers)}; leave it out")
+        profile = load_profile(name, {k: v for k, v in changes.items() if k not in kind.choices})
+        profile = kind.for_rehearsal(profile) if simulated else profile
+        kind.check(robot, profile)
+        return cls(kind, kind.in_cell(robot, choices.cell) if choices.cell else robot, profile)
+
+    def wiring(self, node: Node, commanding: bool) -> Wiring:
+        wiring: Wiring = resolve_name(self.kind.wiring)(node, self.robot, self.profile, commanding)
+        return wiring
+
+
+def _takes(kind: Kind) -> set[str]:
+    return {*kind.choices, *resolve_name(kind.profile).model_fields}

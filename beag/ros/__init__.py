@@ -1,1 +1,0 @@
-"""Tools that work on a running launch or driver from outside it."""

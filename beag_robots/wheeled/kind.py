@@ -1,0 +1,40 @@
+"""Wheeled bases as a kind of robot."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from beag_core.errors import InputError
+from beag_robots.kinds import Kind
+from beag_robots.piloting.profile import TF, BaseProfile
+
+
+class BaseKind(Kind):
+    called = "a base"
+    robot_names = ("diff_drive",)
+
+    setup = "beag_robots.wheeled.setup:WheeledSetup"
+    simulated = "beag_sim.robots.diff_drive:DiffDrive"
+    scenery = "beag_robots.wheeled.scenery:FloorScenery"
+    profile = "beag_robots.piloting.profile:BaseProfile"
+    wiring = "beag_ros.hardware.wheeled:BaseWiring"
+    sim_driver = "beag_sim.drivers.serving:serve_base"
+    guard = "beag_ros.hardware.guard:Guard"
+
+    learns_on_the_job = True
+
+    def default_profile(self, robot: Any, prefix: str) -> str:
+        return "diff_drive"
+
+    def check(self, robot: Any, profile: BaseProfile) -> None:
+        if profile.pose_topic == TF and find_spec("tf2_ros") is None:
+            raise InputError(
+                "pose_topic: tf needs tf2_ros; source ROS, or name a localiser's topic"
+            )
+
+    def for_rehearsal(self, profile: BaseProfile) -> BaseProfile:
+        """The simulated base has its scanner at its centre, and a localiser like AMCL."""
+        like_amcl = BaseProfile().model_dump(include={"scan_mount", "pose_type", "pose_topic"})
+        if profile.pose_topic != TF:
+            del like_amcl["pose_topic"]
+        confined: BaseProfile = profile.confined()
+        return confined.model_copy(update=like_amcl)
