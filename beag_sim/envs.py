@@ -8,8 +8,10 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 
 from beag_core.errors import BeagError
+from beag_core.tick import Tick
 from beag_sim.robots import load_robot
 from beag_sim.robots.base import GoalMode
+from beag_sim.simulation import Simulation
 from beag_sim.task import DEFAULT_TASK, built_in_tasks
 
 Observation = dict[str, np.ndarray]
@@ -21,8 +23,8 @@ class GoalEnv(gymnasium.Env[Any, np.ndarray]):
 
     def __init__(self, task: str | Path = DEFAULT_TASK, goals: GoalMode = "task") -> None:
         self.robot = load_robot(task)
-        self.body = self.robot.make_body()
-        self._goals: GoalMode = goals
+        self._simulation = Simulation(self.robot, 1, goals)
+        (self.body,) = self._simulation.bodies
         spec = self.robot.spec
         sizes = {
             "observation": spec.observation_size,
@@ -38,31 +40,27 @@ class GoalEnv(gymnasium.Env[Any, np.ndarray]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
-        self._goal, self._steps = self.body.reset(self.np_random, self._goals), 0
-        return self._observe(), {}
+        return _observed(self._simulation.start([self.np_random])), {}
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        self.body.step(np.clip(action, -1, 1) * self.robot.spec.action_scale)
+        tick = self._simulation.step(np.clip([action], -1, 1) * self.robot.spec.action_scale)
         if self.body.unstable():
             raise BeagError("the simulation became unstable; reset it")
-        self._steps += 1
-        observation = self._observe()
-        reward = float(self.compute_reward(observation["achieved_goal"], self._goal, {}))
-        truncated = self._steps >= self.robot.episode_steps
-        return observation, reward, False, truncated, {"is_success": reward == 0}
+        reward = float(self.compute_reward(tick.position[0], tick.goal[0], {}))
+        truncated = tick.index >= self.robot.episode_steps
+        return _observed(tick), reward, False, truncated, {"is_success": reward == 0}
 
     def compute_reward(self, achieved: np.ndarray, desired: np.ndarray, info: Any) -> np.ndarray:
         """For positions [..., k], as hindsight relabelling calls it."""
-        missed = np.linalg.norm(achieved - desired, axis=-1) > self.robot.spec.goal_radius
-        return np.where(missed, -1.0, 0.0)
+        return np.where(self.robot.spec.space.reached(achieved, desired), 0.0, -1.0)
 
-    def _observe(self) -> Observation:
-        observation = self.body.read().observation.astype(np.float64)
-        return {
-            "observation": observation,
-            "achieved_goal": observation[self.robot.spec.position_slice].copy(),
-            "desired_goal": self._goal.copy(),
-        }
+
+def _observed(tick: Tick) -> Observation:
+    return {
+        "observation": tick.observation[0],
+        "achieved_goal": tick.position[0].copy(),
+        "desired_goal": tick.goal[0],
+    }
 
 
 for _name in built_in_tasks():

@@ -17,7 +17,7 @@ from beag_ros.training import CarryOut, TrainingNode
 from beag_sim.node_state import StateTopics
 from beag_sim.robots.base import Robot
 from beag_sim.scene import poses
-from beag_sim.simulation import Simulation
+from beag_sim.simulation import TrainingSimulation
 
 _TRAINING_SECONDS = 0.5
 _TRAIL_TICKS = 100
@@ -33,7 +33,7 @@ class TrainingSimNode(TrainingNode):
         self,
         node: BeagNode,
         name: str,
-        simulation: Simulation,
+        simulation: TrainingSimulation,
         carry_out: CarryOut,
         threads: Callable[[], int],
     ) -> None:
@@ -48,7 +48,7 @@ class TrainingSimNode(TrainingNode):
     def _on_order(self, verb: str, argument: Any) -> None:
         if verb != "advance":
             return super()._on_order(verb, argument)
-        self._last_tick, self._simulation.pool.threads = argument, self._threads()
+        self._last_tick, self._simulation.threads = argument, self._threads()
         self._go_on()
 
     def _on_message(self, message: bytes) -> None:

@@ -1,34 +1,21 @@
 """Noise-free episodes with a frozen guide and an exported policy. One evaluator serves all."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
+from beag.evaluation.judging import Attempt, figures, judge
 from beag.training.cores import core_share
 from beag_core.parts import Guide, Policy
 from beag_core.schedule import random_stream
-from beag_core.tick import Guidance, Progress, Tick
+from beag_core.tick import Guidance, Tick
+from beag_sim.episode import Episode
 from beag_sim.robots.base import Body, Robot
-from beag_sim.simulation import BodyPool
+from beag_sim.simulation import Simulation
 
 PASS_RATE = 0.8
 _BATCH = 50
-_MOST_PATH_POINTS = 300
-_STILL_STEPS = 50  # a failed robot that stayed put for this long was blocked, not slow
-
-
-@dataclass
-class Episode:
-    goal: np.ndarray  # [k]
-    path: np.ndarray  # [P, k], thinned
-    length: float  # metres walked until it first arrived, or to the end
-    success: bool
-    arrived_at: int | None  # the first step within the strict radius
-    collided: bool
-    failure: str | None  # flipped, no path, blocked, timed out or unstable
 
 
 @dataclass
@@ -57,7 +44,7 @@ class Evaluator:
     """The goals of the latest `coverage`, and whether each succeeded."""
 
     def episodes(self, count: int, goals: np.ndarray | None = None) -> list[Episode]:
-        """Episodes to the task's goals, or one to each of `goals` [count, k]."""
+        """Episodes to the task's goals, or one to each of `goals` [count, 2 or 3]."""
         batches = (range(first, min(first + _BATCH, count)) for first in range(0, count, _BATCH))
         return [episode for batch in batches for episode in self._batch(batch, goals)]
 
@@ -79,87 +66,45 @@ class Evaluator:
         rates = figures(episodes, self.robot)
         return {"coverage": rates["success"], "strict_coverage": rates["strict_success"]}
 
-    def _batch(self, numbers: Sequence[int], given: np.ndarray | None) -> list[Episode]:
+    def _batch(self, numbers: Sequence[int], goals: np.ndarray | None) -> list[Episode]:
         if not numbers:
             return []
-        robot, spec = self.robot, self.robot.spec
-        guide, pool = self.guide.frozen(), BodyPool(core_share())
-        bodies = [robot.make_body(evaluating=True) for _ in numbers]
+        simulation = Simulation(self.robot, len(numbers), evaluating=True)
+        simulation.threads = core_share()
         rngs = [random_stream(self.seed, self.stream, number) for number in numbers]
-        goals = np.array([body.reset(rng, "task") for body, rng in zip(bodies, rngs, strict=True)])
-        goals = goals if given is None else given[list(numbers)]
-        positions = np.empty((robot.episode_steps + 1, *goals.shape))
-        aligned = np.empty(positions.shape[:2], bool)
-        collided = np.zeros(len(bodies), bool)
-        readings = [body.read() for body in bodies]
-        last_step = np.full(len(bodies), robot.episode_steps)
-        for step in range(robot.episode_steps + 1):
-            observations, _, disabled, touched, aligned[step], context = zip(*readings, strict=True)
-            observation = np.array(observations)
-            positions[step] = observation[:, spec.position_slice]
-            collided |= touched
-            tick = Tick.of(
-                positions[step],
-                goals,
-                index=step,
-                observation=observation,
-                disabled=np.array(disabled),
-                paused=step > last_step,
-                context=np.array(context),
-            )
+        targets = [] if goals is None else [self.robot.target_at(goals[n]) for n in numbers]
+        simulation.start(rngs, targets)
+        return self._play(numbers, simulation, self.guide.frozen())
+
+    def _play(self, numbers: Sequence[int], simulation: Simulation, guide: Guide) -> list[Episode]:
+        """One episode for each body, from where it stands."""
+        robot, bodies, tick = self.robot, simulation.bodies, simulation.tick
+        positions, arrivals, collided = [], [], np.zeros(len(bodies), bool)
+        over, steps = np.zeros(len(bodies), bool), np.zeros(len(bodies), int)
+        while True:
+            positions.append(tick.position.copy())
+            arrivals.append(simulation.arrived())
+            collided |= [reading.collided for reading in simulation.readings]
             guidance = guide.step(tick)
             for watcher in self.watchers:
-                watcher(Moment(numbers, bodies, tick, guide, guidance, step <= last_step))
-            ended = np.array([body.ended() for body in bodies])
-            if robot.stops_at_goal and step:
-                ended |= spec.space.reached(positions[step], goals)
-            last_step[ended] = np.minimum(last_step[ended], step)
-            if not (running := np.flatnonzero(step < last_step).tolist()):
+                watcher(Moment(numbers, bodies, tick, guide, guidance, ~over))
+            stopped = arrivals[-1] & (steps > 0) & robot.stops_at_goal
+            over = over | stopped | simulation.ended() | (steps == robot.episode_steps)
+            if over.all():
                 break
-            actions = self.policy(observation, guidance.waypoint)
-            pool.step([bodies[slot] for slot in running], actions[running])
-            for slot in running:
-                readings[slot] = bodies[slot].read()
+            tick = simulation.step(self.policy(tick.observation, guidance.waypoint), paused=over)
+            steps += ~over
 
-        episodes = []
-        for slot, body in enumerate(bodies):
-            path, stable = positions[: last_step[slot] + 1, slot], not body.unstable()
-            distances = spec.space.distance(path[1:], goals[slot])
-            inside = (
-                spec.space.reached(path[1:], goals[slot]) & aligned[1 : len(path), slot] & stable
+        paths, arrived = np.stack(positions, axis=1), np.stack(arrivals, axis=1)
+        attempts = (
+            Attempt(
+                tick.goal[slot],
+                paths[slot, : last + 1],
+                arrived[slot, 1 : last + 1],
+                bool(collided[slot]),
+                tick.disabled[slot],
+                guidance.progress[slot],
             )
-            arrived_at = int(inside.argmax()) + 1 if inside.any() else None
-            success = stable and body.success(distances, arrived_at is not None)
-            causes = {
-                "unstable": not stable,
-                "flipped": robot.can_flip and disabled[slot],
-                "no path": guidance.progress[slot] == Progress.UNREACHABLE,
-                "blocked": np.ptp(path[-_STILL_STEPS:], axis=0).max() < 4 * spec.goal_radius,
-                "timed out": True,
-            }
-            failure = None if success and arrived_at else next(c for c in causes if causes[c])
-            walked = path[: (arrived_at or len(path)) + 1]
-            length = float(np.linalg.norm(np.diff(walked, axis=0), axis=1).sum())
-            thinned = path[
-                np.linspace(0, len(path) - 1, min(len(path), _MOST_PATH_POINTS), dtype=int)
-            ]
-            episodes.append(
-                Episode(
-                    goals[slot], thinned, length, success, arrived_at, bool(collided[slot]), failure
-                )
-            )
-        return episodes
-
-
-def figures(episodes: list[Episode], robot: Robot) -> dict[str, Any]:
-    arrivals = [episode.arrived_at for episode in episodes if episode.arrived_at]
-    return {
-        "success": sum(episode.success for episode in episodes) / len(episodes),
-        "strict_success": len(arrivals) / len(episodes),
-        "episodes": len(episodes),
-        "collisions": sum(episode.collided for episode in episodes)
-        if robot.counts_collisions
-        else None,
-        "mean_steps_to_goal": float(np.mean(arrivals)) if arrivals else None,
-        "failures": dict(Counter(episode.failure for episode in episodes if episode.failure)),
-    }
+            for slot, last in enumerate(steps)
+        )
+        return [judge(attempt, body, robot) for attempt, body in zip(attempts, bodies, strict=True)]

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from beag_policy.runtime import OnnxPolicy
     from beag_robots.setup import RobotSetup
     from beag_sim.robots.base import Robot
-    from beag_sim.simulation import Simulation
+    from beag_sim.simulation import TrainingSimulation
 
 TASK, SPEC, POLICY, GRID = "task.yaml", "robot.json", "policy.onnx", "grid.npz"
 EPISODES, HISTORY, INITIAL_POLICY = "episodes.npz", "history", "initial_policy.npz"
@@ -82,11 +82,11 @@ class Run(RunFolder):
         """Allow the code that this folder names, in this process and in those it starts."""
         trust(self.path)
 
-    def make_simulation(self) -> Simulation:
-        from beag_sim.simulation import Simulation
+    def make_simulation(self) -> TrainingSimulation:
+        from beag_sim.simulation import TrainingSimulation
 
         config = self.config
-        return Simulation(self.robot, config.sim, config.train.robots, config.seed)
+        return TrainingSimulation(self.robot, config.sim, config.train.robots, config.seed)
 
     def make_guide(
         self, learner: Learner | None = None, robot: RobotSetup | None = None, mapped: bool = True

@@ -53,7 +53,7 @@ class LocalTeam:
     def advance(self, tick: int) -> dict[str, float]:
         simulation, learner = self.simulation, self.learner
         overlap = core_share() > 1
-        simulation.pool.threads = physics_threads()
+        simulation.threads = physics_threads()
         while (now := simulation.tick).index < tick:
             actions = learner.act(now, self.guide.step(now).waypoint)
             if overlap:

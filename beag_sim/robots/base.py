@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 import mujoco
 import numpy as np
 
+from beag_core.errors import InputError
+from beag_core.goals import Target
 from beag_core.settings import Preset, Settings
 from beag_core.storage import State
 from beag_core.tick import NO_CONTEXT
@@ -29,7 +31,7 @@ class Reading(NamedTuple):
     cost: float = 0.0  # the penalty for the step just taken
     disabled: bool = False
     collided: bool = False  # touched an obstacle, the table or itself during that step
-    aligned: bool = True  # whatever a goal asks beyond position holds, such as the tool's axis
+    arrived: bool | None = None  # for a goal that asks more than the spec's space can judge
     context: np.ndarray = NO_CONTEXT  # [m] for the robot's own foresight; m never changes
 
 
@@ -55,6 +57,13 @@ class Body(ABC):
     @abstractmethod
     def restore(self, state: State, rng: np.random.Generator) -> None:
         """Undo to `state`. `rng` replaces the generator given to `reset`."""
+
+    def begin(self, target: Target) -> None:  # noqa: B027
+        """Take a goal other than the one that `reset` drew."""
+
+    def next_goal(self, rng: np.random.Generator) -> np.ndarray:
+        """Draw another of the task's goals [k] and take it, without moving."""
+        raise InputError("this robot's episodes always start from a reset, not goal after goal")
 
     def unstable(self) -> bool:
         """Whether the physics blew up since the last reset."""
@@ -120,6 +129,10 @@ class Robot(RobotSetup, ABC):
         """Goals [G, k] spread evenly over the world."""
         body = self.make_body(evaluating=True)
         return np.array([body.reset(rng, "random") for _ in range(100)])
+
+    def target_at(self, place: np.ndarray) -> Target:
+        """For one of `coverage_goals`, or a click in the viewer."""
+        return Target(place)
 
     def listed_goal(self, goals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """One of `goals` [G, k], with the task's spread."""

@@ -13,7 +13,7 @@ from beag_core.yaml_io import dump_yaml
 from beag_planner import Planner, PlannerSettings
 from beag_sim.robots import load_robot
 from beag_sim.robots.diff_drive import BaseSettings, Scan, SimulatedBase, observe, shape, shield
-from beag_sim.simulation import Simulation
+from beag_sim.simulation import TrainingSimulation
 
 BASE = BaseSettings()
 FULL_AHEAD = np.array([BASE.max_speed, 0.0])
@@ -190,7 +190,7 @@ def test_random_goals_are_where_the_base_fits(office):
 
 def test_a_restored_simulation_goes_on_exactly(office):
     actions = np.random.default_rng(0).uniform((0, -1), (0.3, 1), (80, 3, 2))
-    first, second = (Simulation(office, SimSettings(), 3, seed) for seed in (0, 1))
+    first, second = (TrainingSimulation(office, SimSettings(), 3, seed) for seed in (0, 1))
     for action in actions[:40]:
         first.step(action)
     file = io.BytesIO()

@@ -13,7 +13,7 @@ from beag_core.storage import read_state, write_state
 from beag_core.yaml_io import dump_yaml
 from beag_planner import Planner, PlannerSettings
 from beag_sim.robots import load_robot
-from beag_sim.simulation import Simulation
+from beag_sim.simulation import TrainingSimulation
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_environment.yaml"
 
@@ -104,7 +104,7 @@ def test_evaluation_keeps_the_environments_ends_and_verdict(make, ending, succes
     ("speed", "steps", "badly"), [(1, 5, False), (-1, 3, True), (0, 10, False)]
 )
 def test_only_a_failure_ends_a_training_episode_badly(make, speed, steps, badly):
-    simulation = Simulation(make(), SimSettings(end_when_disabled=False), 1, 0)
+    simulation = TrainingSimulation(make(), SimSettings(end_when_disabled=False), 1, 0)
     ticks = [simulation.step(np.array([[speed, 0.0]])) for _ in range(steps + 1)]
     assert [tick.episode[0] for tick in ticks] == [0] * steps + [1]
     assert (ticks[-2].terminated[0], ticks[-2].truncated[0]) == (badly, not badly)
@@ -135,7 +135,7 @@ def test_unusable_environments_are_refused_with_the_cause(make, task, options, c
 def assert_resumes_exactly(robot, steps):
     scale = np.array(robot.spec.action_scale)
     actions = np.random.default_rng(0).uniform(-scale, scale, (steps + 10, 1, len(scale)))
-    first, second = (Simulation(robot, SimSettings(), 1, seed) for seed in (0, 1))
+    first, second = (TrainingSimulation(robot, SimSettings(), 1, seed) for seed in (0, 1))
     for action in actions[:steps]:
         first.step(action)
     second.restore(through_a_file(first.state()))
@@ -151,7 +151,7 @@ def test_resume_is_exact(steps):
 
 
 def test_an_environment_that_does_not_repeat_itself_says_so_and_starts_over(make, capsys):
-    simulation = Simulation(make(arguments={"noisy": True}), SimSettings(), 1, 0)
+    simulation = TrainingSimulation(make(arguments={"noisy": True}), SimSettings(), 1, 0)
     simulation.step(np.zeros((1, 2)))
     simulation.restore(simulation.state())
     assert "not exact" in capsys.readouterr().err

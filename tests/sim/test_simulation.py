@@ -4,7 +4,7 @@ import pytest
 from beag_core.episodes import SimSettings
 from beag_core.errors import InputError
 from beag_sim.robots import load_robot
-from beag_sim.simulation import Simulation
+from beag_sim.simulation import TrainingSimulation
 
 MAZE = "robot: ant\nworld:\n  maze: |\n    #####\n    #G..#\n    ###.#\n    #S..#\n    #####\n"
 
@@ -15,7 +15,7 @@ def task_file(tmp_path, text):
 
 
 def simulation(robots=3, **settings):
-    return Simulation(
+    return TrainingSimulation(
         load_robot("ant_u", {"episode_steps": 12}), SimSettings(**settings), robots, 0
     )
 
@@ -93,7 +93,7 @@ def test_a_blown_up_step_starts_a_new_episode(tmp_path, monkeypatch):
 def test_threads_and_a_restore_change_nothing():
     actions = np.random.default_rng(0).uniform(-30, 30, (30, 3, 8))
     plain, restored = simulation(goals="random"), simulation(goals="random")
-    restored.pool.threads = 3
+    restored.threads = 3
     for action in actions[:8]:
         plain.step(action)
     restored.restore(plain.state())

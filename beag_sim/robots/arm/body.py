@@ -87,7 +87,7 @@ class ArmBody(MujocoBody):
             cost=self._cost,
             disabled=self.path.homing,
             collided=self._collided,
-            aligned=self.path.is_aligned(self.plant.position),
+            arrived=None if self.path.is_aligned(self.plant.position) else False,
         )
 
     def state(self) -> State:

@@ -1,0 +1,57 @@
+"""From what a robot did to an episode's verdict, and from verdicts to figures."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from beag_core.tick import Progress
+from beag_sim.episode import Episode
+from beag_sim.robots.base import Body, Robot
+
+_MOST_PATH_POINTS = 300
+_STILL_STEPS = 50  # a failed robot that stayed put for this long was blocked, not slow
+
+
+class Attempt(NamedTuple):
+    """One robot's episode of S steps."""
+
+    goal: np.ndarray  # [k]
+    path: np.ndarray  # [S + 1, k]
+    arrived: np.ndarray  # [S] bool, after each step
+    collided: bool
+    disabled: bool  # at the end
+    progress: int  # at the end
+
+
+def judge(attempt: Attempt, body: Body, robot: Robot) -> Episode:
+    goal, path, space = attempt.goal, attempt.path, robot.spec.space
+    counts = not body.unstable()
+    arrived_at = int(attempt.arrived.argmax()) + 1 if counts and attempt.arrived.any() else None
+    success = counts and body.success(space.distance(path[1:], goal), arrived_at is not None)
+    causes = {
+        "unstable": body.unstable(),
+        "flipped": robot.can_flip and attempt.disabled,
+        "no path": attempt.progress == Progress.UNREACHABLE,
+        "blocked": np.ptp(path[-_STILL_STEPS:], axis=0).max() < 4 * space.tolerance,
+        "timed out": True,
+    }
+    failure = None if success and arrived_at else next(cause for cause in causes if causes[cause])
+    walked = path[: (arrived_at or len(path)) + 1]
+    length = float(space.distance(walked[:-1], walked[1:]).sum())
+    thinned = path[np.linspace(0, len(path) - 1, min(len(path), _MOST_PATH_POINTS), dtype=int)]
+    return Episode(goal, thinned, length, success, arrived_at, attempt.collided, failure)
+
+
+def figures(episodes: Sequence[Episode], robot: Robot) -> dict[str, Any]:
+    arrivals = [episode.arrived_at for episode in episodes if episode.arrived_at]
+    collisions = sum(episode.collided for episode in episodes)
+    return {
+        "success": sum(episode.success for episode in episodes) / len(episodes),
+        "strict_success": len(arrivals) / len(episodes),
+        "episodes": len(episodes),
+        "collisions": collisions if robot.counts_collisions else None,
+        "mean_steps_to_goal": float(np.mean(arrivals)) if arrivals else None,
+        "failures": dict(Counter(episode.failure for episode in episodes if episode.failure)),
+    }

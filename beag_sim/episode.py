@@ -1,0 +1,16 @@
+"""What came of one evaluated episode."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Episode:
+    goal: np.ndarray  # [k]
+    path: np.ndarray  # [P, k], thinned; its first and last points are kept
+    length: float  # metres walked until it first arrived, or to the end
+    success: bool  # by the task's published rule
+    arrived_at: int | None  # the first step at the goal, by the strict rule
+    collided: bool
+    failure: str | None  # flipped, no path, blocked, timed out or unstable
