@@ -3,8 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
+from beag_core.errors import InputError
+from beag_core.goals import Goal, GoalRefusedError
 from beag_core.settings import RelativePath, Settings, merge, validate
 from beag_core.yaml_io import load_yaml
 from beag_robots.obstacles import MAX_EXTENT, Box, Coordinate, Cylinder, Length, Mesh
@@ -65,8 +74,11 @@ class Task(Settings):
     """Where a ground robot starts. Unset: the maze's `S`, or the clearest point of a map."""
     exact_start: bool = False
     """The ant starts exactly there, without the benchmark's ±0.1 m of noise."""
-    goals: list[Point] = Field([], max_length=10_000)
-    """Evaluation goals. Unset: the maze's `G` cells, or else anywhere reachable."""
+    goals: list[Goal] = Field([], max_length=10_000)
+    """Evaluation goals; a bare list is a position. Unset: the maze's `G` cells, or else anywhere
+    reachable."""
+    poses: dict[str, list[float] | dict[str, float]] = Field({}, max_length=1_000)
+    """Arms: postures that goals may name, each in joint order or by joint name."""
     goal_spread: float = Field(0.0, ge=0, le=MAX_EXTENT)
     """Standard deviation in metres of noise added to each coordinate of a listed goal."""
     goal_box: GoalBox | None = None
@@ -82,6 +94,28 @@ class Task(Settings):
     @classmethod
     def _name_as_options(cls, robot: Any) -> Any:
         return {"name": robot} if isinstance(robot, str) else robot
+
+    @field_validator("goals")
+    @classmethod
+    def _within_the_world(cls, goals: list[Goal]) -> list[Goal]:
+        for goal in goals:
+            if goal.position and max(map(abs, goal.position)) > MAX_EXTENT:
+                raise ValueError(f"{goal.position} is past the limit of {MAX_EXTENT:,g} m")
+        return goals
+
+    @field_serializer("goals")
+    def _as_written(self, goals: list[Goal]) -> list[Any]:
+        keys = [goal.model_dump(mode="json", exclude_defaults=True) for goal in goals]
+        return [goal["position"] if list(goal) == ["position"] else goal for goal in keys]
+
+    def goal_positions(self, *other_keys: str) -> list[list[float]]:
+        """Where the goals are, for a robot that takes a position and at most `other_keys`."""
+        for number, goal in enumerate(self.goals):
+            try:
+                goal.refuse_unless("position", *other_keys)
+            except GoalRefusedError as refusal:
+                raise InputError(f"goals.{number}: {refusal}") from None
+        return [goal.position for goal in self.goals if goal.position]
 
     @property
     def code(self) -> str | None:

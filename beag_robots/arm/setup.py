@@ -80,7 +80,7 @@ class ArmSetup(RobotSetup):
             goal_radius=GOAL_RADIUS,
             features=observation.features(self.limits, self.rig.reach, (low + high) / 2),
         )
-        for number, goal in enumerate(task.goals):
+        for number, goal in enumerate(task.goal_positions()):
             problem = self.goal_problem(np.array(goal)) if len(goal) == 3 else "not x, y and z"
             if problem:
                 raise InputError(f"goals.{number}: {goal} is {problem}; move it")

@@ -85,7 +85,7 @@ def _floor_plan(task: Task) -> FloorPlan:
         plan = plan if start is None else replace(plan, start=start)
     else:
         raise InputError("world: a ground robot needs a maze or a map; rows go after 'maze: |'")
-    return replace(plan, goals=_planar("goals", task.goals)) if task.goals else plan
+    return replace(plan, goals=_planar("goals", task.goal_positions())) if task.goals else plan
 
 
 def _planar(key: str, points: list[list[float]]) -> np.ndarray:

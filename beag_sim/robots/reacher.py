@@ -67,7 +67,7 @@ class Reacher(Robot):
         self.model = mujoco.MjModel.from_xml_string(_mjcf(task))
         self.episode_steps = task.episode_steps or 100
         box = task.goal_box or GoalBox(low=[-1, -1, -1], high=[1, 1, 1])
-        if any(len(point) != 3 for point in [box.low, *task.goals]):
+        if any(len(point) != 3 for point in [box.low, *task.goal_positions()]):
             raise InputError("goals and goal_box: Reacher3D's points are [x, y, z]")
         self.spec = RobotSpec(
             name="reacher3d",
@@ -94,7 +94,7 @@ class Reacher(Robot):
                 far=1.5,
             ),
         )
-        for goal in task.goals:
+        for goal in task.goal_positions():
             if problem := self.goal_problem(np.array(goal)):
                 raise InputError(f"goals: {goal} is {problem}")
 
@@ -129,7 +129,7 @@ class ReacherBody(MujocoBody):
         self._reacher = reacher
 
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
-        listed = self._reacher.task.goals
+        listed = self._reacher.task.goal_positions()
         if goals == "task" and listed:
             goal = self._reacher.listed_goal(np.array(listed), rng)
         else:

@@ -111,14 +111,14 @@ def _load(path: Path) -> tuple[str, Ground, np.ndarray, float]:
         raise InputError(
             f"{path}: world: difficulty is measured on a maze or a map; it has neither"
         )
-    if any(len(goal) != 2 for goal in task.goals):
+    if any(len(goal) != 2 for goal in task.goal_positions()):
         raise InputError(f"{path}: goals: a ground robot's points are [x, y]")
     # A robot refuses a goal that it cannot reach, so it is built without any.
     bare = {"goals": [], "world": {"maze": maze and maze.upper().replace("G", ".")}}
     robot = load_robot(path, bare)
     if not isinstance(ground := getattr(robot, "ground", None), Ground):
         raise InputError(f"{path}: robot: difficulty is measured for ground robots only")
-    goals = np.reshape(task.goals, (-1, 2))
+    goals = np.reshape(task.goal_positions(), (-1, 2))
     if maze and not task.goals:
         goals = maze_plan(maze, task.world.cell).goals
     return task.name, ground, goals, robot.spec.goal_radius

@@ -58,7 +58,11 @@ def place_tool(
 
 @njit(cache=True, nogil=True)
 def place_tools(
-    frames: np.ndarray, drives: np.ndarray, postures: np.ndarray, poses: np.ndarray, rows: np.ndarray
+    frames: np.ndarray,
+    drives: np.ndarray,
+    postures: np.ndarray,
+    poses: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
     for index in range(len(postures)):
         place_tool(frames, drives, postures[index], poses[index], rows)
@@ -66,7 +70,12 @@ def place_tools(
 
 @njit(cache=True, nogil=True)
 def compare(
-    pose: np.ndarray, wanted: np.ndarray, kind: int, radius: float, rows: np.ndarray, gap: np.ndarray
+    pose: np.ndarray,
+    wanted: np.ndarray,
+    kind: int,
+    radius: float,
+    rows: np.ndarray,
+    gap: np.ndarray,
 ) -> float:
     """Fill `gap` [6] with the move that is left, and keep of `rows` [6, n] what bears on it.
 

@@ -43,12 +43,16 @@ class Tool:
     """Holds no posture, so threads may share it."""
 
     def __init__(self, chain: Chain) -> None:
-        frames, drives, since = [], [], np.eye(4)
+        frames, drives = [], []
+        since: np.ndarray = np.eye(4)
         for link in chain.tree.path(TOOL)[1:]:
             since = since @ link.origin.matrix()
             if joint := link.joint:
                 on_axis = np.eye(4)
-                on_axis[:3, :3], on_axis[:3, 3] = rotation_with_z(np.array(joint.axis)), joint.anchor
+                on_axis[:3, :3], on_axis[:3, 3] = (
+                    rotation_with_z(np.array(joint.axis)),
+                    joint.anchor,
+                )
                 leader, multiplier, offset = chain.tree.leaders[joint.name]
                 frames.append(since @ on_axis)
                 drives.append([chain.names.index(leader), multiplier, offset, joint.slides])
@@ -76,7 +80,9 @@ class Tool:
 
     def miss(self, aim: Aim, q: np.ndarray) -> float:
         """How far `q` is from `aim`, in tolerances: up to 1, it meets it."""
-        return float(np.linalg.norm(self.gap(aim, q)[0].reshape(2, 3), axis=1).max() / aim.tolerance)
+        return float(
+            np.linalg.norm(self.gap(aim, q)[0].reshape(2, 3), axis=1).max() / aim.tolerance
+        )
 
     def descend(
         self, aim: Aim, seeds: np.ndarray, bounds: np.ndarray

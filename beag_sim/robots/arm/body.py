@@ -34,7 +34,7 @@ class ArmBody(MujocoBody):
         self._noise = np.outer([POSITION_NOISE, VELOCITY_NOISE], arm.limits.unit)
 
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
-        arm, listed = self._arm, goals == "task" and self._arm.task.goals
+        arm, listed = self._arm, goals == "task" and self._arm.task.goal_positions()
         self.start(arm.home if listed else arm.workspace.draw(rng)[1], rng)
         self._goal = (
             arm.listed_goal(np.array(listed), rng) if listed else arm.workspace.draw(rng)[0]
