@@ -13,4 +13,4 @@ class Episode:
     success: bool  # by the task's published rule
     arrived_at: int | None  # the first step at the goal, by the strict rule
     collided: bool
-    failure: str | None  # flipped, no path, blocked, timed out or unstable
+    failure: str | None  # collided, flipped, no path, blocked, timed out or unstable

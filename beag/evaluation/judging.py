@@ -27,11 +27,13 @@ class Attempt(NamedTuple):
 
 def judge(attempt: Attempt, body: Body, robot: Robot) -> Episode:
     goal, path, space = attempt.goal, attempt.path, robot.spec.space
-    counts = not body.unstable()
+    collided = robot.counts_collisions and attempt.collided
+    counts = not (body.unstable() or collided)
     arrived_at = int(attempt.arrived.argmax()) + 1 if counts and attempt.arrived.any() else None
     success = counts and body.success(space.distance(path[1:], goal), arrived_at is not None)
     causes = {
         "unstable": body.unstable(),
+        "collided": collided,
         "flipped": robot.can_flip and attempt.disabled,
         "no path": attempt.progress == Progress.UNREACHABLE,
         "blocked": np.ptp(path[-_STILL_STEPS:], axis=0).max() < 4 * space.tolerance,

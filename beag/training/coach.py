@@ -223,8 +223,7 @@ def _lower_rate(row: dict[str, Any]) -> float:
 
 def _score(row: dict[str, Any]) -> float:
     """What the stop rule and the choice of actor go by: the worst of an evaluation's rates."""
-    untouched = 1 - (row["collisions"] or 0) / row["episodes"]
-    return float(min(_lower_rate(row), row.get("coverage", 1), untouched))
+    return float(min(_lower_rate(row), row.get("coverage", 1)))
 
 
 def _copy_deployment(source: Path, destination: Path) -> None:
