@@ -18,11 +18,16 @@ def _on_spec_in_metadata(step: Step) -> Step:
     return lambda metadata: metadata | {"spec": json.dumps(step(json.loads(metadata["spec"])))}
 
 
+def _gain_checksums(config: Content) -> Content:
+    """The settings stay the same. From format 2 on, a run also has a checksums.json."""
+    return config
+
+
 _SPEC_STEPS: list[Step] = []
 _GUIDE_STEPS: list[Step] = []
 
 STEPS: dict[str, list[Step]] = {
-    "config": [],
+    "config": [_gain_checksums],
     "robot": _SPEC_STEPS,
     "policy": [_on_spec_in_metadata(step) for step in _SPEC_STEPS],
     "grid": _GUIDE_STEPS,

@@ -118,7 +118,7 @@ def write_state(file: IO[bytes], kind: str, state: State) -> None:
     np.savez(file, **arrays)
 
 
-def read_state(file: IO[bytes], kind: str, source: object) -> State:
+def read_state(file: IO[bytes], kind: str, source: object, migrate: bool = True) -> State:
     try:
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             header = json.loads(
@@ -132,7 +132,7 @@ def read_state(file: IO[bytes], kind: str, source: object) -> State:
     stored = _format_of(header, kind, source)
     if not isinstance(state := header.get("state"), dict):
         raise InputError(f"{source} is damaged: it holds no {kind}")
-    return _migrated(state, kind, stored, source)
+    return _migrated(state, kind, stored, source) if migrate else state
 
 
 def save_state(path: Path, kind: str, state: State) -> None:
@@ -140,10 +140,10 @@ def save_state(path: Path, kind: str, state: State) -> None:
         write_state(file, kind, state)
 
 
-def load_state(path: Path, kind: str) -> State:
+def load_state(path: Path, kind: str, migrate: bool = True) -> State:
     try:
         with path.open("rb") as file:
-            return read_state(file, kind, path)
+            return read_state(file, kind, path, migrate)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 

@@ -1,5 +1,6 @@
 """Running an exported policy. Needs ONNX Runtime and no torch."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,12 @@ _UNREADABLE = (
     runtime_errors.InvalidGraph,
     runtime_errors.InvalidProtobuf,
     runtime_errors.NotImplemented,
+    runtime_errors.RuntimeException,
 )
+_TOO_NEW = {
+    "IR version": r"model IR version: (\d+), max supported IR version: (\d+)",
+    "opset": r"Opset (\d+) is under development.* till opset (\d+)",
+}
 
 
 def open_session(content: bytes) -> onnxruntime.InferenceSession:
@@ -27,6 +33,15 @@ def open_session(content: bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
 
+def _refuse_newer_onnx(complaint: str, source: str) -> None:
+    for what, pattern in _TOO_NEW.items():
+        if versions := re.search(pattern, complaint, re.DOTALL):
+            raise InputError(
+                f"{source} has ONNX {what} {versions[1]}, but ONNX Runtime "
+                f"{onnxruntime.__version__} reads up to {versions[2]}; upgrade onnxruntime"
+            ) from None
+
+
 class OnnxPolicy:
     """Call it with observations [N, observation size] and waypoints [N, k] for actions."""
 
@@ -34,7 +49,8 @@ class OnnxPolicy:
         try:
             self._session = open_session(content)
             metadata = dict(self._session.get_modelmeta().custom_metadata_map)
-        except _UNREADABLE:
+        except _UNREADABLE as error:
+            _refuse_newer_onnx(str(error), source)
             raise InputError(f"{source} is damaged or not an ONNX file") from None
         version = metadata.get("format", "")
         metadata = unstamp(

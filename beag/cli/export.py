@@ -1,10 +1,11 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from beag_core.errors import InputError
+from beag_core.errors import BeagError, InputError
 from beag_core.paths import output_file
 
 
@@ -17,6 +18,7 @@ def export(
     """Export the checkpoint's latest actor. RUN/policy.onnx holds the best evaluated one."""
     from beag.run import Run
     from beag.run.checkpoint import Checkpoints
+    from beag.run.checksums import POLICY
     from beag_core.storage import fitting, write_bytes
 
     run = Run(folder)
@@ -27,7 +29,12 @@ def export(
     with fitting(f"the checkpoint of {run.path}"):
         learner.td3.restore(Checkpoints(run.path).part("policy")["td3"])
     path = out or run.path / "policy_latest.onnx"
-    write_bytes(path, learner.export())
+    content = learner.export()
+    # So that the file may take the place of policy.onnx. A read-only run can still be exported.
+    with suppress(BeagError):
+        if run.checksums.exist():
+            run.checksums.expect({POLICY: content})
+    write_bytes(path, content)
     print(f"Wrote {path}")
 
 

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 from pydantic import PositiveFloat, model_validator
 
 from beag.launching.table import NodeEntry, Plan
+from beag.run.autosave import Autosave
 from beag.run.config import refuse_changes
 from beag.run.run import POLICY, Run
 from beag_core.errors import InputError
 from beag_core.parts import Guide
 from beag_core.settings import RelativePath
-from beag_core.storage import load_state, restore_from, save_state
+from beag_core.storage import fitting, load_state, save_state
 from beag_planner import Planner, PlannerSettings
 from beag_robots.task import Point
 
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 # What a grid was built from, and so cannot change once there is one.
 _SHAPE = {"low", "high", "frame", "graph", "interval", "offset", "random_nodes", "diagonals"}
-_AUTOSAVE_SECONDS = 30.0
 
 
 class LivePlannerSettings(PlannerSettings):
@@ -85,7 +85,11 @@ def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:
         guide = Planner(settings.low, settings.high, settings.goal_radius, own)
     if settings.grid and (saved := saved_shape(settings.grid)):
         refuse_changes(saved, shape, f"the grid in {settings.grid} has another shape")
-        restore_from(settings.grid, "grid", guide.restore)
+        adapted = load_state(settings.grid, "grid")
+        with fitting(settings.grid):
+            guide.restore(adapted)
+        if run:
+            run.require_adapted_grid(settings.grid, adapted)
     return guide.deployed(settings.learning, settings.goal_radius)
 
 
@@ -93,17 +97,20 @@ def _start_planner(node: BeagNode) -> None:
     from beag_planner.node import LivePlannerNode
 
     settings: LivePlannerSettings = node.settings
-    guide = make_live_guide(settings, Run(node.run) if node.run else None)
+    run = Run(node.run) if node.run else None
+    guide = make_live_guide(settings, run)
+    origin = {"shape": settings.model_dump(include=_SHAPE), "run": run and run.checksums.identity()}
 
     def save() -> Path:
         path = settings.grid or (node.run or Path.cwd()) / time.strftime("grid_%Y%m%d_%H%M%S.npz")
-        save_state(path, "grid", guide.state() | {"shape": settings.model_dump(include=_SHAPE)})
+        save_state(path, "grid", guide.state() | origin)
         return path
 
     LivePlannerNode(node, guide, settings.frame, save)
     if settings.learning and settings.grid:
-        node.create_timer(_AUTOSAVE_SECONDS, save)
-        node.on_exit.callback(save)
+        autosave = Autosave(save, node.get_logger().error)
+        node.create_timer(autosave.SECONDS, autosave)
+        node.on_exit.callback(autosave, last=True)
 
 
 def _start_policy(node: BeagNode) -> Work:
@@ -124,7 +131,7 @@ def find_run(given: Path | None) -> Run:
             raise InputError("run: give a run folder; there is none with a policy in runs/")
         given = latest.parent
     run = Run(given)
-    run.load_policy()
+    run.verify()
     return run
 
 

@@ -72,16 +72,17 @@ class RunFolder:
         return (self.path / CONFIG).is_file() and (self.path / CONFIG).stat().st_size > 0
 
     def save_settings(self, settings: dict[str, Any], kind: str = NAVIGATION) -> None:
-        write_bytes(self.path / CONFIG, dump_yaml(stamp(kind) | settings).encode())
+        write_bytes(self.path / CONFIG, settings_file(settings, kind))
 
     def settings(self) -> dict[str, Any]:
-        return unstamp(self._stamped_settings(), self.kind, self.path / CONFIG)
+        return unstamp(self._stamped_settings, self.kind, self.path / CONFIG)
 
     @cached_property
     def kind(self) -> str:
-        stamped = self._stamped_settings().get("kind")
+        stamped = self._stamped_settings.get("kind")
         return ESCAPE_ROOM if stamped == stamp(ESCAPE_ROOM)["kind"] else NAVIGATION
 
+    @property
     def _stamped_settings(self) -> dict[str, Any]:
         if not self.has_settings():
             raise InputError(f"{self.path} is not a run folder: it has no {CONFIG}")
@@ -109,6 +110,10 @@ class RunFolder:
     def summary(self) -> dict[str, Any]:
         """Empty until the run has ended or been interrupted."""
         return load_json(self.path / SUMMARY, "summary") if (self.path / SUMMARY).exists() else {}
+
+
+def settings_file(settings: dict[str, Any], kind: str = NAVIGATION) -> bytes:
+    return dump_yaml(stamp(kind) | settings).encode()
 
 
 def _claim(path: Path) -> Path:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from beag.run.checkpoint import Checkpoints
 from beag.run.config import NAMED_TASK, Config, NamedTask, for_task, refuse_changes, resolve
+from beag.run.folder import CONFIG, settings_file
 from beag.run.run import INITIAL_POLICY, SPEC, TASK, Run, require_same_robot
 from beag_core.errors import InputError
 from beag_core.settings import merge, validate
@@ -82,7 +83,8 @@ def prepare_run(
         settings = config.model_dump(mode="json")
         if config.planner.rules:
             settings["planner"]["rules"] = bundle_code(config.planner.rules, run.path, "rules")
-        run.save_settings(settings)
+        run.checksums.discard()  # of an attempt that was killed here
+        run.store({CONFIG: settings_file(settings)})
     if config.planner.rules or load_task(run.path / TASK).code:
         run.trust()  # all its code is what the user has just named
     return run

@@ -5,12 +5,25 @@ The loop and the nodes both build their parts here, so they cannot differ.
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from beag.methods import find_method
+from beag.run import first_format
+from beag.run.checksums import (
+    CHECKSUMS,
+    GRID,
+    INITIAL_POLICY,
+    LEARNED,
+    POLICY,
+    SPEC,
+    TASK,
+    Checksums,
+    refusal,
+)
 from beag.run.config import Config, refuse_changes
 from beag.run.folder import CONFIG, NAVIGATION, RunFolder
 from beag_core.errors import InputError, under
@@ -18,8 +31,12 @@ from beag_core.parts import Guide, as_guide
 from beag_core.settings import validate
 from beag_core.spec import RobotSpec
 from beag_core.storage import (
+    State,
     load_json,
+    load_state,
+    read_bytes,
     restore_from,
+    write_bytes,
 )
 from beag_core.user_code import require_trust, trust
 from beag_planner import Planner
@@ -34,11 +51,17 @@ if TYPE_CHECKING:
     from beag_sim.robots.base import Robot
     from beag_sim.simulation import TrainingSimulation
 
-TASK, SPEC, POLICY, GRID = "task.yaml", "robot.json", "policy.onnx", "grid.npz"
-EPISODES, HISTORY, INITIAL_POLICY = "episodes.npz", "history", "initial_policy.npz"
+EPISODES, HISTORY = "episodes.npz", "history"
 
 
 class Run(RunFolder):
+    """Each file is verified as it is read: that it is whole, and this run's own."""
+
+    def __init__(self, path: Path | str) -> None:
+        super().__init__(path)
+        self.checksums = Checksums(self.path)
+        self._accepting: Iterable[str] = ()
+
     def settings(self) -> dict[str, Any]:
         if self.kind != NAVIGATION:
             raise InputError(f"{self.path} is an EscapeRoom run; use beag escape-room")
@@ -46,12 +69,16 @@ class Run(RunFolder):
 
     @cached_property
     def config(self) -> Config:
-        return validate(Config, self.settings(), str(self.path / CONFIG), self.path)
+        config = validate(Config, self.settings(), str(self.path / CONFIG), self.path)
+        self._require(CONFIG)
+        return config
 
     @cached_property
     def spec(self) -> RobotSpec:
         self.settings()
-        return validate(RobotSpec, load_json(self.path / SPEC, "robot"), str(self.path / SPEC))
+        spec = validate(RobotSpec, load_json(self.path / SPEC, "robot"), str(self.path / SPEC))
+        self._require(SPEC)
+        return spec
 
     @cached_property
     def robot(self) -> Robot:
@@ -59,7 +86,9 @@ class Run(RunFolder):
         from beag_sim.robots import load_robot
 
         self.settings()
-        return load_robot(self.task_file())
+        robot = load_robot(self.task_file())
+        self._require_own_world(robot.spec)
+        return robot
 
     @cached_property
     def setup(self) -> RobotSetup:
@@ -69,6 +98,7 @@ class Run(RunFolder):
         with under(path):
             if kind := find_kind(task.robot):
                 setup: RobotSetup = resolve_name(kind.setup)(task, self.path)
+                self._require_own_world(setup.spec)
                 return setup
         return self.robot
 
@@ -76,6 +106,7 @@ class Run(RunFolder):
         """The folder's copy of the task. One that names code is refused unless it is trusted."""
         if code := load_task(self.path / TASK).code:
             require_trust(self.path, code)
+        self._require(TASK, *self.checksums.task_files())
         return self.path / TASK
 
     def trust(self) -> None:
@@ -94,6 +125,7 @@ class Run(RunFolder):
         """A blank guide, for the run's own robot and world or for `robot` in another."""
         if self.config.planner.rules:
             require_trust(self.path, self.config.planner.rules)
+            self._require(*self.checksums.task_files())
         method = find_method(self.config.method)
         guide = as_guide(
             method.make_guide(self.config, robot.spec if robot else self.spec, learner)
@@ -108,6 +140,7 @@ class Run(RunFolder):
         learner = Learner(self.spec, self.config.policy, self.config.train, self.config.seed)
         if self.config.initial_policy:
             restore_from(self.path / INITIAL_POLICY, "networks", learner.adopt)
+            self._require(INITIAL_POLICY)
         return learner
 
     def load_policy(self, folder: Path | None = None) -> OnnxPolicy:
@@ -115,13 +148,105 @@ class Run(RunFolder):
 
         spec, policy = self.spec, OnnxPolicy.load((folder or self.path) / POLICY)
         require_same_robot(policy.spec, spec, str(self.path / POLICY))
+        if folder in (None, self.path):
+            self._require(POLICY)
+            if not (self.checksums.exist() or self._accepting or policy.spec == spec):
+                raise refusal(self.path, SPEC, f"it is not the spec that {POLICY} holds")
         return policy
 
     def load_guide(self, folder: Path | None = None, robot: RobotSetup | None = None) -> Guide:
         """The saved guide, as it was in training. Use its `frozen()` copy to move a robot."""
         guide = self.make_guide(robot=robot)
         restore_from((folder or self.path) / GRID, "grid", guide.restore)
+        if folder in (None, self.path):
+            self._require(GRID)
         return guide
+
+    def verify(self) -> None:
+        """Refuse the run unless all that moves a robot is whole and belongs together."""
+        self.load_policy()
+        load_state(self.path / GRID, "grid")
+        load_task(self.path / TASK)
+        self._require(CONFIG, TASK, *self.checksums.task_files(), GRID)
+
+    def require_adapted_grid(self, file: Path, state: State) -> None:
+        """Refuse the `state` of a live planner's grid `file` unless it grew from this run's."""
+        if "run" not in state:  # stored at format 1
+            cause = first_format.adapted_grid_problem(self, file)
+        else:
+            cause = (
+                None if state["run"] == self.checksums.identity() else "it grew from another grid"
+            )
+        if cause and not self.checksums.has(name := self._name_of(file.absolute())):
+            raise refusal(self.path, name, f"{cause}, so give a new file as grid")
+
+    def store(self, contents: Mapping[str, bytes]) -> None:
+        """Write files, by name, as this run's own."""
+        self.checksums.expect(contents)
+        for name, content in contents.items():
+            write_bytes(self.path / name, content)
+
+    def keep(self, folder: Path, kept_before: bool = False) -> None:
+        """Make the policy and grid in `folder` the run's."""
+        for name in LEARNED if kept_before and self.checksums.exist() else ():
+            if not self.checksums.has(name, folder / name):
+                raise InputError(f"{folder / name} is damaged or from another run")
+        self.store({name: read_bytes(folder / name) for name in LEARNED})
+
+    def accept(self, files: Iterable[Path | str]) -> list[str]:
+        """Take changed files as the run's own, if the run works with them. Returns their names."""
+        names = [self._name_of(Path(file)) for file in files]
+        trial = Run(self.path)
+        trial._accepting = names
+        for name in names:
+            if not (
+                (self.path / name).is_file()
+                or name == CHECKSUMS
+                or name in self.checksums.task_files()
+            ):
+                raise InputError(f"{self.path} has no file {name}")
+        require_same_robot(trial.spec, trial.setup.spec, str(self.path))
+        if (self.path / POLICY).exists():
+            trial.verify()
+            trial.load_guide()
+        else:
+            trial.make_guide()
+        if CHECKSUMS in names:
+            self.checksums.discard()
+        self.checksums.record(*(name for name in names if name != CHECKSUMS))
+        return names
+
+    def _name_of(self, file: Path) -> str:
+        """The path from the run's folder, for a file named from there or from the working one."""
+        if not (self.path / file).exists() and file.exists():
+            file = file.absolute()
+        path, folder = (self.path / file).parent.resolve() / file.name, self.path.resolve()
+        return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
+
+    def _require(self, *names: str) -> None:
+        if CHECKSUMS in self._accepting:
+            return
+        has_checksums = self.checksums.exist()
+        if not has_checksums and self._stamped_settings.get("format") != 1:
+            raise refusal(self.path, CHECKSUMS, "it is missing")
+        for name in (name for name in names if name not in self._accepting):
+            if not has_checksums:
+                cause = first_format.problem(self, name)
+            else:
+                cause = None if self.checksums.has(name) else "this run did not store it"
+            if cause:
+                raise refusal(self.path, name, cause)
+
+    def _require_own_world(self, rebuilt: RobotSpec) -> None:
+        unproven = self._accepting or not self.checksums.exist()
+        if unproven and (cause := first_format.box_problem(self, self.spec, rebuilt)):
+            raise (
+                refusal(self.path, TASK, cause)
+                if not self._accepting
+                else InputError(
+                    f"{self.path / TASK} does not fit this run: {cause}; train it as a new run"
+                )
+            )
 
     def evaluator(self, seed: int = 0, task: str | Path | None = None) -> Evaluator:
         """For the saved policy, on the run's own task or on another one for the same robot."""
@@ -132,8 +257,9 @@ class Run(RunFolder):
         require_same_robot(self.spec, robot.spec, str(self.path))
         box = (robot.spec.goal_low, robot.spec.goal_high)
         # The saved grid covers one goal box. Anywhere else the robot starts from a blank one.
-        same_box = box == (self.spec.goal_low, self.spec.goal_high)
+        same_box = not task or box == (self.spec.goal_low, self.spec.goal_high)
         guide = self.load_guide(robot=robot) if same_box else self.make_guide(robot=robot)
+        self.verify()
         return Evaluator(robot, policy, guide, seed, "evaluation")
 
 

@@ -3,6 +3,7 @@
 The coach only ever pauses the team between ticks, so nothing it does changes what is learned.
 """
 
+import shutil
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -64,7 +65,8 @@ class Coach:
             except _Interrupted:
                 self._save()
                 if self._best() is None:
-                    self._team.order("export", run.path)
+                    run.keep(candidate := self._export_candidate())
+                    shutil.rmtree(candidate)
                 return self._summarise({"finished": False, "success": None, "strict_success": None})
 
     @property
@@ -99,8 +101,7 @@ class Coach:
         run, record, schedule = self._run, self._record, self._schedule
         started = time.monotonic()
         self._report("evaluating")
-        candidate = make_folder(run.path / "checkpoint" / "candidate")
-        self._team.order("export", candidate)
+        candidate = self._export_candidate()
         evaluator = self._evaluator(candidate, f"evaluation at {self._steps}")
         rates = figures(evaluator.until_decided(schedule.evaluation_episodes), run.robot)
         if self._coverage_episodes():
@@ -114,12 +115,15 @@ class Coach:
             picture = make_folder(run.path / HISTORY) / f"{self._steps}.npz"
             save_state(picture, "snapshot", snapshot | evaluator.coverage_map)
         if self._best() in (None, record.rows[-1]):
-            _copy_deployment(candidate, run.path)
+            run.keep(candidate)
             record.kept_steps = self._steps
-        for name in (POLICY, GRID):
-            (candidate / name).unlink()
-        candidate.rmdir()
+        shutil.rmtree(candidate)
         record.eval_s += time.monotonic() - started
+
+    def _export_candidate(self) -> Path:
+        candidate = make_folder(self._run.path / "checkpoint" / "candidate")
+        self._team.order("export", candidate)
+        return candidate
 
     def _best(self) -> dict[str, Any] | None:
         """The best evaluation that passed; of equals, the latest."""
@@ -186,7 +190,7 @@ class Coach:
             self._resumed_from = self._steps
             if self._record.kept_steps is not None:
                 self._evaluator(folder, "")  # refuses damaged files before they replace good ones
-                _copy_deployment(folder, self._run.path)
+                self._run.keep(folder, kept_before=True)
         self._stats = self._team.advance(self._record.tick)
 
     def _count_wall_time(self) -> None:

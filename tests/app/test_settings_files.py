@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from beag.cli import make_app
+from beag.run import Run
 from beag.run.config import user_settings
 from beag.run.preparing import plan_run, prepare_run
 from beag_core.errors import InputError
@@ -78,6 +79,7 @@ def test_a_strangers_folder_runs_nothing_unasked(tmp_path, tiny_run, monkeypatch
     (run / "arm.xacro").write_text('<robot name="${1 / 0}"/>')
     (run / "other.yaml").write_text("robot: {urdf: arm.xacro}")
     (run / file).write_text(dump_yaml(load_yaml(run / file) | change).replace("RUN", str(run)))
+    Run(run).checksums.record(file)
     commands = ["train --config theirs/config.yaml"]
     if "task" not in change:
         commands += ["eval theirs", "report theirs", "train --resume --out theirs"]

@@ -64,4 +64,5 @@ def base_run(tmp_path_factory):
     metadata = stamp("policy") | {"spec": run.spec.model_dump_json()}
     onnx.helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
     onnx.save(model, run.path / POLICY)
+    run.checksums.record(POLICY, GRID)
     return run

@@ -29,7 +29,8 @@ def test_an_exported_run_evaluates_without_a_learner(tmp_path, method):
         asked["method_settings"] = {"graph": graph}
     team = LocalTeam(prepare_run("reacher3d_wall", asked, tmp_path / "run"))
     team.advance(35)
-    team.order("export", tmp_path / "run")
+    team.order("export", tmp_path)
+    Run(tmp_path / "run").keep(tmp_path)
 
     evaluator = Run(tmp_path / "run").evaluator()
     assert len(evaluator.episodes(2)) == 2
