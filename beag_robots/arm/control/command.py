@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from beag_core.storage import State
-from beag_robots.arm.control import observation, shield
+from beag_robots.arm.control import observation
 from beag_robots.arm.control.posture import Posture, Struggle
 from beag_robots.arm.control.shaper import PERIOD, Command, Shaper
+from beag_robots.arm.control.shield import Shield
 
 if TYPE_CHECKING:
     from beag_robots.arm.geometry.rig import Rig
@@ -33,7 +34,7 @@ class CommandPath:
     def __init__(self, rig: "Rig", home: np.ndarray) -> None:
         self._rig, self._limits, self._top = rig, rig.limits, rig.limits.speed * PERIOD
         self._shaper, self._posture = Shaper(rig.limits), Posture(rig.limits, home)
-        self._clearance, self._measured = rig.clearance(), rig.kinematics()
+        self._shield, self._measured = Shield(rig), rig.kinematics()
         self._continuous = np.flatnonzero(np.isinf(rig.limits.low))
         self._damping = np.diag((_DAMPING * rig.reach / rig.limits.unit) ** 2)
         self.deflection = 0.0
@@ -73,7 +74,7 @@ class CommandPath:
         self._shaper.seed(measured)
         self._sag = np.zeros(len(measured))
         self._posture.struggle = Struggle()
-        self._clearance.forget()
+        self._shield.seed(measured)
         self._survey()
 
     def unwrap(self, measured: np.ndarray) -> np.ndarray:
@@ -91,7 +92,8 @@ class CommandPath:
         rig, shaper, q = self._rig, self._shaper, self.unwrap(measured)
         if velocity is None or not np.isfinite(velocity).all():
             velocity = self.velocity
-        away = observation.away_from_obstacles(self._near, rig.horizon[self._near.pair], rig.reach)
+        near = self._shield.near
+        away = observation.away_from_obstacles(near, rig.horizon[near.pair], rig.reach)
         drift = self._posture.drift(shaper.position, away)
         inverse = self._metric @ (self._jacobian @ self._metric).T * (not self.homing)
         drift -= inverse @ (self._jacobian @ drift)  # only what leaves the tool where it is
@@ -129,7 +131,7 @@ class CommandPath:
             self._sag = sag.clip(-_MAX_SAG * unit, _MAX_SAG * unit)
         action = self._within_speed(np.asarray(action, float), self.speed_scale)
         wish, low, high = shaper.smooth(action, q)
-        step = self._shielded(wish, low, high, q)
+        step = self._shield.choose(shaper, wish, low, high, q, self._metric)
         self.deflection = float((np.abs(step - wish) / self._top).max())
         # An arm that trails far behind is held by its controller, not by the cell.
         held = (np.abs(lead) > self._limits.lead / 2).any()
@@ -158,32 +160,17 @@ class CommandPath:
         return {
             "joints": np.array(arrays),
             "struggle": asdict(self._posture.struggle),
-            "bound": self._clearance.bound.copy(),
+            "shield": self._shield.state(),
         }
 
     def restore(self, state: State) -> None:
         self._shaper.position, self._shaper.step, self._sag = state["joints"].copy()
         self._posture.struggle = Struggle(**state["struggle"])
-        self._clearance.forget()
+        if "shield" in state:
+            self._shield.restore(state["shield"])
+        else:  # a checkpoint from before the shield allowed for lag
+            self._shield.seed(self._shaper.position)
         self._survey()
-        self._clearance.bound = state["bound"].copy()
-
-    def _shielded(
-        self, wish: np.ndarray, low: np.ndarray, high: np.ndarray, measured: np.ndarray
-    ) -> np.ndarray:
-        """The bent wish, or a step between it and braking, if proven safe; or else braking."""
-        shaper, braking = self._shaper, self._shaper.braking()
-        bent = shield.bend(wish, low, high, self._near, self._metric, shaper.step)
-        if bent is None:
-            return braking
-        for share in (1.0, 0.5, 0.1):
-            step: np.ndarray = braking + share * (bent - braking)
-            command = shaper.command(step)
-            if shaper.allows(command, measured) and shield.is_safe(
-                self._clearance, command, shaper.position, measured
-            ):
-                return step
-        return braking
 
     def _makes_no_headway(self, action: np.ndarray, step: np.ndarray) -> bool:
         if not self.homing:
@@ -199,13 +186,13 @@ class CommandPath:
         command = self._shaper.take(step)
         if send:
             send(command)
+        self._shield.note(command.position)
         self._survey()
         return command
 
     def _survey(self) -> None:
-        """Measure gaps and Jacobian at the commanded pose, for the next observation and step."""
-        self._near = self._clearance.near(self._shaper.position)
-        kinematics, rig = self._clearance.kinematics, self._rig
+        """Measure the Jacobian at the commanded pose, for the next observation and step."""
+        kinematics, rig = self._shield.kinematics, self._rig
         self._jacobian, self._tilt = kinematics.task(rig.axis, rig.reach)
         # Under this metric the shield gives up the posture before it gives up the tool's path.
         stiffness = (not self.homing) * self._jacobian.T @ self._jacobian + self._damping

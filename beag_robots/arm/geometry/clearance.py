@@ -9,6 +9,7 @@ from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.arm.geometry.pairs import Pairs
 
 _MAX_SWEEP_POSES = 40
+_FAR = 10.0  # metres
 _MANY = 48  # pairs; above this, bounding spheres are cheaper than measuring each
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
@@ -59,32 +60,49 @@ class Clearance:
         close = self.bound[stale] < self._horizon[stale]
         pair, segments = stale[close], segments[close]
         distance = self.bound[pair]
-
-        # A joint's twist (turn, shift at the centre of mass) along the line between the pair.
         mujoco.mj_comPos(model, data)
-        length = np.where(np.abs(distance) > 1e-9, distance, np.inf)
-        normal = (segments[:, 3:] - segments[:, :3]) / length[:, None]
-        point = segments[:, :3] - data.subtree_com[1]
-        moment = point[:, _NEXT] * normal[:, _LAST] - point[:, _LAST] * normal[:, _NEXT]
-        rates = np.concatenate([moment, normal], axis=1) @ data.cdof.T * self.pairs.side[pair]
-        return Near(pair, distance, self.pairs.margin[pair], rates @ self.kinematics.chain.coupling)
+        return self._with_gradients(pair, distance, segments, data.subtree_com[1], data.cdof)
 
-    def sweeps_clear(self, start: np.ndarray, end: np.ndarray) -> bool:
+    def along(self, poses: np.ndarray, spread: np.ndarray, share: float) -> tuple[np.ndarray, Near]:
+        """The pairs that could have less than `share` of their margin within `spread` [S, n] of
+        `poses` [S, n], measured at those poses, and the row of `poses` [K] for each."""
+        model, data, pairs = self.kinematics.model, self.kinematics.data, self.pairs
+        farthest = (np.abs(poses - self.pose) + spread).max(axis=0)
+        suspects = np.flatnonzero(self.bound - pairs.lever @ farthest < share * pairs.margin)
+        lever = pairs.lever[suspects].T
+        needs = spread @ lever + share * pairs.margin[suspects]
+        travels = np.abs(np.diff(poses, axis=0, prepend=self.pose[None])) @ lever
+        bound, geoms, found = self.bound[suspects], pairs.geoms[suspects].tolist(), []
+        twists, centres = np.empty((len(poses), model.nv, 6)), np.empty((len(poses), 3))
+        for at, (pose, need, travel) in enumerate(zip(poses, needs, travels, strict=True)):
+            bound -= travel
+            if not (stale := np.flatnonzero(bound < need).tolist()):
+                continue
+            self.kinematics.move(pose)
+            mujoco.mj_comPos(model, data)
+            twists[at], centres[at] = data.cdof, data.subtree_com[1]
+            for row, segment in zip(stale, np.empty((len(stale), 6)), strict=True):
+                bound[row] = gap = mujoco.mj_geomDistance(model, data, *geoms[row], _FAR, segment)
+                if gap < min(need[row], _FAR):
+                    found.append((at, row, gap, segment))
+        ats, rows, gaps, segments = (np.array([one[i] for one in found]) for i in range(4))
+        ats, pair, segments = ats.astype(int), suspects[rows.astype(int)], segments.reshape(-1, 6)
+        return ats, self._with_gradients(pair, gaps, segments, centres[ats], twists[ats])
+
+    def sweeps_clear(self, start: np.ndarray, end: np.ndarray, share: float = 0.5) -> bool:
         """Whether nothing can touch anywhere on the straight line of poses from `start` to `end`.
 
         No pair can close faster than its lever, so the walk skips ahead by the room it has. At
-        each stop a pair needs half its margin or, if it starts with less, what it started with.
+        each stop a pair needs `share` of its margin or, if it starts with less, what it had.
         """
-        lever, margin = self.pairs.lever, self.pairs.margin
+        lever, margin = self.pairs.lever, share * self.pairs.margin
         farthest = np.maximum(np.abs(start - self.pose), np.abs(end - self.pose))
-        suspects = np.flatnonzero(self.bound - lever @ farthest < margin / 2)
+        suspects = np.flatnonzero(self.bound - lever @ farthest < margin)
         if not len(suspects):
             return True
         line = end - start
         travels = (lever[suspects] @ np.abs(line) + 1e-12).tolist()
-        watched = list(
-            zip(suspects.tolist(), travels, (margin[suspects] / 2).tolist(), strict=True)
-        )
+        watched = list(zip(suspects.tolist(), travels, margin[suspects].tolist(), strict=True))
         model, data, along = self.kinematics.model, self.kinematics.data, 0.0
         for _ in range(_MAX_SWEEP_POSES):
             self.kinematics.move(start + along * line)
@@ -102,3 +120,21 @@ class Clearance:
                 return True
             watched, along = still, min(along + skip, 1.0)
         return False
+
+    def _with_gradients(
+        self,
+        pair: np.ndarray,
+        distance: np.ndarray,
+        segments: np.ndarray,
+        centre: np.ndarray,
+        twists: np.ndarray,
+    ) -> Near:
+        """Takes each joint's twist [..., m, 6] (turn, then shift at `centre`) along the segment
+        [K, 6] between a pair's nearest points."""
+        length = np.where(np.abs(distance) > 1e-9, distance, np.inf)
+        normal = (segments[:, 3:] - segments[:, :3]) / length[:, None]
+        point = segments[:, :3] - centre
+        moment = point[:, _NEXT] * normal[:, _LAST] - point[:, _LAST] * normal[:, _NEXT]
+        wrench = np.concatenate([moment, normal], axis=1)
+        rates = (twists @ wrench[:, :, None])[:, :, 0] * self.pairs.side[pair]
+        return Near(pair, distance, self.pairs.margin[pair], rates @ self.kinematics.chain.coupling)

@@ -13,7 +13,6 @@ from beag_robots.arm.geometry.chain import TOOL, Chain
 from beag_robots.description.tree import Inertial, Link, Pose, Solid
 
 TIMESTEP = 0.01
-SERVO_BANDWIDTH = 40.0  # rad/s; critically damped, so the arm trails its target by 50 ms
 
 _CELL_COLOUR, _TABLE_COLOUR = (0.55, 0.57, 0.62, 1), (0.9, 0.9, 0.88, 1)
 _LINK_COLOURS = ((0.45, 0.66, 0.82, 1), (0.8, 0.82, 0.84, 1))
@@ -111,37 +110,6 @@ def owner(model: mujoco.MjModel, geom: int) -> str:
     if model.geom_bodyid[geom] == 0:
         return f"world.{name}" if name else "the table"
     return "the tool point" if name == TOOL else name
-
-
-def tune_servos(model: mujoco.MjModel, chain: Chain, acceleration: np.ndarray) -> None:
-    """Give each joint a geared position servo, sized from the inertia that it moves."""
-    data = mujoco.MjData(model)
-    inertia, weight, matrix = np.zeros(model.nv), np.zeros(model.nv), np.empty((model.nv,) * 2)
-    for q in chain.sample(np.random.default_rng(0), 20):
-        data.qpos = chain.qpos(q)
-        mujoco.mj_kinematics(model, data)
-        mujoco.mj_comPos(model, data)
-        mujoco.mj_crb(model, data)
-        for column, unit in zip(matrix, np.eye(model.nv), strict=True):
-            mujoco.mj_mulM(model, data, column, unit)
-        gravity = np.empty(model.nv)
-        mujoco.mj_rne(model, data, 0, gravity)
-        inertia, weight = np.maximum(inertia, matrix.diagonal()), np.maximum(weight, abs(gravity))
-    # The rotor behind a gearbox weighs about as much as the load; wrists share one motor size.
-    slides = model.jnt_type == int(mujoco.mjtJoint.mjJNT_SLIDE)
-    rotor = np.maximum(0.5 * inertia, 0.03 * inertia[~slides].max(initial=0))
-    model.dof_armature = rotor
-    inertia += rotor
-    stiffness, damping = inertia * SERVO_BANDWIDTH**2, 2 * inertia * SERVO_BANDWIDTH
-    model.actuator_gainprm[:, 0] = stiffness
-    model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -stiffness, -damping
-    # An effort too small to lift and brake the arm is a placeholder, not a limit.
-    effort = np.array([joint.effort for joint in chain.tree.joints.values()])
-    needed = weight + inertia * (abs(chain.coupling) @ acceleration)
-    spare = np.where(np.isfinite(effort) & (effort > needed), effort - weight, 0)
-    model.actuator_forcelimited[:] = spare > 0
-    model.actuator_forcerange = np.column_stack([-spare, spare])
-    mujoco.mj_setConst(model, data)
 
 
 def _placed(pose: Pose) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from beag_robots.arm.geometry.cell import Cell
 from beag_robots.arm.geometry.chain import Chain
 from beag_robots.arm.geometry.clearance import Clearance
 from beag_robots.arm.geometry.kinematics import Kinematics
-from beag_robots.arm.geometry.model import Blueprint, owner, tune_servos
+from beag_robots.arm.geometry.model import Blueprint, owner
 from beag_robots.arm.geometry.pairs import find_pairs
+from beag_robots.arm.geometry.servos import most_sag, tune_servos
 from beag_robots.arm.options import ArmOptions
 from beag_robots.description.tree import Pose
 
@@ -70,6 +71,10 @@ class Rig:
         return np.array(
             [kinematics.tool(q) for q in self.chain.sample(np.random.default_rng(0), 2000)]
         )
+
+    @cached_property
+    def sag(self) -> np.ndarray:
+        return most_sag(self.kinematics())
 
     @cached_property
     def base(self) -> np.ndarray:

@@ -6,9 +6,7 @@ import mujoco
 import numpy as np
 
 from beag_robots.arm.geometry.chain import Chain
-
-GAIN_ERROR = 0.3
-"""Each joint's stiffness and damping are off by up to this share."""
+from beag_robots.arm.geometry.servos import GAIN_ERROR, unknown_load
 
 
 class Plant:
@@ -21,8 +19,7 @@ class Plant:
         self._commanded = [list(chain.tree.joints).index(name) for name in chain.names]
         self._tool = int(model.site_bodyid[0])
         # The load is a weight that the controller does not know of, so the servos sag under it.
-        payload = model.body_mass[self._tool]
-        self._heaviest = GAIN_ERROR * payload + 0.03 * (model.body_subtreemass[1] - payload)
+        self._heaviest = unknown_load(model)
         self.set_errors(np.ones((2, model.nu)), 0.0)
 
     def randomise(self, rng: np.random.Generator) -> None:
