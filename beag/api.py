@@ -42,6 +42,8 @@ def evaluate(
     episodes: int = 100,
     seed: int = 0,
     task: str | Path | None = None,
+    unmapped: bool = False,
+    in_a_row: bool = False,
     trust_code: bool = False,
 ) -> dict[str, Any]:
     """The figures of `beag eval --json`, from the run's exported policy and saved grid."""
@@ -50,5 +52,5 @@ def evaluate(
     run = run if isinstance(run, Run) else Run(run)
     if trust_code:
         run.trust()
-    evaluator = run.evaluator(seed, task)
+    evaluator = run.evaluator(seed, task, unmapped, in_a_row)
     return figures(evaluator.episodes(episodes), evaluator.robot)

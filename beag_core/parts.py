@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from beag_core.errors import InputError
+from beag_core.foresight import Foresight
 from beag_core.storage import State
 from beag_core.tick import Guidance, Tick
 
@@ -49,6 +50,9 @@ class Guide:
         if learning:
             raise InputError("learning: only the beag planner can learn on a live robot")
         return self.frozen()
+
+    def foresee(self, foresight: Foresight | None) -> None:
+        """Take what the robot can tell about a move without making it."""
 
     def plan(self, robot: int = 0) -> np.ndarray | None:
         """The points [P, k] still ahead of a robot, if it knows more than the waypoint."""

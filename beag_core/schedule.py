@@ -11,8 +11,9 @@ from beag_core.settings import Settings, Share
 class Schedule(Settings):
     robots: int = Field(8, ge=1, le=1024)
     """Robots simulated side by side. They share one grid and one learner."""
-    steps: PositiveInt | None = None
-    """Train exactly this many steps over all robots, rounded up to a tick. Unset: stop by rule."""
+    steps: NonNegativeInt | None = None
+    """Train exactly this many steps over all robots, rounded up to a tick. Unset: stop by rule.
+    0 keeps the policy that the run starts with."""
     max_steps: PositiveInt = 400_000
     """The cap on a run that stops by rule."""
     stop_rate: Share = 1.0
@@ -30,6 +31,8 @@ class Schedule(Settings):
     when training goals are random, and otherwise none."""
     final_episodes: int = Field(100, ge=1, le=100_000)
     """Episodes behind the final rates, run with the exported policy and saved grid."""
+    in_a_row: bool = False
+    """Evaluate an arm or a base on goals in a row, with no reset between them."""
 
     def ticks(self, steps: int) -> int:
         return -(-steps // self.robots)
@@ -40,7 +43,7 @@ class Schedule(Settings):
 
     @property
     def last_tick(self) -> int:
-        return self.ticks(self.steps or self.max_steps)
+        return self.ticks(self.max_steps if self.steps is None else self.steps)
 
     def next_evaluation(self, tick: int) -> int:
         """The first tick after `tick` at which to evaluate. The last tick is always one."""

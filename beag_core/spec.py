@@ -127,6 +127,11 @@ class RobotSpec(Settings):
         return Space(self.goal_radius)
 
     @property
+    def has_prior(self) -> bool:
+        """Whether an actor that outputs zeros already takes the robot to its waypoint."""
+        return self.features.prior is not None
+
+    @property
     def observation_size(self) -> int:
         return sum(self.observation_layout.values())
 

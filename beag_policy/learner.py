@@ -44,6 +44,8 @@ class Learner:
         actor_input, _, critic_state = self.inputs(body, body[:, self.features.position])
         sizes = (actor_input.shape[1], critic_state.shape[1], spec.action_size)
         self.td3 = TD3(*sizes, settings, self._rng)
+        if settings.corrects_prior(spec):
+            self.td3.silence_actor()
         self.replay = Replay(
             settings,
             schedule.robots,

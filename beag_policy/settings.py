@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from beag_core.settings import Preset, Settings, Share
+from beag_core.spec import RobotSpec
 
 
 class PolicySettings(Settings):
@@ -72,6 +73,10 @@ class PolicySettings(Settings):
     """Torch threads. Results repeat only at the same count."""
     device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
     """Where the networks learn: `cpu`, or `cuda` for large ones."""
+
+    def corrects_prior(self, spec: RobotSpec) -> bool:
+        """Whether the actor only corrects the robot's prior, so that it works untrained."""
+        return spec.has_prior and self.features != "raw"
 
     @property
     def estimates_steps(self) -> bool:

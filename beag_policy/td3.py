@@ -41,6 +41,12 @@ class TD3:
         self.updates = 0
         self.extra_actor_loss: ActorLoss | None = None
 
+    def silence_actor(self) -> None:
+        """Zero its last layer, so that it corrects nothing until it has learned to."""
+        for vector in (self.actor.parameters, self.actor.target, self.average_actor):
+            for part in self.actor.as_layers(vector)[-1]:
+                part.zero_()
+
     def act(self, actor_input: Tensor) -> Tensor:
         return run_layers(self.actor.layers, actor_input)[-1][0].tanh_()
 

@@ -14,3 +14,4 @@ class Episode:
     arrived_at: int | None  # the first step at the goal, by the strict rule
     collided: bool
     failure: str | None  # collided, flipped, no path, blocked, timed out or unstable
+    planning_ms: float | None = None  # CPU time from its goal to a first route, if measured

@@ -15,6 +15,12 @@ def evaluate(
     task: Annotated[
         str | None, Option(help="Another task for the same robot. [default: the run's own]")
     ] = None,
+    unmapped: Annotated[
+        bool, Option("--unmapped", help="Start from a blank graph, with only the robot's senses.")
+    ] = False,
+    in_a_row: Annotated[
+        bool, Option("--in-a-row", help="Go from goal to goal with no reset, as in service.")
+    ] = False,
     coverage: Annotated[
         bool, Option("--coverage", help="Also measure success over the whole world.")
     ] = False,
@@ -38,7 +44,7 @@ def evaluate(
     record, run = record and output_file("--record", record), Run(folder)
     if trust_code:
         run.trust()
-    evaluator = run.evaluator(seed, task)
+    evaluator = run.evaluator(seed, task, unmapped, in_a_row)
     recorder = Recorder()
     if record:
         evaluator.watchers.append(recorder)

@@ -16,7 +16,8 @@ def train(
         Path | None, Option(help="The run folder. [default: a new one in runs/]")
     ] = None,
     steps: Annotated[
-        int | None, Option(help="Train this many steps instead of stopping by rule.")
+        int | None,
+        Option(help="Train this many steps, not by rule. An arm or a base works with 0."),
     ] = None,
     preset: Annotated[str | None, Option(help="fast or paper. [default: fast]")] = None,
     method: Annotated[str | None, Option(help="beag, or a baseline. [default: beag]")] = None,

@@ -1,15 +1,16 @@
 """Noise-free episodes with a frozen guide and an exported policy. One evaluator serves all."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from beag.evaluation.judging import Attempt, figures, judge
+from beag.evaluation.judging import Attempt, judge, rates
 from beag.training.cores import core_share
 from beag_core.parts import Guide, Policy
 from beag_core.schedule import random_stream
-from beag_core.tick import Guidance, Tick
+from beag_core.tick import Guidance, Progress, Tick
 from beag_sim.episode import Episode
 from beag_sim.robots.base import Body, Robot
 from beag_sim.simulation import Simulation
@@ -40,16 +41,24 @@ class Evaluator:
     seed: int
     stream: str
     watchers: list[Callable[[Moment], None]] = field(default_factory=list)
+    in_a_row: bool = False
+    """One robot goes from each of the task's goals to the next with no reset, as in service."""
+    timed: bool = False
+    """Measure `planning_ms` for the task's goals."""
     coverage_map: dict[str, np.ndarray] = field(default_factory=dict, init=False)
     """The goals of the latest `coverage`, and whether each succeeded."""
 
     def episodes(self, count: int, goals: np.ndarray | None = None) -> list[Episode]:
         """Episodes to the task's goals, or one to each of `goals` [count, 2 or 3]."""
+        if self.in_a_row and goals is None:
+            return self._row(count)
         batches = (range(first, min(first + _BATCH, count)) for first in range(0, count, _BATCH))
         return [episode for batch in batches for episode in self._batch(batch, goals)]
 
     def until_decided(self, count: int) -> list[Episode]:
         """Like `episodes`, but stop as soon as the pass rate is out of reach."""
+        if self.in_a_row:
+            return self._row(count)
         may_fail = int(count * (1 - PASS_RATE) + 1e-9)
         done = self._batch(range(min(may_fail + 1, count)), None)
         if sum(episode.failure is not None for episode in done) > may_fail:
@@ -63,8 +72,8 @@ class Evaluator:
         episodes = self.episodes(len(goals), goals)
         succeeded = np.array([episode.success for episode in episodes])
         self.coverage_map = {"coverage_goals": goals, "coverage_success": succeeded}
-        rates = figures(episodes, self.robot)
-        return {"coverage": rates["success"], "strict_coverage": rates["strict_success"]}
+        found = rates(episodes, self.robot)
+        return {"coverage": found["success"], "strict_coverage": found["strict_success"]}
 
     def _batch(self, numbers: Sequence[int], goals: np.ndarray | None) -> list[Episode]:
         if not numbers:
@@ -74,11 +83,28 @@ class Evaluator:
         rngs = [random_stream(self.seed, self.stream, number) for number in numbers]
         targets = [] if goals is None else [self.robot.target_at(goals[n]) for n in numbers]
         simulation.start(rngs, targets)
-        return self._play(numbers, simulation, self.guide.frozen())
+        timed = self.guide.frozen() if self.timed and goals is None else None
+        return self._play(numbers, simulation, self.guide.frozen(), timed)
 
-    def _play(self, numbers: Sequence[int], simulation: Simulation, guide: Guide) -> list[Episode]:
-        """One episode for each body, from where it stands."""
+    def _row(self, count: int) -> list[Episode]:
+        simulation, episodes = Simulation(self.robot, 1, evaluating=True), []
+        guide, timed = self.guide.frozen(), self.guide.frozen() if self.timed else None
+        for number in range(count):
+            begin = simulation.go_on if number else simulation.start
+            begin([random_stream(self.seed, self.stream, number)])
+            episodes += self._play([number], simulation, guide, timed)
+        return episodes
+
+    def _play(
+        self, numbers: Sequence[int], simulation: Simulation, guide: Guide, timed: Guide | None
+    ) -> list[Episode]:
+        """One episode for each body, from where it stands. `timed` is a second copy of the guide,
+        which is given each goal alone, since a batch's goals are all planned in one step."""
         robot, bodies, tick = self.robot, simulation.bodies, simulation.tick
+        timings = [
+            _planning_ms(timed, simulation, slot, number) if timed else None
+            for slot, number in enumerate(numbers)
+        ]
         positions, arrivals, collided = [], [], np.zeros(len(bodies), bool)
         over, steps = np.zeros(len(bodies), bool), np.zeros(len(bodies), int)
         while True:
@@ -104,7 +130,24 @@ class Evaluator:
                 bool(collided[slot]),
                 tick.disabled[slot],
                 guidance.progress[slot],
+                timings[slot],
             )
             for slot, last in enumerate(steps)
         )
         return [judge(attempt, body, robot) for attempt, body in zip(attempts, bodies, strict=True)]
+
+
+def _planning_ms(guide: Guide, simulation: Simulation, slot: int, number: int) -> float:
+    batch = simulation.tick
+    tick = Tick.of(
+        batch.position[slot],
+        batch.goal[slot],
+        episode=number,
+        observation=batch.observation[slot],
+        context=batch.context[slot],
+    )
+    started = time.thread_time()
+    for _ in range(simulation.robot.episode_steps):
+        if guide.step(tick).progress[0] != Progress.PLANNING:
+            break
+    return 1e3 * (time.thread_time() - started + simulation.bodies[slot].planning_seconds)

@@ -23,6 +23,7 @@ class Attempt(NamedTuple):
     collided: bool
     disabled: bool  # at the end
     progress: int  # at the end
+    planning_ms: float | None
 
 
 def judge(attempt: Attempt, body: Body, robot: Robot) -> Episode:
@@ -43,10 +44,23 @@ def judge(attempt: Attempt, body: Body, robot: Robot) -> Episode:
     walked = path[: (arrived_at or len(path)) + 1]
     length = float(space.distance(walked[:-1], walked[1:]).sum())
     thinned = path[np.linspace(0, len(path) - 1, min(len(path), _MOST_PATH_POINTS), dtype=int)]
-    return Episode(goal, thinned, length, success, arrived_at, attempt.collided, failure)
+    return Episode(
+        goal, thinned, length, success, arrived_at, attempt.collided, failure, attempt.planning_ms
+    )
 
 
 def figures(episodes: Sequence[Episode], robot: Robot) -> dict[str, Any]:
+    """All that `beag eval` reports. Only `planning_ms` differs from one time to the next."""
+    timings = [episode.planning_ms for episode in episodes if episode.planning_ms is not None]
+    return {
+        **rates(episodes, robot),
+        **robot.figures(episodes),
+        "control_period": robot.spec.control_period,
+        "planning_ms": float(np.median(timings)) if timings else None,
+    }
+
+
+def rates(episodes: Sequence[Episode], robot: Robot) -> dict[str, Any]:
     arrivals = [episode.arrived_at for episode in episodes if episode.arrived_at]
     collisions = sum(episode.collided for episode in episodes)
     return {

@@ -26,6 +26,7 @@ NAMED_TASK = "named task"
 that one layer can name a task and another change it."""
 
 _SECTIONS = ("train", "sim", "planner", "policy", "method_settings")
+_UNTRAINED_EPISODES = 10  # enough to show that a run of 0 steps works, and over in seconds
 
 
 class NamedTask(NamedTuple):
@@ -122,7 +123,16 @@ def resolve(robot: "Robot", asked: dict[str, Any]) -> Config:
     }
     by_robot = robot.defaults(policy) | {"planner": robot.defaults(planner).get("planner", {})}
     method = find_method(draft.method)
-    config = validate(Config, merge(by_preset, by_robot, method.defaults(robot), asked), "settings")
+    brief = {"train": {"final_episodes": _UNTRAINED_EPISODES}} if draft.train.steps == 0 else {}
+    config = validate(
+        Config, merge(by_preset, by_robot, method.defaults(robot), brief, asked), "settings"
+    )
+    works = config.initial_policy or config.policy.corrects_prior(robot.spec)
+    if config.train.steps == 0 and not works:
+        raise InputError(
+            "train.steps: this robot cannot move untrained; give more than 0, or a trained "
+            "run as --policy"
+        )
     return method.complete(config, robot.spec)
 
 

@@ -39,7 +39,6 @@ from beag_core.storage import (
     write_bytes,
 )
 from beag_core.user_code import require_trust, trust
-from beag_planner import Planner
 from beag_robots.kinds import find_kind
 from beag_robots.task import load_task
 
@@ -130,7 +129,7 @@ class Run(RunFolder):
         guide = as_guide(
             method.make_guide(self.config, robot.spec if robot else self.spec, learner)
         )
-        if self.config.planner.foresight and isinstance(guide, Planner):
+        if self.config.planner.foresight:
             guide.foresee((robot or self.robot).foresight(mapped))
         return guide
 
@@ -248,23 +247,36 @@ class Run(RunFolder):
                 )
             )
 
-    def evaluator(self, seed: int = 0, task: str | Path | None = None) -> Evaluator:
+    def evaluator(
+        self,
+        seed: int = 0,
+        task: str | Path | None = None,
+        unmapped: bool = False,
+        in_a_row: bool = False,
+    ) -> Evaluator:
         """For the saved policy, on the run's own task or on another one for the same robot."""
         from beag.evaluation import Evaluator
         from beag_sim.robots import load_robot
 
         policy, robot = self.load_policy(), load_robot(task) if task else self.robot
         require_same_robot(self.spec, robot.spec, str(self.path))
-        box = (robot.spec.goal_low, robot.spec.goal_high)
-        # The saved grid covers one goal box. Anywhere else the robot starts from a blank one.
-        same_box = not task or box == (self.spec.goal_low, self.spec.goal_high)
-        guide = self.load_guide(robot=robot) if same_box else self.make_guide(robot=robot)
+        if unmapped or (task and not self._grid_suits(robot)):
+            guide = self.make_guide(robot=robot, mapped=not unmapped)
+        else:
+            guide = self.load_guide(robot=robot)
         self.verify()
-        return Evaluator(robot, policy, guide, seed, "evaluation")
+        return Evaluator(robot, policy, guide, seed, "evaluation", in_a_row=in_a_row, timed=True)
+
+    def _grid_suits(self, robot: RobotSetup) -> bool:
+        """The saved grid covers one goal box, and what it was told by foresight, one world."""
+        box = {"frame", "goal_low", "goal_high"}
+        same_box = robot.spec.model_dump(include=box) == self.spec.model_dump(include=box)
+        same_world = robot.task.world == load_task(self.path / TASK).world
+        return same_box and (same_world or not self.config.planner.foresight)
 
 
 def require_same_robot(trained: RobotSpec, present: RobotSpec, source: str) -> None:
-    keys = {"name", "joints", "observation_layout", "action_scale", "control_period", "frame"}
+    keys = {"name", "joints", "observation_layout", "action_scale", "control_period"}
     refuse_changes(
         trained.model_dump(include=keys),
         present.model_dump(include=keys),

@@ -6,13 +6,13 @@ The coach only ever pauses the team between ticks, so nothing it does changes wh
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 from beag import __version__
-from beag.evaluation import PASS_RATE, Evaluator, Moment, figures
+from beag.evaluation import PASS_RATE, Evaluator, Moment, figures, rates
 from beag.run.checkpoint import CHECKPOINT_SECONDS, Checkpoints
 from beag.run.run import EPISODES, GRID, HISTORY, POLICY, Run
 from beag.training.cores import counted_as_a_run
@@ -44,6 +44,7 @@ class Coach:
     def __init__(self, run: Run, show: Callable[[dict[str, Any]], None], stop: Event) -> None:
         self._run, self._show, self._stop = run, show, stop
         self._schedule = run.config.train
+        self._has_prior = run.config.policy.corrects_prior(run.spec)
         self._checkpoints = Checkpoints(run.path)
         self._record = Record()
         self._stats: dict[str, Any] = {}
@@ -65,8 +66,7 @@ class Coach:
             except _Interrupted:
                 self._save()
                 if self._best() is None:
-                    run.keep(candidate := self._export_candidate())
-                    shutil.rmtree(candidate)
+                    self._keep_unjudged()
                 return self._summarise({"finished": False, "success": None, "strict_success": None})
 
     @property
@@ -75,6 +75,12 @@ class Coach:
 
     def _train(self) -> None:
         record, schedule, stretch = self._record, self._schedule, 5
+        if schedule.steps == 0:
+            self._keep_unjudged()
+            record.kept_steps = 0
+            return
+        if self._has_prior and record.tick == 0 and not record.rows:
+            self._evaluate()  # the untrained policy is the one to beat
         while not self._is_done():
             evaluated = record.rows[-1]["steps"] // schedule.robots if record.rows else 0
             barrier = schedule.next_evaluation(evaluated)
@@ -91,7 +97,7 @@ class Coach:
             self._save_if_due()
 
     def _is_done(self) -> bool:
-        schedule, rows = self._schedule, self._record.rows
+        schedule, rows = self._schedule, [row for row in self._record.rows if row["steps"]]
         if rows and rows[-1]["steps"] >= schedule.last_tick * schedule.robots:
             return True
         recent = [_score(row) >= schedule.stop_rate for row in rows[-schedule.stop_streak :]]
@@ -102,14 +108,20 @@ class Coach:
         started = time.monotonic()
         self._report("evaluating")
         candidate = self._export_candidate()
-        evaluator = self._evaluator(candidate, f"evaluation at {self._steps}")
-        rates = figures(evaluator.until_decided(schedule.evaluation_episodes), run.robot)
+        if self._has_prior:
+            evaluator = self._evaluator(candidate, "comparison")
+            episodes = evaluator.episodes(schedule.evaluation_episodes)
+        else:
+            evaluator = self._evaluator(candidate, f"evaluation at {self._steps}")
+            episodes = evaluator.until_decided(schedule.evaluation_episodes)
+        found = rates(episodes, run.robot)
         if self._coverage_episodes():
-            rates |= evaluator.coverage(self._coverage_episodes())
+            found |= evaluator.coverage(self._coverage_episodes())
         earlier = record.rows[-1] if record.rows else {"steps": 0, "seconds": 0.0}
-        rate = (self._steps - earlier["steps"]) / (record.train_s - earlier["seconds"])
+        steps, seconds = self._steps - earlier["steps"], record.train_s - earlier["seconds"]
+        rate = steps / seconds if steps else None
         row = {"steps": self._steps, "seconds": record.train_s, "steps_per_s": rate}
-        record.rows.append(row | rates | self._stats)
+        record.rows.append(row | found | self._stats)
         run.save_metrics(record.rows)
         if snapshot := evaluator.guide.snapshot():
             picture = make_folder(run.path / HISTORY) / f"{self._steps}.npz"
@@ -120,13 +132,20 @@ class Coach:
         shutil.rmtree(candidate)
         record.eval_s += time.monotonic() - started
 
+    def _keep_unjudged(self) -> None:
+        self._run.keep(candidate := self._export_candidate())
+        shutil.rmtree(candidate)
+
     def _export_candidate(self) -> Path:
         candidate = make_folder(self._run.path / "checkpoint" / "candidate")
         self._team.order("export", candidate)
         return candidate
 
     def _best(self) -> dict[str, Any] | None:
-        """The best evaluation that passed; of equals, the latest."""
+        """With a prior, where all meet the same goals: the most reached, then the quickest, then
+        the earliest. Otherwise the best evaluation that passed; of equals, the latest."""
+        if self._has_prior:
+            return max(self._record.rows, key=_score_then_speed, default=None)
         passed = [row for row in reversed(self._record.rows) if _score(row) >= PASS_RATE]
         return max(passed, key=_score, default=None)
 
@@ -139,8 +158,10 @@ class Coach:
         run, started = self._run, time.monotonic()
         self._report("final evaluation")
         evaluator = self._evaluator(run.path, "final evaluation")
+        evaluator.timed = True
         episodes = evaluator.episodes(self._schedule.final_episodes)
-        save_state(run.path / EPISODES, "episodes", {"episodes": list(map(asdict, episodes))})
+        repeatable = [asdict(replace(episode, planning_ms=None)) for episode in episodes]
+        save_state(run.path / EPISODES, "episodes", {"episodes": repeatable})
         coverage = evaluator.coverage() if self._coverage_episodes() else {}
         self._record.eval_s += time.monotonic() - started
         return figures(episodes, run.robot) | coverage
@@ -148,7 +169,15 @@ class Coach:
     def _evaluator(self, folder: Path, stream: str) -> Evaluator:
         run = self._run
         policy, guide = run.load_policy(folder), run.load_guide(folder)
-        return Evaluator(run.robot, policy, guide, run.config.seed, stream, [self._check_stop])
+        return Evaluator(
+            run.robot,
+            policy,
+            guide,
+            run.config.seed,
+            stream,
+            [self._check_stop],
+            self._schedule.in_a_row,
+        )
 
     def _check_stop(self, moment: Moment | None = None) -> None:
         if self._stop.is_set():
@@ -228,6 +257,10 @@ def _lower_rate(row: dict[str, Any]) -> float:
 def _score(row: dict[str, Any]) -> float:
     """What the stop rule and the choice of actor go by: the worst of an evaluation's rates."""
     return float(min(_lower_rate(row), row.get("coverage", 1)))
+
+
+def _score_then_speed(row: dict[str, Any]) -> tuple[float, float]:
+    return _score(row), -(row["mean_steps_to_goal"] or 0)
 
 
 def _copy_deployment(source: Path, destination: Path) -> None:

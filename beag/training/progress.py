@@ -52,7 +52,7 @@ def describe_progress(figures: dict[str, Any]) -> str:
     )
     if "nodes_reached" in figures:
         parts.append(f"nodes {figures['nodes_reached']} reached, {figures['nodes_marked']} marked")
-    if figures["activity"] != "final evaluation":
+    if figures["steps"] and figures["activity"] != "final evaluation":
         left = round((figures["last_step"] - steps) * (seconds + figures["eval_s"]) / steps)
         at_most = "at most " if figures["stops_by_rule"] else ""
         parts.append(f"{at_most}{left // 60:.0f}:{left % 60:02.0f} left")
@@ -81,11 +81,14 @@ def describe_outcome(run: Run, summary: dict[str, Any]) -> str:
             f"Stopped at {summary['steps']:,} steps; all that was learned is saved. To go on:\n"
             f"  {command} train --out {folder} --resume"
         )
-    reached = (
-        f"80% after {summary['steps_to_80']:,} steps and {summary['seconds_to_80']:.0f} s"
-        if summary["steps_to_80"]
-        else "80% was not reached"
-    )
+    if summary["kept_steps"] == 0:
+        reached = "The policy is the one that it started with" + ", as none did better" * bool(
+            summary["steps"]
+        )
+    elif summary["steps_to_80"] is None:
+        reached = "80% was not reached"
+    else:
+        reached = f"80% after {summary['steps_to_80']:,} steps and {summary['seconds_to_80']:.0f} s"
     return (
         f"{summary['task']}: {describe_rates(summary)}.\n"
         f"{reached}; {summary['steps']:,} steps and {summary['wall_s']:.0f} s in all.\n"

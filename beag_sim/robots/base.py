@@ -1,6 +1,7 @@
 """What a robot module provides: a `Robot` that describes it and `Body` copies that move."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import mujoco
@@ -12,6 +13,7 @@ from beag_core.settings import Preset, Settings
 from beag_core.storage import State
 from beag_core.tick import NO_CONTEXT
 from beag_robots.setup import RobotSetup
+from beag_sim.episode import Episode
 
 GoalMode = Literal["task", "random"]
 """`task`: the task's goals, or anywhere reachable if it lists none. `random`: anywhere free."""
@@ -38,6 +40,9 @@ class Reading(NamedTuple):
 class Body(ABC):
     """One simulated copy of a robot. Bodies step on several threads, so they share nothing
     that they change."""
+
+    planning_seconds = 0.0
+    """CPU time spent on the present goal before the planner saw it, as on inverse kinematics."""
 
     @abstractmethod
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
@@ -129,6 +134,10 @@ class Robot(RobotSetup, ABC):
         """Goals [G, k] spread evenly over the world."""
         body = self.make_body(evaluating=True)
         return np.array([body.reset(rng, "random") for _ in range(100)])
+
+    def figures(self, episodes: Sequence[Episode]) -> dict[str, Any]:
+        """What this kind of robot adds to an evaluation's figures."""
+        return {}
 
     def target_at(self, place: np.ndarray) -> Target:
         """For one of `coverage_goals`, or a click in the viewer."""

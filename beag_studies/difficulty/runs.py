@@ -34,7 +34,8 @@ def compare_runs(folders: list[Path]) -> dict[str, Any]:
         figures = measure_task(runs[0].path / TASK).figures()
         if figures["hitting_time"] is None:
             raise InputError(f"{runs[0].path}: no goal of its task can be reached; leave it out")
-        medians.append(median(run.summary().get("steps_to_80") or math.inf for run in runs))
+        passed = [run.summary().get("steps_to_80") for run in runs]
+        medians.append(median(math.inf if steps is None else steps for steps in passed))
         steps = medians[-1] if math.isfinite(medians[-1]) else None
         row = {key: figures[key] for key in ("task", *PREDICTORS)}
         rows.append(row | {"runs": len(runs), "steps_to_80": steps})

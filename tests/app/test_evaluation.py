@@ -1,5 +1,7 @@
 """The evaluator, on a robot so simple that every figure can be worked out by hand."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -79,3 +81,37 @@ def test_an_episode_with_a_contact_is_no_success_by_either_rule(touches_at, rate
     result = figures(evaluator(robot).episodes(2), robot)
     assert (result["success"], result["strict_success"]) == (rate, rate)
     assert result["failures"] == ({} if rate else {"collided": 2})
+
+
+def test_goals_in_a_row_start_where_the_last_one_ended():
+    episodes = evaluator(Counting(), in_a_row=True).episodes(3)
+    assert [(one.path[0, 0], one.goal[0], one.arrived_at) for one in episodes] == [
+        (0, 3, 3),
+        (3, 6, 3),
+        (6, 9, 3),
+    ]
+
+
+def test_planning_time_is_each_goals_own_and_a_robot_adds_its_figures(monkeypatch):
+    class Pondering(Guide):
+        """Takes two ticks over each goal, at 4 ms a tick and robot."""
+
+        def __init__(self):
+            self.seen = []
+
+        def frozen(self):
+            return Pondering()
+
+        def step(self, tick):
+            clock[0] += 0.004 * len(tick.goal)
+            progress = Progress.MOVING if tick.episode[0] in self.seen else Progress.PLANNING
+            self.seen.append(tick.episode[0])
+            return Guidance(tick.goal, np.full(len(tick.goal), progress))
+
+    clock, robot = [0.0], Counting()
+    monkeypatch.setattr(time, "thread_time", lambda: clock[0])
+    monkeypatch.setattr(Counter, "planning_seconds", 0.001)
+    robot.figures = lambda episodes: {"metres": sum(one.length for one in episodes)}
+    result = figures(evaluator(robot, Pondering(), timed=True).episodes(5), robot)
+    assert result["planning_ms"] == pytest.approx(9)
+    assert (result["control_period"], result["metres"]) == (0.25, 15)
