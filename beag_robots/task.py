@@ -33,11 +33,11 @@ class World(Settings):
     map: RelativePath | None = None
     """A Nav2 map's YAML file, instead of a maze."""
     boxes: list[Box] = Field([], max_length=MAX_OBSTACLES)
-    """Obstacles round an arm, each with `center`, `rpy` and `size` (full extents)."""
+    """Obstacles, each with `center`, `rpy` and `size` (full extents)."""
     cylinders: list[Cylinder] = Field([], max_length=MAX_OBSTACLES)
     """The same, with `radius` and `height`."""
     meshes: list[Mesh] = Field([], max_length=MAX_OBSTACLES)
-    """The same, with `file` and `scale`."""
+    """Arms: the same, with `file` and `scale`."""
     table: bool = True
     """Arms: whether there is an endless table at z = 0."""
 
@@ -71,7 +71,7 @@ class Task(Settings):
     world: World = Field(default_factory=World)
     """What the robot moves through. The planner is never shown it."""
     start: Point | None = None
-    """Where a ground robot starts. Unset: the maze's `S`, or the clearest point of a map."""
+    """A ground robot's x, y and perhaps yaw. Unset: a maze's `S`, or a map's clearest point."""
     exact_start: bool = False
     """The ant starts exactly there, without the benchmark's ±0.1 m of noise."""
     goals: list[Goal] = Field([], max_length=10_000)
@@ -82,7 +82,8 @@ class Task(Settings):
     goal_spread: float = Field(0.0, ge=0, le=MAX_EXTENT)
     """Standard deviation in metres of noise added to each coordinate of a listed goal."""
     goal_box: GoalBox | None = None
-    """`low` and `high` corners of the planner's region. Unset: derived from robot and world."""
+    """`low` and `high` corners of the planner's region. Unset: derived from robot and world. With
+    no maze or map, it bounds an open floor."""
     episode_steps: int | None = Field(None, ge=1, le=100_000)
     """Unset: derived from the robot and the world."""
     tool_axis: str | tuple[float, float, float] | None = None

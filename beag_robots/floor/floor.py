@@ -7,27 +7,45 @@ import numpy as np
 from beag_core.errors import InputError
 from beag_robots.floor.floor_plan import FloorPlan
 from beag_robots.floor.map_plan import map_plan
-from beag_robots.floor.maze import maze_plan
+from beag_robots.floor.maze import WALL_HEIGHT, maze_plan
+from beag_robots.floor.open_plan import open_plan
+from beag_robots.floor.outline import section
+from beag_robots.obstacles import Box, Cylinder
 from beag_robots.task import Task
 
 
 class Floor:
-    """Checks the task's start and goals against the walls, for a robot of `radius` metres."""
+    """Checks the task's start and goals against the walls, for a robot that needs `radius` metres
+    around it and is `height` metres tall."""
 
-    def __init__(self, task: Task, radius: float) -> None:
-        self.plan = _floor_plan(task)
-        self.radius = radius
-        self._is_maze = task.world.maze is not None
-        start = self.plan.start
-        if not self.plan.at(self.plan.free, start):
-            raise InputError(f"start: {start.tolist()} is inside a wall or outside the world")
-        self.free = self.plan.reachable(0.0)
-        self.reachable = self.plan.reachable(radius)
+    def __init__(self, task: Task, radius: float, height: float = WALL_HEIGHT) -> None:
+        world, self.radius = task.world, radius
+        self._is_maze, self.is_open = world.maze is not None, not (world.maze or world.map)
+        self.start_yaw = task.start[2] if task.start and len(task.start) == 3 else None
+        self.building = _floor_plan(task, radius)
+        """The maze or map alone. `plan` has the boxes and cylinders too."""
+        self.solids: list[Box | Cylinder] = [*world.boxes, *world.cylinders]
+        self.outlines = [part for solid in self.solids if (part := section(solid, 0, height))]
+        self.plan = plan = self.building.without(self.outlines) if self.solids else self.building
+        self.indoors = self.building.reachable(0.0)
+        if world.map and self.solids and task.start is None and (self.indoors & plan.free).any():
+            self.plan = plan = replace(plan, start=plan.clearest(self.indoors & plan.free))
+        if not plan.at(plan.free, plan.start):
+            raise InputError(f"start: {plan.start.tolist()} is inside a wall or outside the world")
+        if task.goal_box is None:
+            self.low, self.high = plan.bounds(self.indoors)
+        else:
+            self.low, self.high = _planar("goal_box", [task.goal_box.low, task.goal_box.high])
+        self.within: np.ndarray | bool = True
+        """The pixels that the robot's centre may cross."""
+        if self.is_open:
+            if np.any((plan.start < self.low) | (plan.start > self.high)):
+                raise InputError(f"start: {plan.start.tolist()} is outside the goal box")
+            self.within = plan.in_box(self.low - plan.resolution, self.high + plan.resolution)
+        self.free = self.indoors if plan is self.building else plan.reachable(0.0, self.within)
+        self.reachable = plan.reachable(radius, self.within)
         if not self.reachable.any():
             raise self.cramped_start()
-        self.low, self.high = self.plan.bounds(self.free)
-        if task.goal_box is not None:
-            self.low, self.high = _planar("goal_box", [task.goal_box.low, task.goal_box.high])
         for goal in self.plan.goals:
             if problem := self.goal_problem(goal):
                 raise InputError(f"goals: {goal.tolist()} is {problem}")
@@ -70,21 +88,25 @@ class Floor:
         return float(lengths[self.free].max())
 
 
-def _floor_plan(task: Task) -> FloorPlan:
+def _floor_plan(task: Task, radius: float) -> FloorPlan:
     world = task.world
-    for key in ("boxes", "cylinders", "meshes"):
-        if getattr(world, key):
-            raise InputError(f"world.{key}: only an arm's cell takes these; draw walls instead")
+    if world.meshes:
+        raise InputError("world.meshes: only an arm's cell takes these; use boxes and cylinders")
     if task.tool_axis is not None:
         raise InputError("tool_axis: only arms have a tool")
-    start = None if task.start is None else _planar("start", [task.start])[0]
+    start = None if task.start is None else np.array(task.start[:2])
     if world.map is not None:
         plan = map_plan(world.map, start)
     elif world.maze is not None:
         plan = maze_plan(world.maze, world.cell)
-        plan = plan if start is None else replace(plan, start=start)
+    elif box := task.goal_box:
+        low, high = _planar("goal_box", [box.low, box.high])
+        plan = open_plan(low, high, radius)
     else:
-        raise InputError("world: a ground robot needs a maze or a map; rows go after 'maze: |'")
+        raise InputError(
+            "world: a ground robot needs a maze, a map or a goal_box; rows go after 'maze: |'"
+        )
+    plan = plan if start is None else replace(plan, start=start)
     return replace(plan, goals=_planar("goals", task.goal_positions())) if task.goals else plan
 
 

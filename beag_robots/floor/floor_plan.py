@@ -1,6 +1,7 @@
 """A ground robot's world: walls for the physics, and free space for choosing goals."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,16 +9,19 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
-from beag_robots.obstacles import Box
+from beag_robots.floor.outline import Outline
+from beag_robots.floor.regions import Pixels, eroded, pooled
+from beag_robots.obstacles import Box, Cylinder
 
 _COARSE_PIXELS = 250_000
+_MEASURED_PIXELS = 1_000_000  # the most for which each one's distance to a wall is worked out
 
 
 @dataclass(frozen=True, eq=False)
 class FloorPlan:
     """Points are [..., 2] metres in the world frame."""
 
-    walls: list[Box]
+    walls: list[Box | Cylinder]
     free: np.ndarray  # [rows, columns] bool; row 0 is the lowest, beyond the edge is blocked
     resolution: float  # metres per pixel
     origin: tuple[float, float, float]  # x, y and yaw of the lower-left corner
@@ -41,15 +45,29 @@ class FloorPlan:
         inside = 0 <= row < image.shape[0] and 0 <= column < image.shape[1]
         return float(image[row, column]) if inside else 0.0
 
-    @cached_property
-    def clearance(self) -> np.ndarray:
-        """[rows, columns] metres from each pixel's centre to the nearest blocked pixel."""
-        pixels = ndimage.distance_transform_edt(np.pad(self.free, 1))[1:-1, 1:-1]
-        metres: np.ndarray = np.maximum(pixels - 0.5, 0) * self.resolution
-        return metres
+    def clearest(self, region: np.ndarray) -> np.ndarray:
+        """The point of `region` [rows, columns] that is furthest from its edge."""
+        factor = math.ceil(math.sqrt(region.size / _MEASURED_PIXELS))
+        if not (solid := pooled(region, factor, np.logical_and)).any():
+            solid, factor = region, 1
+        room = ndimage.distance_transform_edt(np.pad(solid, 1))[1:-1, 1:-1]
+        return self.point(*np.add(np.unravel_index(room.argmax(), room.shape), 0.5) * factor)
+
+    def without(self, outlines: Iterable[Outline]) -> "FloorPlan":
+        """With every pixel blocked that one of `outlines` may touch."""
+        free = self.free.copy()
+        for outline in outlines:
+            corners, reach = np.array(self.pixel(outline.corners)), outline.radius / self.resolution
+            low = np.maximum(corners.min(axis=1) - math.ceil(reach), 0)
+            high = np.minimum(corners.max(axis=1) + math.ceil(reach) + 1, free.shape)
+            if (high > low).all():
+                window = slice(low[0], high[0]), slice(low[1], high[1])
+                centres = self.point(*np.mgrid[window] + 0.5)
+                free[window] &= outline.outside(centres) > self.resolution * math.sqrt(0.5)
+        return replace(self, free=free)
 
     def fits(self, point: np.ndarray, radius: float) -> bool:
-        """Whether a disc at `point` is clear of all blocked pixels. Exact, unlike `clearance`."""
+        """Whether a disc at `point` is clear of all blocked pixels."""
         local = ((point - self.origin[:2]) @ self._turn / self.resolution)[::-1]
         reach = radius / self.resolution
         if np.any((local < reach) | (local > np.subtract(self.free.shape, reach))):
@@ -62,28 +80,41 @@ class FloorPlan:
     def coarsened(self, region: np.ndarray) -> "FloorPlan":
         """A plan small enough to search quickly, free wherever a pixel holds some of `region`."""
         factor = math.ceil(math.sqrt(region.size / _COARSE_PIXELS))
-        for axis, size in enumerate(region.shape):
-            region = np.logical_or.reduceat(region, np.arange(0, size, factor), axis)
+        region = pooled(region, factor, np.logical_or)
         return replace(self, free=region, resolution=self.resolution * factor)
 
-    def reachable(self, radius: float) -> np.ndarray:
-        """[rows, columns] bool: where a disc of `radius` can get to from the start."""
-        regions, _ = ndimage.label(self.clearance > radius)
+    def reachable(self, radius: float, within: np.ndarray | bool = True) -> np.ndarray:
+        """[rows, columns] bool: where a disc of `radius` can get to from the start, with its
+        centre on the pixels `within`."""
+        regions, _ = ndimage.label(eroded(self.free, radius / self.resolution + 0.5) & within)
         home = self.at(regions, self.start)
         region: np.ndarray = (regions == home) & (home > 0)
         return region
 
     def bounds(self, region: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Lowest and highest corner of the axis-aligned box around `region`."""
-        rows, columns = np.nonzero(region & ~ndimage.binary_erosion(region))
+        rows = np.flatnonzero(region.any(axis=1))
+        first, last = region.argmax(axis=1), region.shape[1] - 1 - region[:, ::-1].argmax(axis=1)
+        rows, columns = np.tile(rows, 2), np.append(first[rows], last[rows])
         corners = np.concatenate(
             [self.point(rows + up, columns + right) for up in (0, 1) for right in (0, 1)]
         )
         return corners.min(axis=0).round(9), corners.max(axis=0).round(9)
 
-    def sample(self, pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """A point drawn uniformly from `pixels` [P, 2], as given by `np.argwhere(region)`."""
-        row, column = pixels[rng.integers(len(pixels))] + rng.random(2)
+    def in_box(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """[rows, columns] bool: the pixels whose centres lie between two corners."""
+        rows, columns = (np.arange(size) + 0.5 for size in self.free.shape)
+        by_row = self.point(rows, 0 * rows)[:, None]
+        by_column = self.point(0 * columns, columns) - self.origin[:2]
+        inside = np.ones(self.free.shape, bool)
+        for axis in (0, 1):
+            inside &= by_column[:, axis] >= low[axis] - by_row[..., axis]
+            inside &= by_column[:, axis] <= high[axis] - by_row[..., axis]
+        return inside
+
+    def sample(self, pixels: Pixels, rng: np.random.Generator) -> np.ndarray:
+        """A point drawn uniformly from `pixels`."""
+        row, column = pixels[int(rng.integers(len(pixels)))] + rng.random(2)
         return self.point(row, column)
 
     def route_lengths(self, region: np.ndarray) -> np.ndarray:

@@ -28,8 +28,4 @@ def map_plan(path: Path, start: np.ndarray | None) -> FloorPlan:
     rows, columns = ndimage.find_objects(region.view(np.uint8))[0]
     x, y = whole.point(rows.start, columns.start)
     plan = replace(whole, free=free[rows, columns], origin=(x, y, file.origin[2]))
-    region = region[rows, columns]
-    if start is None:
-        clearest = np.unravel_index((plan.clearance * region).argmax(), region.shape)
-        start = plan.point(*np.add(clearest, 0.5))
-    return replace(plan, start=start)
+    return replace(plan, start=plan.clearest(region[rows, columns]) if start is None else start)

@@ -4,7 +4,7 @@ import numpy as np
 
 from beag_core.errors import InputError
 from beag_robots.floor.floor_plan import FloorPlan
-from beag_robots.obstacles import MAX_EXTENT, Box
+from beag_robots.obstacles import MAX_EXTENT, Box, Cylinder
 
 MAX_SIDE = 64
 WALL_HEIGHT = 4.0
@@ -62,7 +62,7 @@ def maze_plan(text: str, cell: float) -> FloorPlan:
             (np.array([centre - extent / 2, centre + extent / 2]) - corner) / resolution
         ).astype(int)
         free[bottom:top, left:right] = False
-    walls = [
+    walls: list[Box | Cylinder] = [
         Box(center=(centre[0], centre[1], WALL_HEIGHT / 2), size=(width, depth, WALL_HEIGHT))
         for centre, (width, depth) in footprints
     ]

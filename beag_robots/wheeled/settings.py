@@ -6,6 +6,9 @@ from pydantic import Field, model_validator
 
 from beag_core.settings import Settings
 
+BODY_HEIGHT = 0.16
+"""Metres. A base drives under whatever is higher."""
+
 
 class BaseSettings(Settings):
     """The defaults describe a TurtleBot 4."""

@@ -12,7 +12,7 @@ from beag_robots.floor.floor import Floor
 from beag_robots.setup import RobotSetup
 from beag_robots.task import Task
 from beag_robots.wheeled.sensing import FEELERS, OBSERVATION_LAYOUT
-from beag_robots.wheeled.settings import BaseSettings
+from beag_robots.wheeled.settings import BODY_HEIGHT, BaseSettings
 
 GOAL_RADIUS = 0.15
 
@@ -56,7 +56,7 @@ class WheeledSetup(RobotSetup):
         return None
 
     def _lay_floor(self) -> Floor:
-        return Floor(self.task, self.settings.clearance)
+        return Floor(self.task, self.settings.clearance, BODY_HEIGHT)
 
     def _steps_to_drive(self, metres: float) -> int:
         return math.ceil(metres / self.settings.max_speed / self.settings.period)

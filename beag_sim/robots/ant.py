@@ -19,6 +19,7 @@ from beag_sim.worlds.mjcf import box_geoms
 TIMESTEP, SUBSTEPS = 0.02, 5
 MAX_TORQUE = 30.0
 STANDING_RADIUS = 0.7  # metres of floor around the torso that it needs, legs drawn in
+STANDING_HEIGHT = 1.0
 STEPS_PER_METRE = 14  # as the published episode lengths allow
 
 # Legs 1 to 4: the quadrant each points into, and the sign of a downward ankle bend.
@@ -47,7 +48,7 @@ class Ant(Robot):
     def __init__(self, task: Task, folder: Path) -> None:
         validate(NoOptions, task.robot, "robot")
         self.task = task
-        self.ground = Ground(task, STANDING_RADIUS)
+        self.ground = Ground(task, STANDING_RADIUS, STANDING_HEIGHT)
         self.model = mujoco.MjModel.from_xml_string(_mjcf(self.ground, task))
         self.episode_steps = task.episode_steps or max(
             600, 100 * math.ceil(STEPS_PER_METRE * self.ground.longest_route() / 100)
@@ -129,7 +130,7 @@ def _mjcf(ground: Ground, task: Task) -> str:
             <body name="shin_{leg}" pos="{link}"><geom fromto="0 0 0 {0.4 * x} {0.4 * y} 0"/>
               <joint name="ankle_{leg}" axis="{-x * y} 1 0" range="{numbers(ankle_range)}"/>
         </body></body></body>"""
-    friction = task.world.wall_friction
+    friction, yaw = task.world.wall_friction, ground.start_yaw or 0
     wall = 'conaffinity="1"' + (f' friction="{numbers(friction)}"' if friction else "")
     motors = "".join(
         f'<motor joint="{joint}" ctrlrange="{-MAX_TORQUE} {MAX_TORQUE}"/>' for joint in _JOINTS
@@ -146,7 +147,7 @@ def _mjcf(ground: Ground, task: Task) -> str:
       <worldbody>
         <geom name="floor" type="plane" size="0 0 1" conaffinity="1" rgba="0.9 0.9 0.88 1"/>
         {box_geoms(ground.plan.walls, wall)}
-        <body name="torso" pos="{numbers(ground.plan.start)} 0.75">
+        <body name="torso" pos="{numbers(ground.plan.start)} 0.75" euler="0 0 {yaw}">
           <freejoint name="root"/><geom type="sphere" size="0.25"/>{legs}
         </body>
       </worldbody>

@@ -9,13 +9,13 @@ from beag_sim.robots.diff_drive.robot import DiffDrive
 
 
 class SimulatedBase(Chassis):
-    """Begins at the task's start, facing along x."""
+    """Begins at the task's start. If that has no yaw, it faces along x."""
 
     def __init__(self, robot: DiffDrive) -> None:
         super().__init__(robot.model)
         self._robot = robot
         self.obstacles: dict[str, Box] = {}
-        self.place([*robot.ground.plan.start, 0.0])
+        self.place([*robot.ground.plan.start, robot.ground.start_yaw or 0.0])
 
     def add_obstacle(self, name: str, center: Numbers, size: Numbers, yaw: float = 0.0) -> None:
         """Stand a box on the floor, replacing any of that name. `size` is its full x and y."""

@@ -5,20 +5,20 @@ import math
 import mujoco
 import numpy as np
 
-from beag_robots.obstacles import Box
+from beag_robots.obstacles import Box, Cylinder
 from beag_robots.wheeled.sensing import Numbers
-from beag_robots.wheeled.settings import BaseSettings
+from beag_robots.wheeled.settings import BODY_HEIGHT, BaseSettings
 from beag_sim.worlds.mjcf import box_geoms
 
 WALL_HEIGHT = 0.6
 LONGEST_TIMESTEP = 0.05
 
-_MASS, _HEIGHT, _SCAN_HEIGHT = 4.0, 0.16, 0.15
+_MASS, _HEIGHT, _SCAN_HEIGHT = 4.0, BODY_HEIGHT, 0.15
 _GRIP_SECONDS = 0.01  # in which the wheels bring the body to their own speed
 _WALLS_ONLY = np.array([1, 0, 0, 0, 0, 0], np.uint8)  # the geom groups that a beam hits
 
 
-def build_model(walls: list[Box], settings: BaseSettings) -> mujoco.MjModel:
+def build_model(walls: list[Box | Cylinder], settings: BaseSettings) -> mujoco.MjModel:
     """`qpos` is the pose. `ctrl` is the twist, then a sideways speed that the tyres hold at 0."""
     radius = settings.radius
     timestep = settings.period / math.ceil(settings.period / LONGEST_TIMESTEP - 1e-9)

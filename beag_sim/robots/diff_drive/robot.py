@@ -1,7 +1,6 @@
 """The simulated base: its default settings and its episodes."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +9,10 @@ import numpy as np
 
 from beag_core.settings import Preset
 from beag_core.storage import State
-from beag_robots.floor.walls import merged_walls
 from beag_robots.task import Task
 from beag_robots.wheeled.control import shape, shield
 from beag_robots.wheeled.sensing import Scan, observe
+from beag_robots.wheeled.settings import BODY_HEIGHT
 from beag_robots.wheeled.setup import WheeledSetup
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, Reading, Robot
 from beag_sim.robots.diff_drive.chassis import WALL_HEIGHT, Chassis, build_model
@@ -35,12 +34,7 @@ class DiffDrive(WheeledSetup, Robot):
         self.model = build_model(self.ground.plan.walls, self.settings)
 
     def _lay_floor(self) -> Ground:
-        ground = Ground(self.task, self.settings.clearance, WALL_HEIGHT)
-        if self.task.world.maze is not None:
-            # The benchmark's walls, one tall box per cell, leave a maze's edge open.
-            walls = merged_walls(ground.plan, ground.free, WALL_HEIGHT)
-            ground.plan = replace(ground.plan, walls=walls)
-        return ground
+        return Ground(self.task, self.settings.clearance, BODY_HEIGHT, WALL_HEIGHT)
 
     def make_body(self, evaluating: bool = False) -> Body:
         return BaseBody(self, evaluating)
@@ -108,7 +102,10 @@ class BaseBody(MujocoBody):
         robot, plan = self._robot, self._robot.ground.plan
         # A base is sent from anywhere to anywhere, so it practises that.
         start = plan.start if self._evaluating else robot.random_place(rng)
-        self._chassis.place([*start, rng.uniform(-math.pi, math.pi)])
+        yaw = rng.uniform(-math.pi, math.pi)
+        if self._evaluating and robot.ground.start_yaw is not None:
+            yaw = robot.ground.start_yaw
+        self._chassis.place([*start, yaw])
         self._response = rng.uniform(_LEAST_RESPONSE, 1)
         self._command, self._cost, self._touched = np.zeros(2), 0.0, False
         self._look()
