@@ -5,7 +5,15 @@ import shutil
 from importlib import resources
 from pathlib import Path
 
-PACKAGES = ("beag", "beag_core", "beag_planner", "beag_policy", "beag_sim", "beag_studies")
+PACKAGES = (
+    "beag",
+    "beag_core",
+    "beag_planner",
+    "beag_policy",
+    "beag_robots",
+    "beag_sim",
+    "beag_studies",
+)
 
 
 def package_folders() -> list[Path]:

@@ -1,15 +1,18 @@
 import json
 import shutil
 from concurrent.futures import Future
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+import beag
 from beag.cli import make_app
 from beag.run import Run
 from beag.sweep import runner
 from beag.sweep.pools import LocalPool
 from beag.sweep.runner import run_sweep
+from beag.sweep.source import PACKAGES
 from beag_core.errors import BeagError, InputError
 
 
@@ -138,3 +141,10 @@ def test_escape_room_runs(tmp_path, rows):
     [row] = rows(tmp_path / "out")
     assert (row["method"], row["seed"], row["episodes"]) == ("random", "5", "4")
     assert float(row["episode_length"]) > 0
+
+
+def test_the_source_that_a_sweep_copies_holds_every_package_but_the_ros_one():
+    present = {
+        path.parent.name for path in Path(beag.__file__).parents[1].glob("beag*/__init__.py")
+    }
+    assert set(PACKAGES) == present - {"beag_ros"}
