@@ -11,7 +11,7 @@ from typing import Any
 from beag.bench import commands, parts, training
 from beag.bench.process import time_command
 from beag.run import Run
-from beag.training.cores import core_share
+from beag.training.cores import allowed_cores
 
 Figures = dict[str, Any]
 
@@ -36,7 +36,7 @@ class Suite:
         has_ros = self._has("rclpy", _ROS_REMEDY)
         has_peer = self._has("stable_baselines3", "pip install stable-baselines3")
         fast, paper = training.learner_settings("fast"), training.learner_settings("paper")
-        thread_counts = sorted({1, min(core_share(), 4)})
+        thread_counts = sorted({1, min(allowed_cores(), 4)})
         samples: dict[str, list[float]] = defaultdict(list)
         for repeat in range(self._repeats):
             self._note(f"training rates, round {repeat + 1} of {self._repeats}")

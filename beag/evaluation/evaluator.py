@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from beag.evaluation.judging import Attempt, judge, rates
-from beag.training.cores import core_share
+from beag.training.cores import allowed_cores
 from beag_core.parts import Guide, Policy
 from beag_core.schedule import random_stream
 from beag_core.tick import Guidance, Progress, Tick
@@ -79,7 +79,7 @@ class Evaluator:
         if not numbers:
             return []
         simulation = Simulation(self.robot, len(numbers), evaluating=True)
-        simulation.threads = core_share()
+        simulation.threads = allowed_cores()
         rngs = [random_stream(self.seed, self.stream, number) for number in numbers]
         targets = [] if goals is None else [self.robot.target_at(goals[n]) for n in numbers]
         simulation.start(rngs, targets)

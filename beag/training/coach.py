@@ -15,7 +15,6 @@ from beag import __version__
 from beag.evaluation import PASS_RATE, Evaluator, Moment, figures, rates
 from beag.run.checkpoint import CHECKPOINT_SECONDS, Checkpoints
 from beag.run.run import EPISODES, GRID, HISTORY, POLICY, Run
-from beag.training.cores import counted_as_a_run
 from beag.training.team import Team
 from beag_core.storage import fitting, make_folder, read_bytes, save_state, write_bytes
 
@@ -54,7 +53,7 @@ class Coach:
     def train(self, make_team: Callable[[], Team]) -> dict[str, Any]:
         """Train to the end, or until stopped, and return the summary."""
         run = self._run
-        with run.locked(), counted_as_a_run():
+        with run.locked():
             if (summary := run.summary()).get("finished"):
                 return summary
             self._team = make_team()

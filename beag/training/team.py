@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 from beag.run.checkpoint import restore_part, save_part
 from beag.run.run import GRID, POLICY, Run
-from beag.training.cores import core_share, physics_threads
+from beag.training.cores import allowed_cores, physics_threads
 from beag_core.parts import Part
 from beag_core.storage import save_state, write_bytes
 
@@ -52,7 +52,7 @@ class LocalTeam:
 
     def advance(self, tick: int) -> dict[str, float]:
         simulation, learner = self.simulation, self.learner
-        overlap = core_share() > 1
+        overlap = allowed_cores() > 1
         simulation.threads = physics_threads()
         while (now := simulation.tick).index < tick:
             actions = learner.act(now, self.guide.step(now).waypoint)
