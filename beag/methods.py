@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 
 METHODS = {
     "beag": "beag.methods:Method",
-    "dhrl": "beag_studies.baselines.methods:Dhrl",
-    "pig": "beag_studies.baselines.methods:Pig",
-    "higl": "beag_studies.baselines.methods:Higl",
-    "hiro": "beag_studies.baselines.methods:Hiro",
+    "dhrl": "beag_studies.baselines.methods:DhrlMethod",
+    "pig": "beag_studies.baselines.methods:PigMethod",
+    "higl": "beag_studies.baselines.methods:HiglMethod",
+    "hiro": "beag_studies.baselines.methods:HiroMethod",
     "her": "beag_studies.baselines.methods:FlatHer",
 }
 

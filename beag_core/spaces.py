@@ -5,6 +5,7 @@ Every method takes places [..., k] that broadcast against each other. NaN reache
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,22 +56,19 @@ class Postures(Space):
 
 
 @dataclass(frozen=True)
-class PlanarPoses(Space):
-    """x, y and yaw. `distance` is the metres between two poses, and `angle` the radians."""
+class Poses(Space):
+    """A position, then an orientation. `distance` is in metres, and `angle` in radians."""
 
-    tolerance: float = 0.05
-    angle_tolerance: float = 0.05
-
-    def difference(self, start: ArrayLike, end: ArrayLike) -> np.ndarray:
-        move = super().difference(start, end)
-        return np.concatenate([move[..., :2], wrapped(move[..., 2:])], axis=-1)
+    angle_tolerance: float
+    axes: ClassVar[int]  # of the position
 
     def distance(self, start: ArrayLike, end: ArrayLike) -> np.ndarray:
-        metres: np.ndarray = np.linalg.norm(self.difference(start, end)[..., :2], axis=-1)
+        metres: np.ndarray = np.linalg.norm(self.difference(start, end)[..., : self.axes], axis=-1)
         return metres
 
     def angle(self, start: ArrayLike, end: ArrayLike) -> np.ndarray:
-        return np.abs(self.difference(start, end)[..., 2])
+        radians: np.ndarray = np.linalg.norm(self.difference(start, end)[..., self.axes :], axis=-1)
+        return radians
 
     def reached(self, place: ArrayLike, goal: ArrayLike) -> np.ndarray:
         near = self.distance(place, goal) <= self.tolerance
@@ -78,12 +76,25 @@ class PlanarPoses(Space):
 
 
 @dataclass(frozen=True)
-class ToolPoses(Space):
-    """x, y, z and a unit quaternion as x, y, z, w. `distance` is the metres between two poses,
-    and `angle` the radians."""
+class PlanarPoses(Poses):
+    """x, y and yaw."""
+
+    tolerance: float = 0.05
+    angle_tolerance: float = 0.05
+    axes = 2
+
+    def difference(self, start: ArrayLike, end: ArrayLike) -> np.ndarray:
+        move = super().difference(start, end)
+        return np.concatenate([move[..., :2], wrapped(move[..., 2:])], axis=-1)
+
+
+@dataclass(frozen=True)
+class ToolPoses(Poses):
+    """x, y, z and a unit quaternion as x, y, z, w."""
 
     tolerance: float = 0.005
     angle_tolerance: float = 0.02
+    axes = 3
 
     def difference(self, start: ArrayLike, end: ArrayLike) -> np.ndarray:
         """[..., 6]: a shift and a rotation vector, both in the frame of the poses."""
@@ -95,15 +106,3 @@ class ToolPoses(Space):
         # A quaternion and its negative are one rotation, so wrapping picks the short way round.
         turn = axis * wrapped(2 * np.arctan2(sine, cosine)) / np.maximum(sine, 1e-12)
         return np.concatenate([end[..., :3] - start[..., :3], turn], axis=-1)
-
-    def distance(self, start: ArrayLike, end: ArrayLike) -> np.ndarray:
-        metres: np.ndarray = np.linalg.norm(self.difference(start, end)[..., :3], axis=-1)
-        return metres
-
-    def angle(self, start: ArrayLike, end: ArrayLike) -> np.ndarray:
-        radians: np.ndarray = np.linalg.norm(self.difference(start, end)[..., 3:], axis=-1)
-        return radians
-
-    def reached(self, place: ArrayLike, goal: ArrayLike) -> np.ndarray:
-        near = self.distance(place, goal) <= self.tolerance
-        return near & (self.angle(place, goal) <= self.angle_tolerance)

@@ -21,7 +21,7 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _options(
+def _common(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
@@ -31,14 +31,15 @@ def _options(
 
 def make_app() -> typer.Typer:
     app = typer.Typer(
-        callback=_options,
+        callback=_common,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
     for module in pkgutil.iter_modules(__path__):
-        import_module(f"{__name__}.{module.name}").register(app)
+        if not module.name.startswith("_"):
+            import_module(f"{__name__}.{module.name}").register(app)
     return app
 
 

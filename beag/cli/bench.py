@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from beag.cli._options import AsJson
+
 
 class Section(StrEnum):
     training = "training"
@@ -20,7 +22,7 @@ class Section(StrEnum):
 def bench(
     only: Annotated[list[Section] | None, Option(help="Just this section; repeatable.")] = None,
     repeats: Annotated[int, Option(min=1, max=100, help="Rounds of the training rates.")] = 3,
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, beside bare physics and Stable-Baselines3. Takes minutes."""
     from beag.bench.suite import Suite

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from beag.cli._options import AsJson
 from beag_core.errors import InputError
 from beag_core.paths import output_file
 
@@ -21,7 +22,7 @@ def difficulty(
     runs: Annotated[
         bool, Option("--runs", help="Report how well difficulty predicts these runs' steps_to_80.")
     ] = False,
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure how hard a maze or map is to explore, as a random walk's hitting time."""
     if runs:

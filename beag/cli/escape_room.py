@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from beag.cli._options import AsJson, Assignments, Out, Resume, Seed
 from beag_core.errors import INTERRUPTED, InputError
 from beag_core.paths import output_file
 
 GRAPH_HELP = "A published graph, a to g, or a YAML file."
 GraphName = Annotated[str, Argument(help=GRAPH_HELP)]
-AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 
 _ROWS = {
     "depth": "depth",
@@ -69,15 +69,11 @@ def train(
         str | None,
         Option(help="hippo, hippo-learned, ppo, ppo-bonus, ppo-sketch or random. [default: hippo]"),
     ] = None,
-    seed: Annotated[int | None, Option(help="Same seed, same weights. [default: 0]")] = None,
+    seed: Seed = None,
     steps: Annotated[int | None, Option(help="Training steps. [default: 500000]")] = None,
-    out: Annotated[
-        Path | None, Option(help="The run folder. [default: a new one in runs/]")
-    ] = None,
-    assignments: Annotated[
-        list[str] | None, Option("--set", metavar="a.b=v", help="One setting; repeatable.")
-    ] = None,
-    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    out: Out = None,
+    assignments: Assignments = None,
+    resume: Resume = False,
 ) -> None:
     """Train one agent on one graph, and evaluate it on fresh layouts."""
     from beag_core.settings import parse_assignments

@@ -3,13 +3,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
+from beag.cli._options import AsJson, RunArgument, TrustCode
 from beag_core.paths import output_file
 
 
 def evaluate(
-    folder: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
+    folder: RunArgument,
     episodes: Annotated[int, Option(min=1, max=100_000, help="Episodes to run.")] = 100,
     seed: Annotated[int, Option(min=0, help="Chooses the starts and goals.")] = 0,
     task: Annotated[
@@ -24,16 +25,14 @@ def evaluate(
     coverage: Annotated[
         bool, Option("--coverage", help="Also measure success over the whole world.")
     ] = False,
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: AsJson = False,
     record: Annotated[
         Path | None, Option(metavar="FILE.npz", help="Save qpos, qvel, ctrl and episode per step.")
     ] = None,
     video: Annotated[
         Path | None, Option(metavar="FILE", help="Film the first episode, as .mp4 or .gif.")
     ] = None,
-    trust_code: Annotated[
-        bool, Option("--trust-code", help="Import the code that the run folder names.")
-    ] = False,
+    trust_code: TrustCode = False,
 ) -> None:
     """Evaluate a run's exported policy and saved grid."""
     from beag.evaluation import figures

@@ -3,14 +3,15 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
+from beag.cli._options import RunArgument
 from beag_core.errors import BeagError, InputError
 from beag_core.paths import output_file
 
 
 def export(
-    folder: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
+    folder: RunArgument,
     out: Annotated[
         Path | None, Option(help="A new ONNX file. [default: RUN/policy_latest.onnx]")
     ] = None,

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from beag.cli._options import Assignments, Out, Resume, Seed, TrustCode
 from beag_core.errors import INTERRUPTED
 
 
@@ -11,10 +12,8 @@ def train(
     task: Annotated[
         str | None, Argument(help="A built-in task or a YAML file. [default: ant_u]")
     ] = None,
-    seed: Annotated[int | None, Option(help="Same seed, same weights. [default: 0]")] = None,
-    out: Annotated[
-        Path | None, Option(help="The run folder. [default: a new one in runs/]")
-    ] = None,
+    seed: Seed = None,
+    out: Out = None,
     steps: Annotated[
         int | None,
         Option(help="Train this many steps, not by rule. An arm or a base works with 0."),
@@ -22,19 +21,15 @@ def train(
     preset: Annotated[str | None, Option(help="fast or paper. [default: fast]")] = None,
     method: Annotated[str | None, Option(help="beag, or a baseline. [default: beag]")] = None,
     config: Annotated[Path | None, Option(help="A YAML file of settings.")] = None,
-    assignments: Annotated[
-        list[str] | None, Option("--set", metavar="a.b=v", help="One setting; repeatable.")
-    ] = None,
+    assignments: Assignments = None,
     policy: Annotated[
         str | None, Option(metavar="RUN", help="Start from that run's networks, on a fresh grid.")
     ] = None,
-    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    resume: Resume = False,
     video: Annotated[
         Path | None, Option(metavar="FILE", help="Film a time lapse, as .mp4 or .gif.")
     ] = None,
-    trust_code: Annotated[
-        bool, Option("--trust-code", help="Import the code that the run folder names.")
-    ] = False,
+    trust_code: TrustCode = False,
 ) -> None:
     """Train a policy and a grid in one process, without ROS."""
     from beag.run import Run

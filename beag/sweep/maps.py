@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from beag.sweep.statistics import Group
+from beag.sweep.statistics import Seeds
 from beag.views.history import History
 from beag.views.report.drawing import scene_figure
 from beag_core.overlay import COLOURS
@@ -25,7 +25,7 @@ CAPTIONS = {
 Panel = tuple[str, list[Shape]]
 
 
-def map_figure(kind: str, group: Group) -> Figure | None:
+def map_figure(kind: str, group: Seeds) -> Figure | None:
     """None if the runs kept nothing of that kind."""
     histories = [History(result.run) for result in group.finished]
     common = sorted(set.intersection(*(set(history.steps) for history in histories)))

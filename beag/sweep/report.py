@@ -12,7 +12,7 @@ from beag.run.folder import NAVIGATION
 from beag.sweep.file import SweepFile
 from beag.sweep.maps import CAPTIONS, map_figure
 from beag.sweep.results import Result, describe
-from beag.sweep.statistics import Estimate, Group, bootstrap, groups_by_task, last_step, median
+from beag.sweep.statistics import Estimate, Seeds, bootstrap, groups_by_task, last_step, median
 from beag.views.report.curves import PALETTE, label_axes
 from beag.views.report.files import REPORT
 from beag.views.report.page import render
@@ -40,7 +40,7 @@ def write_sweep_report(sweep: SweepFile, results: list[Result], title: str, out:
     write_bytes(out / REPORT, page)
 
 
-def table(groups: Sequence[Group]) -> list[dict[str, str]]:
+def table(groups: Sequence[Seeds]) -> list[dict[str, str]]:
     """A row of text for each group, without the columns that none has a figure for."""
     rows, end = [], last_step(groups)
     for group in groups:
@@ -64,7 +64,7 @@ def _text(estimate: Estimate | None, style: str, seeds: int) -> str:
     return f"{value} [{low}, {high}]" if seeds > 1 else value
 
 
-def _task(sweep: SweepFile, groups: list[Group]) -> dict[str, Any]:
+def _task(sweep: SweepFile, groups: list[Seeds]) -> dict[str, Any]:
     drawn, end = [group for group in groups if group.finished][:_MOST_DRAWN], last_step(groups)
     maps = [
         {"label": group.label, "caption": CAPTIONS[kind], "figure": figure}
@@ -80,7 +80,7 @@ def _task(sweep: SweepFile, groups: list[Group]) -> dict[str, Any]:
     }
 
 
-def _means_figure(groups: list[Group], end: int) -> Figure:
+def _means_figure(groups: list[Seeds], end: int) -> Figure:
     rates = [rate for rate in _RATES if any(group.curves(rate, end) for group in groups)]
     figure = Figure((11, 3.6 + 0.22 * (len(groups) // 2)), layout="constrained")
     styles = product(("-", "--", ":", "-."), PALETTE)
@@ -102,7 +102,7 @@ def _means_figure(groups: list[Group], end: int) -> Figure:
     return figure
 
 
-def _seeds_figure(groups: list[Group]) -> Figure:
+def _seeds_figure(groups: list[Seeds]) -> Figure:
     rows = -(-len(groups) // _COLUMNS)
     figure = Figure((11, 2.3 * rows), layout="constrained")
     places = figure.subplots(rows, _COLUMNS, squeeze=False).ravel()

@@ -41,7 +41,7 @@ def bootstrap(
 
 
 @dataclass
-class Group:
+class Seeds:
     """The runs that differ only in their seed."""
 
     label: str
@@ -82,14 +82,14 @@ class Group:
         return bootstrap(success @ np.diff(steps, prepend=0) / last_step)
 
 
-def groups_by_task(results: Sequence[Result]) -> dict[str, list[Group]]:
-    tasks: dict[str, dict[str, Group]] = {}
+def groups_by_task(results: Sequence[Result]) -> dict[str, list[Seeds]]:
+    tasks: dict[str, dict[str, Seeds]] = {}
     for result in results:
         name = label(result.trial)
         groups = tasks.setdefault(result.trial.task, {})
-        groups.setdefault(name, Group(name, [])).results.append(result)
+        groups.setdefault(name, Seeds(name, [])).results.append(result)
     return {task: list(groups.values()) for task, groups in tasks.items()}
 
 
-def last_step(groups: Sequence[Group]) -> int:
+def last_step(groups: Sequence[Seeds]) -> int:
     return max((one.figures()["steps"] for group in groups for one in group.finished), default=0)

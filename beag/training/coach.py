@@ -26,7 +26,7 @@ class _Interrupted(Exception):
 
 
 @dataclass
-class Record:
+class TrainingLog:
     """The coach's own part of a checkpoint."""
 
     tick: int = 0
@@ -45,7 +45,7 @@ class Coach:
         self._schedule = run.config.train
         self._has_prior = run.config.policy.corrects_prior(run.spec)
         self._checkpoints = Checkpoints(run.path)
-        self._record = Record()
+        self._record = TrainingLog()
         self._stats: dict[str, Any] = {}
         self._clock = self._saved_at = time.monotonic()
         self._resumed_from: int | None = None
@@ -214,7 +214,7 @@ class Coach:
             folder, record = latest
             self._team.order("restore", folder)
             with fitting(f"the checkpoint of {self._run.path}"):
-                self._record = Record(**record)
+                self._record = TrainingLog(**record)
             self._resumed_from = self._steps
             if self._record.kept_steps is not None:
                 self._evaluator(folder, "")  # refuses damaged files before they replace good ones

@@ -63,8 +63,8 @@ def expand_xacro(path: Path, arguments: Mapping[str, str], finder: FileFinder) -
             text: str = xacro.process_file(str(path), mappings=mappings).toxml()
         except Exception as error:  # whatever the file's own expressions raise
             raise InputError(f"xacro failed: {error}; check the file and its args") from None
-    for name in arguments.keys() - mappings.used:
-        raise InputError(f"args: {unknown('argument', name, mappings.used)}")
+    if unused := arguments.keys() - mappings.used:
+        raise InputError(f"args: {unknown('argument', min(unused), mappings.used)}")
     return text
 
 

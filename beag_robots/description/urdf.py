@@ -61,8 +61,8 @@ def read_urdf(text: str | bytes, finder: FileFinder | None = None) -> Descriptio
     joints: dict[str, Element] = {}
     for joint in robot.findall("joint"):
         parent, child = (_text(_child(joint, end), "link") for end in ("parent", "child"))
-        for name in {parent, child}.difference(names):
-            raise InputError(f"joint '{joint.get('name')}': {unknown('link', name, names)}")
+        if missing := {parent, child}.difference(names):
+            raise InputError(f"joint '{joint.get('name')}': {unknown('link', min(missing), names)}")
         if joints.setdefault(child, joint) is not joint:
             raise InputError(f"link '{child}' has two parents; URDF cannot close a loop")
     links = []

@@ -9,8 +9,8 @@ from beag_core.tick import Tick
 from beag_policy.learner import Learner
 from beag_policy.replay import Replay
 from beag_studies.baselines.distance import StepCritic
-from beag_studies.baselines.guide import Baseline, Setup
-from beag_studies.baselines.high_level import Choices, HighLevel
+from beag_studies.baselines.guide import Baseline, GuideSetup
+from beag_studies.baselines.high_level import HighLevel, HighLevelSteps
 from beag_studies.baselines.landmarks import Landmarks, Steps, farthest_points
 from beag_studies.baselines.settings import DhrlSettings, GraphSettings
 
@@ -66,7 +66,7 @@ def route(
 
 
 class Dhrl(Baseline[DhrlSettings]):
-    def __init__(self, setup: Setup, settings: DhrlSettings) -> None:
+    def __init__(self, setup: GuideSetup, settings: DhrlSettings) -> None:
         super().__init__(setup, settings)
         self.distance = StepCritic(setup, settings.distance, self.rng)
         self.high = HighLevel(setup, settings.high, self.rng)
@@ -94,7 +94,7 @@ class Dhrl(Baseline[DhrlSettings]):
             build_graph(self.graph, states.body, states.position, self.distance.steps, settings)
         self.high.learn(tick.index, replay, partial(self.recall, replay))
 
-    def recall(self, replay: Replay, rows: np.ndarray) -> Choices:
+    def recall(self, replay: Replay, rows: np.ndarray) -> HighLevelSteps:
         """Goals are always relabelled. Most subgoals become the place reached; the rest are
         penalised if they were missed, and more if they lay far from the graph."""
         settings, chosen, robots = self.settings, self.high.chosen, self.setup.schedule.robots
@@ -105,12 +105,12 @@ class Dhrl(Baseline[DhrlSettings]):
         )
         hindsight = self.rng.random(len(rows)) < settings.hindsight_share
         subgoal = np.where(hindsight[:, None], reached, chosen["subgoal"][rows])
-        radius = settings.reward_radii * self.radius
-        reward = -1.0 * (np.linalg.norm(reached - goal, axis=1) > radius)
-        missed = np.linalg.norm(reached - subgoal, axis=1) > radius
+        space = self.within(settings.reward_radii)
+        reward = -1.0 * ~space.reached(reached, goal)
+        missed = ~space.reached(reached, subgoal)
         reward[missed] = -settings.miss_penalty
         reward[missed & chosen["off_graph"][rows]] = -settings.off_graph_penalty
-        return Choices(position, goal, subgoal, reward, reached)
+        return HighLevelSteps(position, goal, subgoal, reward, reached)
 
     def snapshot(self) -> State:
         return super().snapshot() | {"subgoals": self.high.subgoals()}

@@ -12,7 +12,7 @@ from beag_core.storage import State
 from beag_policy.features import make_features
 from beag_policy.learner import Learner, steps_behind
 from beag_policy.td3 import TD3
-from beag_studies.baselines.guide import Setup
+from beag_studies.baselines.guide import GuideSetup
 from beag_studies.baselines.settings import DistanceSettings
 
 _CHUNK = 4_096  # pairs at a time, which stay in the cache
@@ -30,7 +30,9 @@ _COUNTING_STEPS = {
 class StepCritic:
     """Holds a copy of the actor, so it answers without a learner."""
 
-    def __init__(self, setup: Setup, settings: DistanceSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, setup: GuideSetup, settings: DistanceSettings, rng: np.random.Generator
+    ) -> None:
         self._settings = policy = setup.policy.model_copy(
             update=_COUNTING_STEPS | settings.model_dump()
         )

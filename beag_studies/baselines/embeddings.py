@@ -8,7 +8,7 @@ from torch import Tensor
 
 from beag_core.storage import State
 from beag_policy.networks import Network, run_layers
-from beag_studies.baselines.guide import Setup
+from beag_studies.baselines.guide import GuideSetup
 
 ADJACENT, APART = 1.0, 1.2  # embedding distances that the hinge losses ask for
 _RATE, _BATCH = 1e-3, 128
@@ -31,7 +31,7 @@ def _descend(network: Network, loss: Callable[[Embed], Tensor]) -> None:
 class Adjacency:
     """Embeds positions so that those a few steps apart lie within `ADJACENT` of each other."""
 
-    def __init__(self, setup: Setup, cell: float, rng: np.random.Generator) -> None:
+    def __init__(self, setup: GuideSetup, cell: float, rng: np.random.Generator) -> None:
         self._setup, self._cell, self._rng = setup, cell, rng
         self._centre = setup.tensor(np.add(setup.spec.goal_low, setup.spec.goal_high) / 2)
         self._network = Network([setup.spec.goal_size, 64, 64, 16], 1, rng, setup.policy.device)
@@ -74,7 +74,7 @@ class Adjacency:
 class Novelty:
     """Random network distillation, and a queue of the states that it predicts worst."""
 
-    def __init__(self, setup: Setup, body_size: int, rng: np.random.Generator) -> None:
+    def __init__(self, setup: GuideSetup, body_size: int, rng: np.random.Generator) -> None:
         self._setup, self._rng = setup, rng
         self._fixed, self._predictor = (
             Network([body_size, 64, 64], 1, rng, setup.policy.device) for _ in range(2)

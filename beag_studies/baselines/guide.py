@@ -12,6 +12,7 @@ from torch import Tensor
 from beag_core.parts import Guide, Stateful
 from beag_core.schedule import Schedule, random_stream
 from beag_core.settings import Settings
+from beag_core.spaces import Space
 from beag_core.spec import RobotSpec
 from beag_core.storage import State
 from beag_core.tick import Guidance, Progress, Tick
@@ -25,7 +26,7 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
 @dataclass(frozen=True)
-class Setup:
+class GuideSetup:
     spec: RobotSpec
     policy: PolicySettings
     schedule: Schedule
@@ -45,7 +46,7 @@ class Setup:
 class Baseline(Guide, ABC, Generic[SettingsT]):
     """A subclass keeps all that it learns in `parts`, and each robot's progress in `journeys`."""
 
-    def __init__(self, setup: Setup, settings: SettingsT) -> None:
+    def __init__(self, setup: GuideSetup, settings: SettingsT) -> None:
         torch.set_num_threads(setup.policy.threads)
         self.setup, self.settings = setup, settings
         self.radius = setup.spec.goal_radius
@@ -74,6 +75,10 @@ class Baseline(Guide, ABC, Generic[SettingsT]):
                 self.journeys[robot] = {"episode": episode}
         arrived = self.setup.spec.space.reached(tick.position, tick.goal)
         return Guidance(self.lead(tick), np.where(arrived, Progress.ARRIVED, Progress.MOVING))
+
+    def within(self, radii: float) -> Space:
+        """The goal's space, with a tolerance of so many goal radii."""
+        return replace(self.setup.spec.space, tolerance=radii * self.radius)
 
     def graph_candidates(self, tick: int, replay: Replay, settings: GraphSettings) -> States | None:
         """When a new graph is due, the replay states to choose its nodes from."""

@@ -13,12 +13,12 @@ from beag_policy.networks import run_layers
 from beag_policy.replay import Replay
 from beag_policy.settings import PolicySettings
 from beag_policy.td3 import TD3, Batch
-from beag_studies.baselines.guide import Setup
+from beag_studies.baselines.guide import GuideSetup
 from beag_studies.baselines.ring import Ring
 from beag_studies.baselines.settings import HighLevelSettings
 
 
-class Choices(NamedTuple):
+class HighLevelSteps(NamedTuple):
     """High-level transitions. Positions are [B, k]."""
 
     position: np.ndarray
@@ -31,7 +31,9 @@ class Choices(NamedTuple):
 class HighLevel:
     """Sees the position and the goal. Its replay, `chosen`, points into the learner's."""
 
-    def __init__(self, setup: Setup, settings: HighLevelSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, setup: GuideSetup, settings: HighLevelSettings, rng: np.random.Generator
+    ) -> None:
         self._setup, self._settings, self._rng = setup, settings, rng
         spec = setup.spec
         low, high = np.array(spec.goal_low), np.array(spec.goal_high)
@@ -84,7 +86,9 @@ class HighLevel:
         if self._setup.learner:
             self.chosen.add(step=tick.index * len(tick.position) + robots, **columns)
 
-    def learn(self, tick: int, replay: Replay, recall: Callable[[np.ndarray], Choices]) -> None:
+    def learn(
+        self, tick: int, replay: Replay, recall: Callable[[np.ndarray], HighLevelSteps]
+    ) -> None:
         """When due, update on what `recall` makes of rows of `chosen` that ran their c steps."""
         settings, rounds, tensor = self._settings, self.policy.target_interval, self._setup.tensor
         if not self._setup.crosses(tick, rounds / settings.updates_per_step) or not self.chosen:

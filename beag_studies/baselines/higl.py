@@ -9,7 +9,7 @@ from beag_policy.replay import Replay
 from beag_policy.td3 import Actor
 from beag_studies.baselines.distance import StepCritic
 from beag_studies.baselines.embeddings import ADJACENT, APART, Adjacency, Novelty
-from beag_studies.baselines.guide import Setup
+from beag_studies.baselines.guide import GuideSetup
 from beag_studies.baselines.hiro import Hiro
 from beag_studies.baselines.landmarks import States, cut, first_landmarks
 from beag_studies.baselines.ring import Ring
@@ -28,7 +28,7 @@ def shifted(position: np.ndarray, landmark: np.ndarray, length: float) -> np.nda
 
 
 class Higl(Hiro[HiglSettings]):
-    def __init__(self, setup: Setup, settings: HiglSettings) -> None:
+    def __init__(self, setup: GuideSetup, settings: HiglSettings) -> None:
         super().__init__(setup, settings)
         self.distance = StepCritic(setup, settings.distance, self.rng)
         self.adjacency = Adjacency(setup, settings.cell_radii * self.radius, self.rng)

@@ -9,8 +9,8 @@ import numpy as np
 from beag_core.storage import State
 from beag_core.tick import Tick
 from beag_policy.learner import Learner
-from beag_studies.baselines.guide import Baseline, Setup
-from beag_studies.baselines.high_level import Choices, HighLevel
+from beag_studies.baselines.guide import Baseline, GuideSetup
+from beag_studies.baselines.high_level import HighLevel, HighLevelSteps
 from beag_studies.baselines.settings import HiroSettings
 
 SettingsT = TypeVar("SettingsT", bound=HiroSettings)
@@ -35,7 +35,7 @@ def likeliest_subgoals(
 
 
 class Hiro(Baseline[SettingsT]):
-    def __init__(self, setup: Setup, settings: SettingsT) -> None:
+    def __init__(self, setup: GuideSetup, settings: SettingsT) -> None:
         super().__init__(setup, settings)
         self.high = self.parts["high"] = HighLevel(setup, settings.high, self.rng)
 
@@ -52,7 +52,7 @@ class Hiro(Baseline[SettingsT]):
     def learn(self, tick: Tick, learner: Learner) -> None:
         self.high.learn(tick.index, learner.replay, partial(self.recall, learner))
 
-    def recall(self, learner: Learner, drawn: np.ndarray) -> Choices:
+    def recall(self, learner: Learner, drawn: np.ndarray) -> HighLevelSteps:
         """The reward is the mean task reward over the c steps: 0.1 × its sum, at c = 10."""
         settings, chosen, replay = self.settings, self.high.chosen, learner.replay
         # Correction is the costly part, and early on the same rows are drawn many times.
@@ -64,8 +64,8 @@ class Hiro(Baseline[SettingsT]):
             chosen["goal"][rows],
             chosen["subgoal"][rows],
         )
-        gaps = np.linalg.norm(path[:, 1:] - goal[:, None], axis=2)
-        reward = -(gaps > settings.reward_radii * self.radius).mean(1)
+        missed = ~self.within(settings.reward_radii).reached(path[:, 1:], goal[:, None])
+        reward = -missed.mean(1)
         if settings.high.reach_radii:
             compared = steps[:, : -1 : settings.correction_stride]
             subgoal = likeliest_subgoals(
@@ -74,7 +74,9 @@ class Hiro(Baseline[SettingsT]):
                 replay.column("action", compared),
                 partial(_act, learner),
             )
-        return Choices(*(part[repeat] for part in (path[:, 0], goal, subgoal, reward, path[:, -1])))
+        return HighLevelSteps(
+            *(part[repeat] for part in (path[:, 0], goal, subgoal, reward, path[:, -1]))
+        )
 
     def snapshot(self) -> State:
         return super().snapshot() | {"subgoals": self.high.subgoals()}

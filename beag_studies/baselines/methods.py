@@ -44,9 +44,9 @@ class _Baseline(Method):
         return True
 
     def make_guide(self, config: Config, spec: RobotSpec, learner: Learner | None) -> Guide:
-        from beag_studies.baselines.guide import Setup
+        from beag_studies.baselines.guide import GuideSetup
 
-        setup = Setup(spec, config.policy, config.train, config.seed, learner)
+        setup = GuideSetup(spec, config.policy, config.train, config.seed, learner)
         guide: Guide = resolve_name(self.guide)(setup, self._own(config))
         return guide
 
@@ -54,7 +54,7 @@ class _Baseline(Method):
         return validate(self.settings, config.method_settings, "method_settings")
 
 
-class Dhrl(_Baseline):
+class DhrlMethod(_Baseline):
     guide, settings = "beag_studies.baselines.dhrl:Dhrl", DhrlSettings
     for_arms = {
         "high": {"interval": 10, "noise_radii": 0.4},
@@ -80,7 +80,7 @@ class Dhrl(_Baseline):
         return merge(super().defaults(robot), {"method_settings": large})
 
 
-class Pig(_Baseline):
+class PigMethod(_Baseline):
     guide, settings = "beag_studies.baselines.pig:Pig", PigSettings
     for_arms = {
         "graph": {"nodes": 80, "cutoff": 10.0, "near": 4.0},
@@ -89,7 +89,7 @@ class Pig(_Baseline):
     }
 
 
-class Hiro(_Baseline):
+class HiroMethod(_Baseline):
     guide, settings = "beag_studies.baselines.hiro:Hiro", HiroSettings
     for_arms = {
         "high": {"interval": 5, "reach_radii": None, "noise_radii": 0.8},
@@ -97,9 +97,9 @@ class Hiro(_Baseline):
     }
 
 
-class Higl(_Baseline):
+class HiglMethod(_Baseline):
     guide, settings = "beag_studies.baselines.higl:Higl", HiglSettings
-    for_arms = Hiro.for_arms | {
+    for_arms = HiroMethod.for_arms | {
         "graph": {"cutoff": 15.0, "near": 5.0},
         "distance": {"relabel_window": 50},
         "novelty_radii": 0.08,

@@ -9,7 +9,7 @@ from beag_core.tick import Tick
 from beag_policy.learner import Learner
 from beag_policy.td3 import Actor
 from beag_studies.baselines.distance import StepCritic
-from beag_studies.baselines.guide import Baseline, Setup
+from beag_studies.baselines.guide import Baseline, GuideSetup
 from beag_studies.baselines.landmarks import cut, first_landmarks
 from beag_studies.baselines.ring import Ring
 from beag_studies.baselines.settings import PigSettings
@@ -28,7 +28,7 @@ def skipped_nodes(chance: float, most: int, rng: np.random.Generator | None) -> 
 
 
 class Pig(Baseline[PigSettings]):
-    def __init__(self, setup: Setup, settings: PigSettings) -> None:
+    def __init__(self, setup: GuideSetup, settings: PigSettings) -> None:
         super().__init__(setup, settings)
         self.distance = StepCritic(setup, settings.distance, self.rng)
         self.paths = Ring(max(_PATHS, setup.schedule.robots))

@@ -13,7 +13,7 @@ from beag_studies.escape_room.core import Action, EscapeRooms
 from beag_studies.escape_room.encoder import FEATURES, META_FEATURES, encode
 from beag_studies.escape_room.graph import Graph
 from beag_studies.escape_room.meta import DepthFirstGoals, LearnedGoals, NoGoals
-from beag_studies.escape_room.ppo import Network, Ppo, Sequences
+from beag_studies.escape_room.ppo import Ppo, RecurrentNetwork, Sequences
 from beag_studies.escape_room.saving import arrays_state, restore_arrays
 from beag_studies.escape_room.settings import AgentName, EscapeRoomSettings
 
@@ -41,9 +41,9 @@ class Agent(nn.Module):
         super().__init__()
         self.settings, self.recipe = settings, RECIPES[settings.agent]
         self.learns = self.recipe.paid_for != "nothing"
-        self.controller = Network(FEATURES, len(Action), settings.ppo.hidden, rng)
+        self.controller = RecurrentNetwork(FEATURES, len(Action), settings.ppo.hidden, rng)
         if self.recipe.goals == "learned":
-            self.meta = Network(META_FEATURES, len(GOALS), settings.meta.ppo.hidden, rng)
+            self.meta = RecurrentNetwork(META_FEATURES, len(GOALS), settings.meta.ppo.hidden, rng)
 
     def state(self) -> State:
         return {name: weights.numpy().copy() for name, weights in self.state_dict().items()}

@@ -15,7 +15,7 @@ from beag_studies.escape_room.cells import (
 )
 from beag_studies.escape_room.core import EPISODE_STEPS, EscapeRooms
 from beag_studies.escape_room.encoder import META_FEATURES, encode_for_meta
-from beag_studies.escape_room.ppo import Network, Ppo, Sequences
+from beag_studies.escape_room.ppo import Ppo, RecurrentNetwork, Sequences
 from beag_studies.escape_room.saving import arrays_state, restore_arrays
 from beag_studies.escape_room.settings import MetaSettings
 
@@ -105,7 +105,7 @@ class LearnedGoals(NoGoals):
     def __init__(
         self,
         rooms: EscapeRooms,
-        network: Network,
+        network: RecurrentNetwork,
         settings: MetaSettings,
         rng: np.random.Generator,
         learner: Ppo | None = None,

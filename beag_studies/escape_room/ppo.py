@@ -11,7 +11,7 @@ from beag_core.storage import State
 from beag_studies.escape_room.settings import PpoSettings
 
 
-class Network(nn.Module):
+class RecurrentNetwork(nn.Module):
     """An input layer, an LSTM, and one head for the action logits and the value."""
 
     def __init__(self, features: int, actions: int, hidden: int, rng: np.random.Generator) -> None:
@@ -97,7 +97,9 @@ class Sequences:
 
 
 class Ppo:
-    def __init__(self, network: Network, settings: PpoSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, network: RecurrentNetwork, settings: PpoSettings, rng: np.random.Generator
+    ) -> None:
         self.network, self.settings, self.rng = network, settings, rng
         self.optimiser = torch.optim.Adam(
             network.parameters(), settings.learning_rate, eps=1e-5, fused=True

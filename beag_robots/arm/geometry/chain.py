@@ -60,8 +60,8 @@ class Chain:
                     min(self.high[index], high),
                 )
                 self.speed[index] = min(self.speed[index], joint.speed / abs(multiplier))
-        for name in compress(self.names, self.low >= self.high):
-            raise InputError(f"joint '{name}' has no range; widen it or make it fixed")
+        if stuck := next(compress(self.names, self.low >= self.high), None):
+            raise InputError(f"joint '{stuck}' has no range; widen it or make it fixed")
         self.slides = np.array([joint.slides for joint in self.joints])
 
     @classmethod
@@ -73,7 +73,7 @@ class Chain:
         commanded = {description.leaders[name].joint for name in on_path}
         if not commanded:
             raise InputError(f"tool: no joint moves '{tool}'; name a link at the end of the arm")
-        for name in filter(_GRIPPER.search, on_path):
+        if name := next(filter(_GRIPPER.search, on_path), None):
             raise InputError(
                 f"tool: the joint '{name}' looks like a gripper's, which is never commanded; "
                 "name a link before it, with a tool_offset"
@@ -96,8 +96,8 @@ class Chain:
         return Chain(Description(self.tree.name, links), self.tool)
 
     def narrowed(self, limits: dict[str, tuple[float, float]]) -> "Chain":
-        for name in limits.keys() - set(self.names):
-            raise InputError(unknown("joint", name, self.names))
+        if strangers := limits.keys() - set(self.names):
+            raise InputError(unknown("joint", min(strangers), self.names))
         links = []
         for link in self.tree.links.values():
             if (joint := link.joint) and joint.name in limits:

@@ -55,7 +55,8 @@ class Rig:
     def pose_problem(self, q: np.ndarray) -> str | None:
         """Why the arm cannot start from `q`: a joint past its limit, or something touching."""
         chain, slack = self.chain, 0.01 * self.limits.unit
-        for joint in np.flatnonzero(~((q >= chain.low - slack) & (q <= chain.high + slack))):
+        if not (within := (q >= chain.low - slack) & (q <= chain.high + slack)).all():
+            joint = within.argmin()
             span = f"{chain.low[joint]:.3f} to {chain.high[joint]:.3f}"
             return f"{chain.names[joint]} is at {q[joint]:.3f}, outside {span}"
         near = self.clearance().near(q)

@@ -6,7 +6,7 @@ from beag_core.spec import FeatureSpec, RobotSpec, Term
 from beag_core.tick import Tick
 from beag_policy.learner import Learner
 from beag_policy.settings import PolicySettings
-from beag_studies.baselines.guide import Setup
+from beag_studies.baselines.guide import GuideSetup
 
 SPEC = RobotSpec(
     name="point",
@@ -31,7 +31,7 @@ class Points:
         schedule = Schedule(robots=robots, random_steps=random_steps)
         settings = PolicySettings(**{"batch_size": 16, "updates_per_step": 0.05} | policy)
         self.learner = Learner(SPEC, settings, schedule, 0)
-        self.setup = Setup(SPEC, settings, schedule, 0, self.learner)
+        self.setup = GuideSetup(SPEC, settings, schedule, 0, self.learner)
         self.index, self.episode_steps = 0, episode_steps
         self.position = self.goal = np.zeros((robots, 2))
 

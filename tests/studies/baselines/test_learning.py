@@ -12,7 +12,7 @@ from beag_studies.baselines import settings
 from beag_studies.baselines.dhrl import Dhrl
 from beag_studies.baselines.distance import StepCritic
 from beag_studies.baselines.embeddings import Adjacency, Novelty
-from beag_studies.baselines.high_level import Choices, HighLevel
+from beag_studies.baselines.high_level import HighLevel, HighLevelSteps
 from beag_studies.baselines.higl import Higl
 from beag_studies.baselines.hiro import Hiro, likeliest_subgoals
 from beag_studies.baselines.pig import Pig
@@ -104,7 +104,7 @@ def test_the_high_level_learns_the_subgoal_that_pays(points):
 
     def recall(rows):
         position, goal, subgoal = rng.uniform(-4, 4, (3, len(rows), 2))
-        return Choices(
+        return HighLevelSteps(
             position, goal, subgoal, -np.linalg.norm(subgoal + goal / 2, axis=1) / 4, position
         )
 
