@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import (
     Field,
     NonNegativeFloat,
+    PlainSerializer,
     PositiveFloat,
-    field_serializer,
     field_validator,
     model_validator,
 )
@@ -61,6 +61,11 @@ class GoalBox(Settings):
         return self
 
 
+def _as_written(goal: Goal) -> Any:
+    keys = goal.model_dump(mode="json", exclude_defaults=True)
+    return keys["position"] if list(keys) == ["position"] else keys
+
+
 class Task(Settings):
     name: str
     """Defaults to the file's name."""
@@ -74,7 +79,7 @@ class Task(Settings):
     """A ground robot's x, y and perhaps yaw. Unset: a maze's `S`, or a map's clearest point."""
     exact_start: bool = False
     """The ant starts exactly there, without the benchmark's ±0.1 m of noise."""
-    goals: list[Goal] = Field([], max_length=10_000)
+    goals: list[Annotated[Goal, PlainSerializer(_as_written)]] = Field([], max_length=10_000)
     """Evaluation goals; a bare list is a position. Unset: the maze's `G` cells, or else anywhere
     reachable."""
     poses: dict[str, list[float] | dict[str, float]] = Field({}, max_length=1_000)
@@ -103,11 +108,6 @@ class Task(Settings):
             if goal.position and max(map(abs, goal.position)) > MAX_EXTENT:
                 raise ValueError(f"{goal.position} is past the limit of {MAX_EXTENT:,g} m")
         return goals
-
-    @field_serializer("goals")
-    def _as_written(self, goals: list[Goal]) -> list[Any]:
-        keys = [goal.model_dump(mode="json", exclude_defaults=True) for goal in goals]
-        return [goal["position"] if list(goal) == ["position"] else goal for goal in keys]
 
     def goal_positions(self, *other_keys: str) -> list[list[float]]:
         """Where the goals are, for a robot that takes a position and at most `other_keys`."""
