@@ -31,6 +31,6 @@ setup(
         ("share/beag", ["package.xml"]),
         ("share/beag/launch", files("launch/*.py")),
         ("share/beag/rviz", files("rviz/*.rviz")),
-        ("lib/beag", ["scripts/beag"]),
+        ("lib/beag", files("scripts/*")),
     ],
 )

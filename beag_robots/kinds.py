@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from beag_core.errors import InputError, unknown
 
 if TYPE_CHECKING:
+    from beag_core.spec import RobotSpec
     from beag_robots.setup import RobotSetup
 
 KINDS = {
@@ -51,7 +52,7 @@ class Kind:
     choices: tuple[str, ...] = ()
     """The launch arguments that it takes beside the keys of its profile."""
 
-    def default_profile(self, robot: Any, prefix: str) -> str:
+    def default_profile(self, spec: RobotSpec, prefix: str) -> str:
         """The name of the built-in profile that fits."""
         raise NotImplementedError
 

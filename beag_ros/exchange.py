@@ -2,18 +2,20 @@
 
 Doubles hold every value exactly, so the nodes learn the same weights as the plain loop.
 They are published and taken serialised (`raw`), which spares each hop two conversions.
+Users' nodes rely on the order of the values, which docs/nodes.md gives.
 """
 
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Float64MultiArray
 
 from beag_core.tick import Guidance, Tick
 
 _TICK_HEADER = 5  # index, N, observation size, k, context size
+_LAYOUT_BYTES = 8  # the encoding, and the count of dimensions
 _FLAGS = 6  # episode, cost, disabled, paused, terminated, truncated
 
 
@@ -64,6 +66,10 @@ def read_actions(message: bytes) -> Actions:
     return Actions(index, action, values[2 : 2 + count].astype(int))
 
 
+def second_publisher(topic: str) -> str:
+    return f"{topic} has a second publisher; stop it, or give each robot a namespace of its own"
+
+
 @cache
 def _preamble(count: int) -> bytes:
     """All of a serialised message but its `count` doubles, which come last."""
@@ -76,7 +82,10 @@ def _message(parts: list) -> bytes:
 
 
 def _values(message: bytes) -> np.ndarray:
-    return np.frombuffer(bytearray(message[len(_preamble(1)) :]))
+    preamble = _preamble(1)
+    if message[:_LAYOUT_BYTES] != preamble[:_LAYOUT_BYTES]:  # a user's node filled in `layout`
+        return np.array(deserialize_message(message, Float64MultiArray).data)
+    return np.frombuffer(bytearray(message[len(preamble) :]))
 
 
 def _read_tick(message: bytes) -> tuple[Tick, np.ndarray]:

@@ -4,19 +4,16 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import Header, UInt8MultiArray
 
-from beag_core.errors import InputError
-from beag_core.settings import Settings, merge, validate
 from beag_core.storage import State
 from beag_ros import topics
 from beag_ros.messages import snapshot_message, status_message
-from beag_ros.parameters import declare, ros_overrides
 
 Work = Callable[[], int]
 """A node's own main loop, which returns the exit code. Its callbacks then run on another thread."""
@@ -25,43 +22,24 @@ _DIAGNOSTICS_SECONDS = 1.0
 
 
 class BeagNode(Node):
-    """`values` are the launch's for the `kind` of settings; ROS's own overrides go on top."""
-
-    def __init__(
-        self,
-        name: str,
-        kind: type[Settings],
-        values: dict[str, Any],
-        run: Path | None = None,
-        channel: str = "",
-        **options: Any,
-    ) -> None:
+    def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
-        self.settings: Any = validate(kind, merge(values, ros_overrides(self)), name)
-        self.run = run
-        """The launch's run folder, if it has one."""
+        self.settings: Any = None
+        """The values of its parameters."""
         self.stopping = threading.Event()
         """Set by Ctrl-C or SIGTERM. Setting it ends a node that has no main loop of its own."""
         self.peers_stopping: set[str] = set()
         self.on_exit = ExitStack()
         """Unwound on every exit short of SIGKILL, while the node can still publish."""
-        self._channel = channel
-        declare(self, self.settings)
         self.diagnose("starting")
         self._diagnostics = self.create_publisher(
             DiagnosticArray, topics.DIAGNOSTICS, topics.EVENTS
         )
-        self.create_timer(_DIAGNOSTICS_SECONDS, self._publish_diagnosis)
-
-    @property
-    def needed_run(self) -> Path:
-        if self.run is None:
-            raise InputError("this node has no run; start it with `beag launch`")
-        return self.run
+        wall = Clock(clock_type=ClockType.STEADY_TIME)  # it must tell when /clock stands still
+        self.create_timer(_DIAGNOSTICS_SECONDS, self._publish_diagnosis, clock=wall)
 
     def private(self, topic: str) -> str:
-        """A hidden name that only the nodes of this launch share."""
-        return f"_launch{self._channel}/{topic}"
+        return f"beag/{topic}"
 
     def header(self, frame: str = "") -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=frame)

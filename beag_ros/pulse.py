@@ -1,9 +1,8 @@
 """The nodes of a launch tell one another that they are alive, so any can name a silent one."""
 
-from collections.abc import Iterable
-
 from std_msgs.msg import String
 
+from beag_core.lifeline import Lifeline
 from beag_ros import topics
 from beag_ros.node import BeagNode
 from beag_ros.taps import Tap
@@ -18,20 +17,20 @@ class Pulse:
     Silence is counted in our own beats, so suspending the whole launch blames nobody.
     """
 
-    def __init__(self, node: BeagNode, name: str, peers: Iterable[str], deadline: float) -> None:
-        self._node, self._name, self._deadline = node, name, deadline
-        self._patience = dict.fromkeys(peers, _STARTING_FACTOR * deadline)
+    def __init__(self, node: BeagNode, lifeline: Lifeline) -> None:
+        self._node, self._deadline = node, lifeline.deadline
+        self._patience = dict.fromkeys(lifeline.peers, _STARTING_FACTOR * lifeline.deadline)
         self._publisher = node.create_publisher(String, node.private(topics.PULSE), topics.EVENTS)
         self._heard = Tap(node, String, node.private(topics.PULSE), topics.EVENTS)
 
     def beat(self) -> list[str]:
         """Returns the peers that are silent past the deadline."""
         state = "stopping" if self._node.stopping.is_set() else "running"
-        self._publisher.publish(String(data=f"{self._name} {state}"))
+        self._publisher.publish(String(data=f"{self._node.get_name()} {state}"))
         for peer in self._patience:
             self._patience[peer] -= BEAT_SECONDS
         for message in self._heard.pending():
-            peer, state = message.data.split()
+            peer, _, state = message.data.partition(" ")
             if peer in self._patience:
                 self._patience[peer] = self._deadline
                 if state == "stopping":

@@ -6,12 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.qos import QoSProfile
 from std_msgs.msg import Float64MultiArray, String
 
+from beag_core.errors import BeagError
 from beag_core.parts import Part
 from beag_ros import topics
+from beag_ros.exchange import second_publisher
 from beag_ros.node import BeagNode
-from beag_ros.taps import Tap
+from beag_ros.taps import LONGEST_WAIT_SECONDS, OnRequest
 
 CarryOut = Callable[[str, Path], None]
 """Carries out a verb, such as save, on a folder."""
@@ -31,10 +35,9 @@ class TrainingNode:
 
     def __init__(self, node: BeagNode, name: str, part: Part, carry_out: CarryOut) -> None:
         self._node, self._name, self._part, self._carry_out = node, name, part, carry_out
-        self._messages = Tap(
-            node, Float64MultiArray, node.private(self.source), topics.RING, raw=True
-        )
-        self._orders = Tap(node, String, node.private(topics.ORDERS), topics.LATCHED)
+        self._group = OnRequest()
+        self._messages = self._subscribe(Float64MultiArray, self.source, topics.RING)
+        self._orders = self._subscribe(String, topics.ORDERS, topics.LATCHED)
         self._next = node.create_publisher(
             Float64MultiArray, node.private(self.destination), topics.RING
         )
@@ -42,18 +45,35 @@ class TrainingNode:
 
     def serve(self) -> int:
         # No tick is sent until every part has answered an order, so none is lost.
-        while not (self._messages.connected and self._next.get_subscription_count()):
+        while not (self._messages.get_publisher_count() and self._next.get_subscription_count()):
             time.sleep(_CONNECTING_SECONDS)
+        # Below rclpy's public API, unlike all that runs on hardware: an executor's bookkeeping
+        # would take a large share of each tick.
+        waiting = rclpy_implementation.WaitSet(2, 0, 0, 0, 0, 0, self._node.context.handle)
         while True:
-            self._messages.wait(other=self._orders)
-            if message := self._messages.take():
-                self._on_message(message)
-            elif message := self._orders.take():
-                order = json.loads(message.data)
+            waiting.clear_entities()
+            waiting.add_subscription(self._messages.handle)
+            waiting.add_subscription(self._orders.handle)
+            waiting.wait(round(LONGEST_WAIT_SECONDS * 1e9))
+            if taken := self._messages.handle.take_message(Float64MultiArray, True):
+                self._require_one_sender(self._messages)
+                self._on_message(taken[0])
+            elif taken := self._orders.handle.take_message(String, False):
+                self._require_one_sender(self._orders)
+                order = json.loads(taken[0].data)
                 if self._name in order["to"]:
                     self._serial = order["serial"]
                     self._on_order(order["verb"], order["argument"])
             self._show()
+
+    def _subscribe(self, kind: type, topic: str, qos: QoSProfile) -> Any:
+        return self._node.create_subscription(
+            kind, self._node.private(topic), lambda _: None, qos, callback_group=self._group
+        )
+
+    def _require_one_sender(self, subscription: Any) -> None:
+        if subscription.get_publisher_count() > 1:
+            raise BeagError(second_publisher(subscription.topic_name))
 
     def _on_message(self, message: bytes) -> None:
         raise NotImplementedError

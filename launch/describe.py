@@ -22,7 +22,7 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 
-_PEER_SILENT = 3  # as in beag.launching.node, which this Python cannot import
+_PEER_SILENT = 3  # as in beag_core.lifeline, which this Python cannot import
 _SAVING_SECONDS = "60"  # launch would send SIGTERM 5 s after Ctrl-C, and SIGKILL 5 s later
 
 
@@ -70,8 +70,8 @@ class _Launch:
                 exec_name=process["name"],
                 namespace=lineup["namespace"] or None,
                 remappings=list(lineup["remappings"].items()),
-                parameters=[{"use_sim_time": True}] if lineup["use_sim_time"] else None,
-                additional_env=process["environment"],
+                ros_arguments=process["parameters"],
+                additional_env=lineup["environment"],
                 output="screen",
                 sigterm_timeout=_SAVING_SECONDS,
                 on_exit=partial(self._on_exit, process["name"]) if process["essential"] else None,
@@ -81,7 +81,7 @@ class _Launch:
         return [*(LogInfo(msg=note) for note in lineup["notes"]), *self._nodes]
 
     def _ask(self, *words: str) -> Any:
-        command = [self._python, "-P", "-m", "beag.launching.processes", self._name, *words]
+        command = [self._python, "-P", "-m", "beag.launching.lineup", self._name, *words]
         shared = [self._claim.fileno()] if words else []
         answer = subprocess.run(command, stdout=subprocess.PIPE, pass_fds=shared, check=False)
         if answer.returncode == 2 and not self._is_included:

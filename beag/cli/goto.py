@@ -15,7 +15,7 @@ Namespace = Annotated[
 
 def _remote(namespace: str | None) -> "Remote":
     from beag.deploying.driver_check import valid_namespace
-    from beag.launching.processes import require_ros
+    from beag_ros import require_ros
 
     require_ros()
     from beag_ros.remote import Remote

@@ -13,7 +13,7 @@ def launch(
 ) -> None:
     """Start a launch's ROS 2 nodes, as `ros2 launch beag NAME.launch.py` does."""
     from beag.launching import launcher
-    from beag.launching.processes import argument_table
+    from beag.launching.arguments import argument_table
     from beag.launching.table import find_launch
 
     if not show_args:

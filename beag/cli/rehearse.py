@@ -29,8 +29,8 @@ def rehearse(
     Prints the figures as JSON. Exits 1 after any contact or unsafe command.
     """
     from beag.launching.live import find_run
-    from beag.launching.processes import require_ros
     from beag_core.errors import BeagError
+    from beag_ros import require_ros
 
     require_ros()
     from beag.deploying import rehearsal

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
 from beag.run.run import Run, require_same_robot
 from beag_core.errors import InputError
 from beag_core.settings import RelativePath, Settings
-from beag_robots.kinds import Kind, all_kinds, kind_of
+from beag_robots.kinds import Kind, all_kinds, find_kind, kind_of
 from beag_robots.piloting.profile import Seconds, Speed, Topic, load_profile
+from beag_robots.task import load_task
 
 if TYPE_CHECKING:
     from rclpy.node import Node
@@ -57,27 +59,38 @@ class Deployment:
         """
         robot = robot or run.setup
         require_same_robot(run.spec, robot.spec, str(run.path))
-        if (kind := kind_of(robot)) is None:
-            raise InputError(f"run: {robot.spec.name} has no driver; watch it with sim_run")
-        name = choices.profile or kind.default_profile(robot, choices.prefix or "")
-        if not isinstance(plain := load_profile(name), resolve_name(kind.profile)):
-            raise InputError(
-                f"profile: {name} is of kind {plain.kind}, but the run is {robot.spec.name}"
-            )
-        changes = choices.model_dump(
-            include=set(Choices.model_fields) - {"profile"}, exclude_none=True
-        )
-        if foreign := sorted(changes.keys() - _takes(kind)):
-            takers = [other.called for other in all_kinds().values() if foreign[0] in _takes(other)]
-            raise InputError(f"{foreign[0]}: it is for {' or '.join(takers)}; leave it out")
-        profile = load_profile(name, {k: v for k, v in changes.items() if k not in kind.choices})
-        profile = kind.for_rehearsal(profile) if simulated else profile
+        kind, profile = choose_profile(run, choices, simulated)
         kind.check(robot, profile)
-        return cls(kind, kind.in_cell(robot, choices.cell) if choices.cell else robot, profile)
+        return cls(kind, in_cell(robot, choices.cell), profile)
 
     def wiring(self, node: Node, commanding: bool) -> Wiring:
         wiring: Wiring = resolve_name(self.kind.wiring)(node, self.robot, self.profile, commanding)
         return wiring
+
+
+def choose_profile(run: Run, choices: Choices, simulated: bool) -> tuple[Kind, Any]:
+    """The run's kind, and its profile with what the user chose. No world is loaded for this."""
+    kind = find_kind(load_task(run.task_file()).robot) or kind_of(run.setup)
+    if kind is None:
+        raise InputError(f"run: {run.spec.name} has no driver; watch it with sim_run")
+    name = choices.profile or kind.default_profile(run.spec, choices.prefix or "")
+    if not isinstance(plain := load_profile(name), resolve_name(kind.profile)):
+        raise InputError(f"profile: {name} is of kind {plain.kind}, but the run is {run.spec.name}")
+    changes = choices.model_dump(include=set(Choices.model_fields) - {"profile"}, exclude_none=True)
+    if foreign := sorted(changes.keys() - _takes(kind)):
+        takers = [other.called for other in all_kinds().values() if foreign[0] in _takes(other)]
+        raise InputError(f"{foreign[0]}: it is for {' or '.join(takers)}; leave it out")
+    profile = load_profile(name, {k: v for k, v in changes.items() if k not in kind.choices})
+    return kind, kind.for_rehearsal(profile) if simulated else profile
+
+
+def in_cell(robot: Any, cell: Path | None) -> Any:
+    """The robot in the world of the task file `cell`, if there is one."""
+    if cell is None:
+        return robot
+    if not ((kind := kind_of(robot)) and "cell" in kind.choices):
+        raise InputError(f"cell: {robot.spec.name} has none; leave it out")
+    return kind.in_cell(robot, cell)
 
 
 def _takes(kind: Kind) -> set[str]:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from beag.launching.isolation import wanted_namespace
-from beag.launching.processes import require_ros
 from beag_core.errors import BeagError
+from beag_ros import require_ros
 
 if TYPE_CHECKING:
     from rclpy.node import Node

@@ -20,8 +20,8 @@ from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from beag.deploying.deployment import Choices, Deployment
-from beag.launching.launches.deploy import LAUNCH
-from beag.launching.processes import parse_arguments
+from beag.launching.arguments import parse_arguments
+from beag.launching.deploy import LAUNCH
 from beag.run import Run
 from beag_core.errors import BeagError, InputError
 from beag_core.schedule import random_stream
@@ -75,7 +75,7 @@ class Rehearsal:
     def megabytes(self) -> dict[str, float]:
         """Each node's resident memory."""
         return {
-            child.cmdline()[5]: round(child.memory_info().rss / 1e6, 1)
+            child.cmdline()[4]: round(child.memory_info().rss / 1e6, 1)
             for child in self._launcher.children()
         }
 

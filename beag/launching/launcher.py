@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from beag.launching.isolation import sweep_shared_memory
-from beag.launching.node import END_NOW, PEER_SILENT
-from beag.launching.processes import Lineup, Process, make_lineup
+from beag.launching.lineup import Lineup, Process, make_lineup
+from beag_core.lifeline import END_NOW, PEER_SILENT
 
 _POLL_SECONDS = 0.05
 _LAST_SECONDS = 10.0  # after which a node that was told to end is killed
@@ -28,10 +28,9 @@ def launch(name: str, words: list[str]) -> int:
 def start_process(process: Process, lineup: Lineup) -> subprocess.Popen[bytes]:
     rules = {"__node": process.name, "__ns": lineup.namespace or "/"} | lineup.remappings
     words = [word for old, new in rules.items() for word in ("-r", f"{old}:={new}")]
-    words += ["-p", "use_sim_time:=true"] * lineup.use_sim_time
     return subprocess.Popen(
-        [*process.command, "--ros-args", *words],
-        env=os.environ | process.environment,
+        [*process.command, "--ros-args", *words, *process.parameters],
+        env=os.environ | lineup.environment,
         stdin=subprocess.DEVNULL,
     )
 

@@ -6,8 +6,6 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from beag.launching.table import Plan
-from beag.run import Run
 from beag_core.errors import InputError
 from beag_core.overlay import Overlay
 from beag_core.storage import make_folder, write_bytes
@@ -24,18 +22,16 @@ def require_rviz() -> None:
         )
 
 
-def rviz_command(plan: Plan) -> list[str]:
-    """The fitted config is a copy in the user's cache, so saving from RViz spoils nothing."""
+def commands(
+    namespace: str, frame: str, low: list[float], high: list[float], goal_radius: float
+) -> dict[str, list[str]]:
+    """By node name. The config is a copy in the user's cache, so saving it spoils nothing."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "beag"
-    path = make_folder(cache) / f"launch{plan.namespace.replace('/', '.')}.rviz"
-    write_bytes(path, dump_yaml(fitted_config(*_world(plan))).encode())
-    return ["rviz2", "-d", str(path)]
-
-
-def frame_command(plan: Plan) -> list[str]:
-    """RViz takes a fixed frame as valid only if tf knows it, so hang an unused frame below it."""
-    frames = ["--frame-id", _world(plan)[0], "--child-frame-id", "beag_display"]
-    return [str(_frame_publisher()), *frames]
+    path = make_folder(cache) / f"launch{namespace.replace('/', '.')}.rviz"
+    write_bytes(path, dump_yaml(fitted_config(frame, Overlay(low, high, goal_radius))).encode())
+    # RViz takes a fixed frame as valid only if tf knows it, so hang an unused frame below it.
+    frames = ["--frame-id", frame, "--child-frame-id", "beag_display"]
+    return {"rviz": ["rviz2", "-d", str(path)], "rviz_frame": [str(_frame_publisher()), *frames]}
 
 
 def fitted_config(frame: str, overlay: Overlay) -> dict[str, Any]:
@@ -52,14 +48,6 @@ def fitted_config(frame: str, overlay: Overlay) -> dict[str, Any]:
         "Yaw": math.atan2(y, x) % math.tau,
     }
     return config
-
-
-def _world(plan: Plan) -> tuple[str, Overlay]:
-    if plan.run:
-        spec = Run(plan.run).spec
-        return spec.frame, Overlay(spec.goal_low, spec.goal_high, spec.goal_radius)
-    planner: Any = next(settings for row, settings in plan.started if row.name == "planner")
-    return planner.frame, Overlay(planner.low, planner.high, planner.goal_radius)
 
 
 def _shipped(name: str) -> Path:

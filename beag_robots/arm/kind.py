@@ -11,6 +11,7 @@ from beag_robots.piloting.profile import ArmProfile, built_in_profiles, load_pro
 if TYPE_CHECKING:
     import numpy as np
 
+    from beag_core.spec import RobotSpec
     from beag_robots.arm.setup import ArmSetup
 
 
@@ -28,9 +29,9 @@ class ArmKind(Kind):
 
     choices = ("cell",)
 
-    def default_profile(self, robot: ArmSetup, prefix: str) -> str:
+    def default_profile(self, spec: RobotSpec, prefix: str) -> str:
         """The one with the robot's joints, or else the plain one."""
-        bare = [joint.removeprefix(prefix) for joint in robot.joints]
+        bare = [joint.removeprefix(prefix) for joint in spec.joints]
         for name in built_in_profiles():
             if isinstance(profile := load_profile(name), ArmProfile) and profile.joints == bare:
                 return name

@@ -22,7 +22,7 @@ class BaseKind(Kind):
 
     learns_on_the_job = True
 
-    def default_profile(self, robot: Any, prefix: str) -> str:
+    def default_profile(self, spec: Any, prefix: str) -> str:
         return "diff_drive"
 
     def check(self, robot: Any, profile: BaseProfile) -> None:

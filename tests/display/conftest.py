@@ -112,7 +112,6 @@ def ros(monkeypatch, until):
     rclpy = pytest.importorskip("rclpy")
     from rclpy.executors import SingleThreadedExecutor
 
-    from beag.launching.table import NoSettings
     from beag_ros.node import BeagNode
 
     monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
@@ -124,7 +123,7 @@ def ros(monkeypatch, until):
         namespace = f"/display_test_{os.getpid()}"
 
         def node(self, name):
-            node = BeagNode(name, NoSettings, {}, namespace=self.namespace, context=context)
+            node = BeagNode(name, namespace=self.namespace, context=context)
             executor.add_node(node)
             return node
 

@@ -30,7 +30,6 @@ from visualization_msgs.msg import MarkerArray
 
 from beag import train
 from beag.cli import make_app
-from beag.launching.table import NoSettings
 from beag_core.errors import BeagError
 from beag_ros import topics
 from beag_ros.display.markers import SCENE, read_markers
@@ -298,7 +297,7 @@ def hardware(arm, prefix="", forward=False, garble=lambda state: None):
     """A driver on the real one's topics, in this process, so that it outlives a launch."""
     context = rclpy.Context()
     rclpy.init(args=[], context=context)
-    node = BeagNode("hardware", NoSettings, {}, context=context)
+    node = BeagNode("hardware", context=context)
     names = [prefix + joint for joint in arm.joints]
     driver = ArmDriver(arm, names, names, 100, np.random.default_rng(0), forward)
     controller = "forward_position_controller" if forward else CONTROLLER

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from beag.launching import isolation
-from beag.launching import processes as planning
+from beag.launching import lineup as planning
 from beag.launching.params_file import read_params_file
 from beag.run import Run
 from beag_core.errors import InputError
@@ -78,7 +78,7 @@ def test_a_run_is_never_overwritten(lineup, tiny_run):
 
 
 def test_without_ros_it_says_what_to_install(lineup, monkeypatch):
-    monkeypatch.setattr(planning, "find_spec", lambda _: None)
+    monkeypatch.setattr("beag_ros.find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"pip install '\.\[ros\]'"):
         lineup("sim_train")
 

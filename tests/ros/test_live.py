@@ -14,7 +14,6 @@ from nav_msgs.msg import Path as PathMessage
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 
-from beag.launching.table import NoSettings
 from beag_core.storage import load_state
 from beag_ros import topics
 from beag_ros.exchange import Actions, read_tick
@@ -148,7 +147,7 @@ def test_the_planner_leads_a_follower_round_a_wall_and_remembers(launch, probe, 
 @pytest.fixture
 def node(probe):
     with ExitStack() as stack:
-        node = BeagNode("sim_bridge", NoSettings, {}, context=probe.node.context)
+        node = BeagNode("sim_bridge", context=probe.node.context)
         stack.callback(node.destroy_node)
         yield node
 

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from beag import __version__
+from beag.launching.arguments import argument_table
 from beag.launching.params_file import read_params_file
-from beag.launching.processes import argument_table
 from beag.launching.table import LAUNCHES, find_launch
 from beag.run.config import Config
 from beag_ros import topics
@@ -36,7 +36,7 @@ def test_arguments_and_defaults(name):
 @each_launch
 def test_parameters(name):
     listed = {node: f"`{text}`" for launch, node, text in rows("Parameters") if launch == name}
-    for row in find_launch(name).rows:
+    for row in find_launch(name).nodes:
         text = listed.get(row.name, "")
         keys = set(re.findall(r"`(\w+)`", text))
         for section in re.findall(r"#(\w+)\)", text):
@@ -46,7 +46,7 @@ def test_parameters(name):
 
 def test_the_example_parameter_file(tmp_path):
     (path := tmp_path / "params.yaml").write_text(re.search(r"```yaml\n([^`]*)", PAGE)[1])
-    nodes = {row.name: row.settings for row in find_launch("sim_train").rows}
+    nodes = {row.name: row.settings for row in find_launch("sim_train").nodes}
     assert read_params_file(path, "/beag_sim", nodes)["planner"]["interval"] == 1
 
 

@@ -7,14 +7,14 @@ import pytest
 # The object is collected while Python shuts down, after it has put back the default handlers.
 SIGNALLED_AT_EXIT = """
 import os, sys
-from beag.launching.node import main
+from beag.nodes.__main__ import main
 
 class Late:
     def __del__(self, kill=os.kill, pid=os.getpid(), number=int(sys.argv[1])):
         kill(pid, number)
 
 late = Late()
-sys.exit(main("planner", "no_such_node"))
+sys.exit(main("no_such_node"))
 """
 
 

@@ -14,7 +14,7 @@ from rcl_interfaces.srv import DescribeParameters, GetParameters
 from std_msgs.msg import UInt8MultiArray
 
 from beag.launching.launcher import start_process
-from beag.launching.processes import make_lineup
+from beag.launching.lineup import make_lineup
 from beag.run.run import GRID, POLICY, Run
 from beag_ros import topics
 from beag_ros.messages import read_snapshot

@@ -1,7 +1,5 @@
 """The `deploy` launch: a saved policy and grid drive a real arm or base, or a simulated one."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Literal
@@ -9,18 +7,18 @@ from typing import Literal
 from pydantic import Field
 
 from beag.deploying.deployment import Choices, Deployment
-from beag.launching import deploy_nodes
-from beag.launching.deploy_nodes import BridgeSettings, DriverSettings
-from beag.launching.live import PLANNER_ROW, POLICY_ROW, find_run, start_planner_and_policy
-from beag.launching.table import Launch, NodeEntry, Plan
+from beag.launching.arguments import typed_for
+from beag.launching.live import add_planner, find_run
+from beag.launching.table import Launch, Plan
+from beag.nodes.display import DISPLAY
+from beag.nodes.hardware import BRIDGE, GUARD
+from beag.nodes.planner import PLANNER
+from beag.nodes.policy import POLICY
+from beag.nodes.simulated import SIM_DRIVER
 from beag_core.errors import InputError
 from beag_core.settings import RelativePath
 
 ADAPTED_GRID = "adapted_grid.npz"
-
-_BRIDGE = NodeEntry("bridge", deploy_nodes.start_bridge, BridgeSettings)
-_GUARD = NodeEntry("guard", deploy_nodes.start_guard, deploy_nodes.GuardSettings)
-_DRIVER = NodeEntry("sim_driver", deploy_nodes.start_driver, DriverSettings)
 
 
 class Arguments(Choices):
@@ -42,31 +40,26 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
     if arguments.run is None and not plan.simulated:
         raise InputError("run: give the run folder; a real robot is never driven by a guess")
     run = find_run(arguments.run)
-    for row in (_BRIDGE, _GUARD, _DRIVER):
-        for key in plan.parameters.get(row.name, {}).keys() & deploy_nodes.SET_BY_LAUNCH:
-            raise InputError(f"{plan.params_file}: {row.name}: the launch sets {key}; remove it")
-    typed = arguments.model_dump(include={*Choices.model_fields, "dry_run"}, exclude_unset=True)
-    bridge = plan.settings(_BRIDGE.name, BridgeSettings, {"simulated": plan.simulated}, typed)
+    shared = {"run": run.path, "simulated": plan.simulated}
+    bridge = plan.add(BRIDGE, typed_for(BRIDGE.settings, arguments), **shared)
     deployment = Deployment.of(run, bridge, plan.simulated)
     kind, profile = deployment.kind, deployment.profile
 
-    own = plan.parameters.setdefault(PLANNER_ROW.name, {})
-    own |= arguments.model_dump(include={"learning", "grid"}, exclude_none=True)
-    learning = own.setdefault("learning", kind.learns_on_the_job and run.config.method == "beag")
-    if learning and not (plan.simulated or bridge.dry_run) and "grid" not in own:
+    planner = plan.from_file.get(PLANNER.name, {}) | typed_for(PLANNER.settings, arguments)
+    can_learn = kind.learns_on_the_job and run.config.method == "beag"
+    learning = planner.setdefault("learning", can_learn)
+    if learning and not (plan.simulated or bridge.dry_run) and "grid" not in planner:
         if not os.access(run.path, os.W_OK):
             raise InputError(f"grid: {run.path} is read-only; give a file elsewhere")
-        own["grid"] = run.path.absolute() / ADAPTED_GRID
-    start_planner_and_policy(plan, run)
-    plan.start(_BRIDGE, bridge)
-    plan.adjust("display", cell=bridge.cell)
-    shared = {"choices": bridge.model_dump(include=set(Choices.model_fields))}
+        planner["grid"] = run.path / ADAPTED_GRID
+    add_planner(plan, planner, run, bridge.cell)
+    plan.add(POLICY, run=run.path)
+    plan.add(DISPLAY, **shared, cell=bridge.cell)
+    choices = bridge.model_dump(include=set(Choices.model_fields))
     if kind.guard and not bridge.dry_run:
-        guard = shared | {"simulated": plan.simulated}
-        plan.start(_GUARD, plan.settings(_GUARD.name, deploy_nodes.GuardSettings, guard))
+        plan.add(GUARD, **shared, **choices)
     if plan.simulated:
-        seed = arguments.model_dump(include={"seed"}, exclude_unset=True)
-        plan.start(_DRIVER, plan.settings(_DRIVER.name, DriverSettings, shared, seed))
+        plan.add(SIM_DRIVER, typed_for(SIM_DRIVER.settings, arguments), run=run.path, **choices)
 
     topic = profile.command_topic
     topic = topic if topic.startswith("/") else f"{plan.namespace}/{topic}"
@@ -82,7 +75,7 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
 
 LAUNCH = Launch(
     Arguments,
-    (_BRIDGE, _GUARD, _DRIVER, PLANNER_ROW, POLICY_ROW),
+    (BRIDGE, GUARD, SIM_DRIVER, PLANNER, POLICY),
     _prepare,
     simulated=lambda arguments: arguments.driver == "sim",
 )

@@ -1,1 +1,0 @@
-"""One module for each launch: its arguments, and the nodes that it starts."""

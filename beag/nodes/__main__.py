@@ -1,0 +1,36 @@
+"""`python -m beag.nodes NAME [--ros-args ...]`, which `ros2 run` and the launches both start."""
+
+import os
+import signal
+import sys
+import threading
+from pkgutil import resolve_name
+
+from beag.nodes import EXECUTABLES
+from beag_core.errors import BeagError, InputError, unknown
+
+
+def main(name: str = "", *ros_arguments: str) -> int:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):  # before the slow imports
+        signal.signal(number, lambda *_: stopping.set())
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        if name not in EXECUTABLES:
+            raise InputError(unknown("node", name, EXECUTABLES))
+        from beag_ros.process import NodeProcess
+
+        node = resolve_name(EXECUTABLES[name])
+        return NodeProcess(stopping).run(node.name, node.settings, node.start, list(ros_arguments))
+    except BeagError as error:
+        print(f"beag: {name}: {error}", file=sys.stderr)
+        return error.exit_code
+    finally:
+        # Ctrl-C comes twice, from the terminal and from the launcher. Python drops its handlers
+        # as it exits, so the second one would kill a node that had ended well.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+            signal.signal(number, signal.SIG_IGN)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

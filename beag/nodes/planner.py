@@ -1,0 +1,111 @@
+"""`planner`: waypoints for one robot in real time, from a run's grid or a blank one."""
+
+from __future__ import annotations
+
+import copy
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationInfo, model_validator
+
+from beag.deploying.deployment import in_cell
+from beag.nodes.executable import Executable, Region, given_path
+from beag.run.autosave import Autosave
+from beag.run.config import refuse_changes
+from beag.run.run import Run
+from beag_core.errors import InputError
+from beag_core.parts import Guide
+from beag_core.settings import RelativePath
+from beag_core.storage import fitting, load_state, save_state
+from beag_planner import Planner, PlannerSettings
+
+if TYPE_CHECKING:
+    from beag_ros.node import BeagNode
+
+# What a grid was built from, and so cannot change once there is one.
+_SHAPE = {"low", "high", "frame", "graph", "interval", "offset", "random_nodes", "diagonals"}
+# With no run: for an indoor base at 10 Hz, whose controller may turn on the spot for a while.
+_INDOORS = {"interval": 0.5, "waypoint_radius": 0.25, "stall_steps": 50, "timeout_steps": 300}
+
+
+class LivePlannerSettings(PlannerSettings, Region):
+    learning: bool = False
+    """Write this robot's successes and failures to the grid."""
+    grid: RelativePath | None = None
+    """A grid file. It is loaded if it exists, and saved by `save_grid` and, while learning, every
+    30 s and at the end. Unset: `save_grid` writes a new file."""
+    cell: RelativePath | None = None
+    """The changed cell of a deployed arm, for its foresight."""
+
+    @classmethod
+    def defaults(cls, run: Run | None) -> dict[str, Any]:
+        return run.config.planner.model_dump() | super().defaults(run) if run else _INDOORS
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_saved_shape(cls, given: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        return saved_shape(given_path(given, "grid", info)) | given
+
+
+def saved_shape(grid: Path | None) -> dict[str, Any]:
+    """The settings that a live planner's grid file was built from. Empty if there is no file."""
+    if grid is None or not grid.exists():
+        return {}
+    if not isinstance(shape := load_state(grid, "grid").get("shape"), dict):
+        raise InputError(
+            f"grid: {grid} is a training's grid, which is never overwritten; give its folder as "
+            "run, and a new file as grid"
+        )
+    return shape
+
+
+def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:
+    """From the grid file, or else the run's grid, or else a blank one."""
+    own = PlannerSettings(
+        **{name: getattr(settings, name) for name in PlannerSettings.model_fields}
+    )
+    if settings.grid and not settings.grid.parent.is_dir():
+        raise InputError(f"grid: there is no folder {settings.grid.parent}")
+    shape = settings.model_dump(include=_SHAPE)
+    if run:
+        trained = {key: value for key, value in settings.defaults(run).items() if key in _SHAPE}
+        refuse_changes(trained, shape, f"the grid of {run.path} has another shape")
+        robot = in_cell(run.setup, settings.cell) if own.foresight else None
+        run = copy.copy(run)
+        run.config = run.config.model_copy(update={"planner": own})
+        guide = run.load_guide(robot=robot)
+    else:
+        guide = Planner(settings.low, settings.high, settings.goal_radius, own)
+    if settings.grid and (saved := saved_shape(settings.grid)):
+        refuse_changes(saved, shape, f"the grid in {settings.grid} has another shape")
+        adapted = load_state(settings.grid, "grid")
+        with fitting(settings.grid):
+            guide.restore(adapted)
+        if run:
+            run.require_adapted_grid(settings.grid, adapted)
+    return guide.deployed(settings.learning, settings.goal_radius)
+
+
+def _start(node: BeagNode) -> None:
+    from beag_planner.node import LivePlannerNode
+
+    settings: LivePlannerSettings = node.settings
+    run = Run(settings.run) if settings.run else None
+    guide = make_live_guide(settings, run)
+    origin = {"shape": settings.model_dump(include=_SHAPE), "run": run and run.checksums.identity()}
+
+    def save() -> Path:
+        folder = settings.run or Path.cwd()
+        path = settings.grid or folder / time.strftime("grid_%Y%m%d_%H%M%S.npz")
+        save_state(path, "grid", guide.state() | origin)
+        return path
+
+    LivePlannerNode(node, guide, settings.frame, save)
+    if settings.learning and settings.grid:
+        autosave = Autosave(save, node.get_logger().error)
+        node.create_timer(autosave.SECONDS, autosave)
+        node.on_exit.callback(autosave, last=True)
+
+
+PLANNER = Executable("planner", _start, LivePlannerSettings)
