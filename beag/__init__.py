@@ -11,13 +11,13 @@ if TYPE_CHECKING:
     from beag.run import Run
     from beag_core.tick import Progress
     from beag_planner import Navigator, Rules
-    from beag_ros.remote import Remote
+    from beag_ros.goals.remote import Remote
 
 # Imported on use, so that the command starts quickly and the planner needs no torch or MuJoCo.
 _HOMES = {
     "Navigator": "beag_planner",
     "Progress": "beag_core.tick",
-    "Remote": "beag_ros.remote",
+    "Remote": "beag_ros.goals.remote",
     "Rules": "beag_planner",
     "Run": "beag.run",
     "evaluate": "beag.api",

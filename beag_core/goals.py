@@ -51,7 +51,7 @@ class Goal(Settings):
     @model_validator(mode="before")
     @classmethod
     def _list_as_position(cls, given: Any) -> Any:
-        return {"position": given} if isinstance(given, list | tuple) else given
+        return {"position": list(given)} if isinstance(given, list | tuple | np.ndarray) else given
 
     @model_validator(mode="after")
     def _one_meaning(self) -> Self:
@@ -88,6 +88,12 @@ class Goal(Settings):
     def heading(self) -> float | None:
         """The yaw, however the orientation was given."""
         return self.yaw if (turn := self.rotation()) is None else _yaw_of(turn[:, 0])
+
+    def only_in(self, frame: str) -> "Goal":
+        """For a bridge that knows no other frame than `frame`."""
+        if self.frame not in ("", frame):
+            raise GoalRefusedError(f"it is in frame '{self.frame}'; give it in '{frame}'")
+        return self.model_copy(update={"frame": ""})
 
     def placed(self, frame: np.ndarray) -> "Goal":
         """The goal in the run's frame, given the [4, 4] pose of its own frame there."""

@@ -1,7 +1,6 @@
 """The planner as a ROS node, in training and on a live robot. Topics describe robot 0."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +17,18 @@ from beag_core.parts import Guide
 from beag_core.tick import WHY_UNREACHABLE, Guidance, Progress, Tick
 from beag_ros import topics
 from beag_ros.exchange import read_tick, tick_message
-from beag_ros.messages import path_message, pose_message, read_values, status_message
+from beag_ros.messages import (
+    goal_status_message,
+    path_message,
+    pose_message,
+    status_message,
+)
 from beag_ros.node import BeagNode, Every, Snapshots
 from beag_ros.training import CarryOut, TrainingNode
 
 _TRAINING_SECONDS = 0.5
 _LIVE_SECONDS = 0.2
 _COMMAND_SECONDS = 0.008  # after a tick, in which the cores are left to policy and bridge
-_REASONS = {"unreachable": WHY_UNREACHABLE}
-_LEVELS = {
-    **dict.fromkeys(["idle", "moving", "arrived", "cancelled"], DiagnosticStatus.OK),
-    "faulted": DiagnosticStatus.ERROR,
-}
 
 
 class _PublicTopics:
@@ -37,7 +36,6 @@ class _PublicTopics:
         self._node, self._guide, self._frame = node, guide, frame
         self._waypoints = node.create_publisher(PoseStamped, topics.WAYPOINT, topics.LATCHED)
         self._plans = node.create_publisher(PathMessage, topics.PLAN, topics.LATCHED)
-        self._statuses = node.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
         self._failures = node.create_publisher(
             DiagnosticArray, topics.FAILURES, topics.LATCHED_HISTORY
         )
@@ -50,12 +48,6 @@ class _PublicTopics:
         moving = guidance.progress[0] != Progress.IDLE
         self._waypoints.publish(pose_message(header, waypoint))
         self._plans.publish(path_message(header, [tick.position[0], *ahead] if moving else []))
-
-    def status(self, values: dict[str, Any]) -> None:
-        state = values["state"]
-        values = values | {"reason": values["reason"] or _REASONS.get(state, "")}
-        level = _LEVELS.get(state, DiagnosticStatus.WARN)
-        self._statuses.publish(status_message("goal", state, values, level))
 
     def failures(self) -> None:
         if failures := self._guide.take_failures():
@@ -70,14 +62,18 @@ class _PublicTopics:
         self._snapshots.offer(self._guide.snapshot)
 
 
-def _goal_values(tick: Tick, guidance: Guidance) -> dict[str, Any]:
-    return {
-        "goal_id": int(tick.episode[0]),
-        "goal": tick.goal[0],
-        "state": Progress(guidance.progress[0]).name.lower(),
-        "reason": "",
-        "distance": float(np.linalg.norm(tick.goal[0] - tick.position[0])),
-    }
+def _training_status(tick: Tick, guidance: Guidance) -> DiagnosticStatus:
+    """On a live robot, the bridge tells how its goal stands."""
+    progress = Progress(guidance.progress[0])
+    return goal_status_message(
+        {
+            "goal_id": int(tick.episode[0]),
+            "goal": tick.goal[0],
+            "state": progress.name.lower(),
+            "reason": WHY_UNREACHABLE if progress == Progress.UNREACHABLE else "",
+            "distance": float(np.linalg.norm(tick.goal[0] - tick.position[0])),
+        }
+    )
 
 
 class TrainingPlannerNode(TrainingNode):
@@ -88,6 +84,7 @@ class TrainingPlannerNode(TrainingNode):
     ) -> None:
         super().__init__(node, name, guide, carry_out)
         self._guide, self._public = guide, _PublicTopics(node, guide, frame)
+        self._statuses = node.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
         self._due = Every(_TRAINING_SECONDS)
 
     def _on_message(self, message: bytes) -> None:
@@ -96,7 +93,7 @@ class TrainingPlannerNode(TrainingNode):
         self._next.publish(tick_message(tick, guidance))
         if self._due():
             self._public.route(tick, guidance)
-            self._public.status(_goal_values(tick, guidance))
+            self._statuses.publish(_training_status(tick, guidance))
             self._public.failures()
 
     def _show(self) -> None:
@@ -109,17 +106,7 @@ class LivePlannerNode:
     def __init__(self, node: BeagNode, guide: Guide, frame: str, save: Callable[[], Path]) -> None:
         self._node, self._guide, self._save = node, guide, save
         self._public = _PublicTopics(node, guide, frame)
-        self._own: dict[str, Any] = {
-            "goal_id": 0,
-            "goal": "",
-            "state": "idle",
-            "reason": "",
-            "distance": np.nan,
-        }
-        self._robot = {"goal_id": "0", "goal": "", "state": "", "reason": ""}
-        self._cancelled_id = 0
         self._resting_at: np.ndarray | None = None
-        self._told: Any = None
         self._routed: Any = None
         self._due = Every(_LIVE_SECONDS)
         self._guided = node.create_publisher(
@@ -129,15 +116,15 @@ class LivePlannerNode:
             Float64MultiArray, node.private(topics.TICKS), self._on_tick, topics.LATCHED, raw=True
         )
         for topic, kind, callback in (
-            (topics.ROBOT_STATE, DiagnosticStatus, self._on_robot_state),
             (topics.PACE, Float64, self._on_pace),
             (topics.CHANGED_BOXES, Float64MultiArray, self._on_changed_boxes),
         ):
             node.create_subscription(kind, node.private(topic), callback, topics.LATCHED)
-        node.create_service(Trigger, topics.CANCEL, self._on_cancel)
         node.create_service(Trigger, topics.SAVE_GRID, self._on_save)
         self._last: tuple[Tick, Guidance] | None = None
-        wall = Clock(clock_type=ClockType.STEADY_TIME)  # status must tell when /clock stands still
+        wall = Clock(
+            clock_type=ClockType.STEADY_TIME
+        )  # the grid is shown while /clock stands still
         self._after_tick = node.create_timer(
             _COMMAND_SECONDS, self._show, clock=wall, autostart=False
         )
@@ -145,15 +132,9 @@ class LivePlannerNode:
 
     def _on_tick(self, message: bytes) -> None:
         tick = read_tick(message)
-        if tick.episode[0] <= self._cancelled_id:
-            tick = replace(tick, goal=np.full_like(tick.goal, np.nan))
         guidance = self._resting(tick, self._guide.step(tick))
         self._guided.publish(tick_message(tick, guidance))
-        self._own = _goal_values(tick, guidance)
         self._last = (tick, guidance)
-        self._show_soon()
-
-    def _show_soon(self) -> None:
         if self._after_tick.is_canceled():
             self._after_tick.reset()
 
@@ -163,12 +144,11 @@ class LivePlannerNode:
         due = self._due()
         if self._last:
             (tick, guidance), self._last = self._last, None
-            route = (guidance.waypoint.tolist(), self._own["state"], self._own["goal_id"])
+            route = (guidance.waypoint.tolist(), guidance.progress[0], tick.episode[0])
             if due or (route != self._routed and not tick.paused[0]):
                 self._routed = route
                 self._public.route(tick, guidance)
         self._public.failures()
-        self._publish_status(always=due)
         if due:
             self._public.grid()
             self._node.diagnose("running", **self._guide.stats())  # type: ignore[arg-type]
@@ -183,10 +163,6 @@ class LivePlannerNode:
         self._resting_at = waypoint if settled else None
         return Guidance(waypoint, np.array([Progress.IDLE]))
 
-    def _on_robot_state(self, message: DiagnosticStatus) -> None:
-        self._robot = read_values(message)
-        self._show_soon()
-
     def _on_pace(self, message: Float64) -> None:
         self._guide.set_pace(message.data)
 
@@ -194,39 +170,6 @@ class LivePlannerNode:
         for low, high in (boxes := np.reshape(message.data, (-1, 2, 3))):
             self._guide.forget(low, high)
         self._node.get_logger().info(f"reopened the grid round {len(boxes)} changed objects")
-
-    def _status(self) -> dict[str, Any]:
-        """Ticks and the robot's state come on two topics, so either may have the newer goal."""
-        status, robot, robot_id = dict(self._own), self._robot, int(self._robot["goal_id"])
-        if robot_id > status["goal_id"]:
-            status |= {"goal_id": robot_id, "state": "moving", "distance": np.nan}
-        if 0 < status["goal_id"] <= self._cancelled_id:
-            status |= {"state": "cancelled", "reason": "by the cancel service"}
-        if robot_id == status["goal_id"]:
-            status["goal"] = robot["goal"]
-            if robot["state"]:
-                status |= {"state": robot["state"], "reason": robot["reason"]}
-        return status
-
-    def _publish_status(self, always: bool = False) -> None:
-        status = self._status()
-        news = (status["goal_id"], status["state"], status["reason"])
-        if always or news != self._told:
-            self._public.status(status)
-        if news != self._told and status["state"] != "refused":  # the bridge logs those
-            goal = f"goal {status['goal_id']}" if status["goal_id"] else ""
-            self._node.get_logger().info(": ".join(filter(None, (goal, *news[1:]))))
-        self._told = news
-
-    def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._cancelled_id = self._status()["goal_id"]
-        self._guide.cancel()
-        self._publish_status()
-        response.success = True
-        response.message = (
-            f"cancelled goal {self._cancelled_id}" if self._cancelled_id else "no goal"
-        )
-        return response
 
     def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:

@@ -13,6 +13,11 @@ from std_msgs.msg import Header, UInt8MultiArray
 
 from beag_core.storage import State, read_state, write_state
 
+_GOAL_LEVELS = {
+    **dict.fromkeys(["idle", "moving", "arrived", "planned", "cancelled"], DiagnosticStatus.OK),
+    "faulted": DiagnosticStatus.ERROR,
+}
+
 
 def pose_message(header: Header, point: Iterable[float]) -> PoseStamped:
     message = PoseStamped(header=header)
@@ -34,6 +39,11 @@ def status_message(
 ) -> DiagnosticStatus:
     pairs = [KeyValue(key=key, value=_text(value)) for key, value in values.items()]
     return DiagnosticStatus(level=level, name=name, message=message, values=pairs)
+
+
+def goal_status_message(values: Mapping[str, Any]) -> DiagnosticStatus:
+    state = values["state"]
+    return status_message("goal", state, values, _GOAL_LEVELS.get(state, DiagnosticStatus.WARN))
 
 
 def read_values(status: DiagnosticStatus) -> dict[str, str]:

@@ -6,11 +6,18 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
+from std_msgs.msg import Float64MultiArray
 
+from beag_core.goal_owner import GoalOwner
+from beag_core.goals import Goal, GoalRefusedError, Target, point_target
+from beag_core.ticker import Ticker
 from beag_ros import topics
+from beag_ros.exchange import read_guided_tick
+from beag_ros.goals.server import GoalServer
 from beag_ros.messages import read_point
 from beag_ros.node import BeagNode
 from beag_ros.robot_link import RobotLink
+from beag_ros.taps import Tap
 
 POSE_TYPES = {kind.__name__: kind for kind in (Odometry, PoseStamped, PoseWithCovarianceStamped)}
 
@@ -31,10 +38,16 @@ class PoseBridge:
         period: float,
     ) -> None:
         self._node, self._frame, self._k, self._timeout = node, frame, k, pose_timeout
-        self._link = RobotLink(node, frame, k, goal_problem)
+        self._goal_problem, self._owner = goal_problem, GoalOwner()
+        self._ticker, self._link = Ticker(self._owner, retries=True), RobotLink(node)
+        self._guided = Tap(
+            node, Float64MultiArray, node.private(topics.GUIDED_TICKS), topics.LATCHED, raw=True
+        )
+        self._goals = GoalServer(node, self._owner, self._judge)
+        self._goals.poll_on_timer()
         self._position: np.ndarray | None = None
         self._heard_at = -np.inf
-        self._silence = self._problem = f"no {pose_type} on {pose_topic}"
+        self._silence = self._problem = self._owner.why_paused = f"no {pose_type} on {pose_topic}"
         node.create_subscription(POSE_TYPES[pose_type], pose_topic, self._on_pose, topics.SENSOR)
         node.create_timer(period, self._on_timer)
 
@@ -53,7 +66,17 @@ class PoseBridge:
 
     def _on_timer(self) -> None:
         stale = self._seconds() - self._heard_at > self._timeout
-        self._link.hold(*(("paused", self._problem) if stale else ()))
+        self._owner.why_paused = self._problem if stale else ""
+        if message := self._guided.take():
+            tick, guidance = read_guided_tick(message)
+            if errand := self._ticker.answered(tick.index):
+                self._ticker.conclude(errand, guidance.progress[0])
         if self._position is not None:
-            self._link.send(self._position, self._position)
+            self._link.send(self._ticker.tick(self._position))
             self._link.show(np.empty(0), self._position)
+
+    def _judge(self, goal: Goal) -> Target:
+        target = point_target(goal.only_in(self._frame), self._k)
+        if problem := self._goal_problem(target.point):
+            raise GoalRefusedError(problem)
+        return target

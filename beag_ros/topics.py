@@ -1,8 +1,12 @@
 """Topic and service names, and QoS. Names are relative to the launch's namespace."""
 
+from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 GOAL = "goal_pose"
+JOINT_GOAL = "joint_goal"
+GOAL_REQUESTS = "goal_requests"
+GOAL_EVENTS = "goal_events"
 ODOM = "odom"
 JOINT_STATES = "joint_states"
 WAYPOINT = "waypoint"
@@ -22,7 +26,6 @@ SAVE_GRID = "save_grid"
 TICKS = "ticks"
 GUIDED_TICKS = "guided_ticks"
 ACTIONS = "actions"
-ROBOT_STATE = "robot_state"
 ORDERS = "orders"
 REPLIES = "replies"
 PULSE = "pulse"
@@ -36,8 +39,13 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATCHED_HISTORY = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 EVENTS = QoSProfile(depth=10)
 """Reliable and volatile: a goal sent before we started must not move the robot."""
+REQUESTS = QoSProfile(depth=100)
+OUTCOMES = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 RING = QoSProfile(depth=1_000)
 """Reliable, with a history that never fills: a full one has Fast DDS ask for an acknowledgement
 of every message, which wakes two more threads a hop. Volatile, so both ends must first connect."""
 SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """For reading; it matches any publisher."""
+
+LAST_WORD = Duration(seconds=0.5)
+"""How long a process that is leaving waits for its last message to be acknowledged."""

@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from beag_core.goal_owner import Errand, GoalOwner
+from beag_core.goals import Goal, GoalRefusedError, Target
 from beag_core.schedule import random_stream
 from beag_core.storage import State
 from beag_core.tick import Progress
+from beag_core.ticker import Ticker
 from beag_ros import topics
-from beag_ros.exchange import Actions, read_actions, tick_message
+from beag_ros.exchange import read_actions, tick_message
+from beag_ros.goals.server import GoalServer
 from beag_ros.node import BeagNode, Every, Snapshots
 from beag_ros.robot_link import RobotLink
 from beag_ros.training import CarryOut, TrainingNode
@@ -81,29 +85,36 @@ class LiveSimNode:
     def __init__(
         self, node: BeagNode, robot: Robot, seed: int, speed: float, first_goal: bool
     ) -> None:
-        self._node, self._spec, self._stops_at_goal = node, robot.spec, robot.stops_at_goal
+        self._node, self._robot, self._spec = node, robot, robot.spec
         self._body, self._rng = robot.make_body(evaluating=True), random_stream(seed, "live")
         self._state_topics = StateTopics(node, robot)
-        self._link = RobotLink(
-            node, robot.spec.frame, robot.spec.goal_size, robot.goal_problem, self._on_actions
-        )
-        self._actions: Actions | None = None
+        self._owner, self._link = GoalOwner(), RobotLink(node)
+        self._ticker = Ticker(self._owner, retries=True)
+        self._goals = GoalServer(node, self._owner, self._judge, robot.pose_goal)
+        self._begun: Errand | None = None
         self._disabled_ticks = self._recoveries = 0
-        goal = self._body.reset(self._rng, "task")
-        if first_goal:
-            self._link.set_goal(np.array(goal, float))
+        point = self._body.reset(self._rng, "task")
+        if first_goal:  # which the body has already begun
+            target = self._body.target(np.array(point, float))
+            self._begun = self._owner.submit(Goal(position=target.place.tolist()))
+            self._owner.accept(self._begun, target)
         self._send()
+        self._goals.poll_on_timer()
         node.create_timer(robot.spec.control_period / speed, self._on_timer)
 
-    def _on_actions(self, actions: Actions) -> None:
-        self._actions = actions
+    def _judge(self, goal: Goal) -> Target:
+        return self._robot.target(goal.only_in(self._spec.frame), self._ticker.position)
 
     def _on_timer(self) -> None:
-        if self._actions is None or self._actions.index != self._link.index:
-            return
-        action = self._actions.action[0]
-        resting = self._actions.progress[0] in (Progress.IDLE, Progress.ARRIVED)
-        self._body.step(np.zeros_like(action) if resting and self._stops_at_goal else action)
+        if (answer := self._link.answer()) and answer.index == self._ticker.index:
+            self._step(answer.action[0], answer.progress[0])
+
+    def _step(self, action: np.ndarray, progress: int) -> None:
+        if errand := self._ticker.answered(self._ticker.index):
+            self._ticker.conclude(errand, progress, self._body.settled())
+        # A body that is not made to stop, such as the ant, is held in its place by the policy.
+        resting = not (errand and errand is self._owner.moving) or progress == Progress.ARRIVED
+        self._body.step(np.zeros_like(action) if resting and self._robot.stops_at_goal else action)
         given_up = self._disabled_ticks * self._spec.control_period >= _RECOVERY_SECONDS
         if recovering := given_up or self._body.unstable():
             self._recoveries += 1
@@ -112,13 +123,20 @@ class LiveSimNode:
         self._send(recovering)
 
     def _send(self, recovering: bool = False) -> None:
-        reading, link = self._body.read(), self._link
+        errand = self._owner.moving
+        if errand and errand.target and (recovering or errand is not self._begun):
+            self._begun = errand
+            try:
+                self._body.begin(errand.target)
+            except GoalRefusedError as refusal:
+                self._owner.end(errand, "refused", str(refusal))
+        reading = self._body.read()
         position = reading.observation[self._spec.position_slice]
         self._disabled_ticks = self._disabled_ticks + 1 if reading.disabled else 0
         # A halted tick at the new place is what makes the planner start its route again.
         halted = reading.disabled or recovering
-        link.hold(*(("paused", "the body is disabled") if halted else ()))
-        link.send(reading.observation, position, halted, reading.context)
-        link.show(poses([self._body])[0], position)
+        self._owner.why_paused = "the body is disabled" if halted else ""
+        self._link.send(self._ticker.tick(position, reading.observation, halted, reading.context))
+        self._link.show(poses([self._body])[0], position)
         self._state_topics.publish(self._body, position)
-        self._node.diagnose("running", tick=link.index, recoveries=self._recoveries)
+        self._node.diagnose("running", tick=self._ticker.index, recoveries=self._recoveries)

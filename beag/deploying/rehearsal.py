@@ -27,8 +27,8 @@ from beag_core.errors import BeagError, InputError
 from beag_core.schedule import random_stream
 from beag_core.settings import validate
 from beag_ros import topics
+from beag_ros.goals.remote import Outcome, Remote
 from beag_ros.messages import read_values
-from beag_ros.remote import Outcome, Remote
 from beag_sim.drivers.events import EVENT, RECORD
 
 _PATIENCE = 60.0  # seconds; a busy computer starts slowly

@@ -2,10 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from beag_core.goals import Goal, Target
 from beag_core.tick import NO_CONTEXT
 from beag_robots.piloting.profile import Profile
 from beag_robots.setup import RobotSetup
@@ -15,7 +16,7 @@ class Trouble(NamedTuple):
     """A reason to hold and disarm."""
 
     reason: str
-    state: str = "faulted"  # or paused, for a stop that somebody meant
+    state: Literal["faulted", "paused"] = "faulted"  # paused is for a stop that somebody meant
     stranded: bool = False  # the robot has left its commanded way, so it is held where it is
 
 
@@ -41,8 +42,6 @@ class Machine(ABC):
         self.robot, self.profile = robot, profile
         self.scaling = 1.0
         """The driver's own speed scaling, from 0 to 1."""
-        self.goal_note = ""
-        """What `status` says of every goal."""
         self.root_frame = robot.spec.frame
         self.root_pose = np.eye(4)
         """A frame that the driver knows, and its pose in the run's frame."""
@@ -110,15 +109,18 @@ class Machine(ABC):
         """Send whatever is due. Returns when to call it again, or None if nothing is left."""
 
     @abstractmethod
-    def is_at(self, goal: np.ndarray) -> bool:
+    def is_at(self, target: Target) -> bool:
         """Asked once the planner says that the robot has arrived."""
 
     @abstractmethod
     def is_still(self, now: float) -> bool: ...
 
-    def goal_problem(self, goal: np.ndarray) -> str | None:
-        """Slow, and safe to call from one other thread."""
-        return self.robot.goal_problem(goal)
+    def target(self, goal: Goal, position: np.ndarray | None) -> Target:
+        """As `RobotSetup.target`: slow, and safe to call from one other thread."""
+        return self.robot.target(goal, position)
+
+    def begin(self, target: Target) -> None:  # noqa: B027
+        """Set off for a new goal. Raises GoalRefusedError if it can no longer be taken."""
 
     @abstractmethod
     def frame(self, name: str) -> np.ndarray | None:

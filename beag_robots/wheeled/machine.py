@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from beag_core.errors import InputError
+from beag_core.goals import Target
 from beag_robots.description.urdf import read_urdf
 from beag_robots.piloting.machine import Finding, Machine, Sensed, Trouble
 from beag_robots.piloting.profile import BaseProfile
@@ -38,7 +39,6 @@ class BaseMachine(Machine):
         self.odom_frame, self.base_frame = "odom", "base_link"
         self.find_mount: Callable[[str, str], np.ndarray | None] = lambda *_: None
         """Another source, such as tf, for the [4, 4] pose of a frame in another."""
-        self.goal_note = "the goal's orientation is ignored"
         self._links: dict[str, np.ndarray] = {}
         self._scan = Scan(np.empty((0, 2)), blind=True)
         self._scanned_at = self._saw_at = -math.inf
@@ -142,6 +142,7 @@ class BaseMachine(Machine):
 
     def rest(self, now: float) -> None:
         if not self._resting and now - self._sent_at > self._settings.period / 2:
+            self._recent.append(self._command)  # the wheels are still obeying it
             self._brake(now)
         self._resting = True
 
@@ -152,7 +153,7 @@ class BaseMachine(Machine):
     def flush(self, now: float) -> None:
         return None
 
-    def is_at(self, goal: np.ndarray) -> bool:
+    def is_at(self, target: Target) -> bool:
         return True  # the policy is not trained to stand, so the base stops where it arrives
 
     def is_still(self, now: float) -> bool:

@@ -6,7 +6,8 @@ This is the whole server side of the `interactive_markers` protocol for one fixe
 from collections.abc import Callable
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped, Quaternion
+from geometry_msgs.msg import Quaternion
+from std_msgs.msg import String
 from visualization_msgs.msg import (
     InteractiveMarker,
     InteractiveMarkerControl,
@@ -21,6 +22,7 @@ from beag_core.overlay import COLOURS
 from beag_core.scene import Shape, cube
 from beag_ros import topics
 from beag_ros.display.markers import marker_message
+from beag_ros.goals.client import request_message
 from beag_ros.messages import pose_message, read_point
 from beag_ros.node import BeagNode
 
@@ -42,7 +44,7 @@ class GoalMarker:
         self._node, self._frame, self._size, self._start = node, frame, size, start
         self._position: np.ndarray | None = None
         self._sequence = 0
-        self._goals = node.create_publisher(PoseStamped, topics.GOAL, topics.EVENTS)
+        self._goals = node.create_publisher(String, topics.GOAL_REQUESTS, topics.REQUESTS)
         self._updates = node.create_publisher(
             InteractiveMarkerUpdate, f"{NAMESPACE}/update", topics.EVENTS
         )
@@ -97,7 +99,7 @@ class GoalMarker:
             return
         goal = pose_message(self._node.header(self._frame), position)
         if feedback.event_type == feedback.MENU_SELECT and feedback.menu_entry_id == _SEND:
-            self._goals.publish(goal)
+            self._goals.publish(request_message("go", goal={"position": position}))
         elif feedback.event_type == feedback.POSE_UPDATE:
             # Other viewers follow, and one that comes later finds the marker where it was left.
             self._position, self._sequence = position, self._sequence + 1

@@ -195,7 +195,7 @@ class Display:
             shapes += overlay.goals(self._grid.get("goals", []))
         else:
             doing = _describe_goal(status)
-            if status.get("state", "idle") not in _WITHOUT_GOAL:
+            if status.get("state", "idle") not in _WITHOUT_GOAL and status["goal"]:
                 shapes += overlay.plans([self._plan], position)
                 shapes += overlay.goals([np.array(status["goal"].split(), float)])
         parts = [self._about.title, doing, describe_grid(self._grid) if self._grid else ""]

@@ -5,25 +5,23 @@ import sys
 import threading
 import time
 from collections import deque
-from concurrent.futures import Future
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseStamped
-from rclpy.duration import Duration
-from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
+from beag_core.goals import Goal, GoalRefusedError, Target
 from beag_robots.piloting.machine import Finding, Trouble
-from beag_robots.piloting.pilot import DISARMED, Pilot
+from beag_robots.piloting.pilot import Pilot
 from beag_ros import topics
-from beag_ros.exchange import read_actions
-from beag_ros.hardware.link import DriverLink
+from beag_ros.goals.server import GoalServer
+from beag_ros.hardware.navigator import rival_navigator
 from beag_ros.hardware.wiring import Wiring
-from beag_ros.messages import read_point
 from beag_ros.node import BeagNode, Every
-from beag_ros.taps import Tap
+from beag_ros.robot_link import RobotLink
 from beag_ros.topics import ENABLE, STOP
 
 _WATCHING_SECONDS = 0.05  # at most between two looks at the watchdogs
@@ -34,27 +32,28 @@ _WARMING_SECONDS = 4.0
 _LAST_SECONDS = 3.0
 _LATENCIES = 1_000
 
-_Judged = tuple[np.ndarray, str | None]
+_STOPPED = Trouble("stopped by the stop service", "paused")
 
 
 class Bridge:
-    """`run` is the node's main loop. Services and goals come on another thread.
+    """`run` is the node's main loop. Services come on another thread.
 
     `alone` refuses to arm beside a second driver, which a rehearsal must never reach.
     """
 
     def __init__(self, node: BeagNode, wiring: Wiring, dry_run: bool, alone: bool) -> None:
         self._node, self._wiring, self._machine = node, wiring, wiring.machine
-        self._spec, self._dry_run, self._alone = wiring.machine.robot.spec, dry_run, alone
+        self._spec, self._alone = wiring.machine.robot.spec, alone
         self._lock = threading.Lock()
-        self._goals: deque[Future[_Judged]] = deque()
         self._latencies: deque[float] = deque(maxlen=_LATENCIES)
         self._due = self._observed_at = -math.inf
         self._diagnosis_due = Every(1.0)
-        self.link = DriverLink(node, self._spec, self._on_goal)
+        self._stop_asked = False
+        self._rival = rival_navigator(node)
+        self.link = RobotLink(node)
         self._pilot = Pilot(self._machine, self.link, dry_run)
-        self._answers = Tap(
-            node, Float64MultiArray, node.private(topics.ACTIONS), topics.LATCHED, raw=True
+        self._goals = GoalServer(
+            node, self._pilot.owner, self._judge, self._machine.robot.pose_goal, self._turn
         )
         node.create_service(Trigger, STOP, self._on_stop)
         node.on_exit.callback(wiring.worker.shutdown, cancel_futures=True)
@@ -74,7 +73,7 @@ class Bridge:
         limit = math.inf
         while not self._node.stopping.is_set() and time.monotonic() < limit:
             self._loop(_WARMING_SECONDS / 20)
-            if self.link.planner_listens and self._node.count_publishers(self._answers.topic):
+            if self.link.planner_listens and self.link.answers.connected:
                 limit = min(limit, time.monotonic() + _WARMING_SECONDS)
             with self._lock:
                 if not (problems := self._pilot.problems(self._watch(), self._findings())):
@@ -88,18 +87,22 @@ class Bridge:
         longest = _SIM_TIME_SECONDS if wiring.clock.simulated else _WATCHING_SECONDS
         while not self._node.stopping.is_set() and time.monotonic() < limit:
             with self._lock:
-                self._take_answers(now := self._read())
+                self._take_answer(now := self._read())
                 self._pilot.watch(now)
                 if not now < self._due < now + 2 * period:  # simulated time may go back
                     self._due = min(max(self._due, now - period / 4), now) + period
                     wiring.states.wait(_FRESH_STATE_SECONDS)
                     self._tick(now := self._watch())
+                self._goals.poll()  # while planner and policy are at work
+                self._pilot.follow_owner(now)
                 wake = min(self._machine.flush(now) or self._due, self._due)
                 rest = min(wake - wiring.clock.now(), longest)
-            self._answers.wait(rest)
+            self.link.answers.wait(rest)
 
     def _read(self) -> float:
         now = self._wiring.read()
+        if self._stop_asked:
+            self._pilot.disarm(_STOPPED, now)
         if problem := self._wiring.clock.problem(self._machine.profile.state_timeout):
             self._pilot.disarm(Trouble(problem), now)
         return now
@@ -108,20 +111,37 @@ class Bridge:
         self._pilot.watch(now := self._read())
         return now
 
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """For a service: it comes after every goal that is already here, and acts at once."""
+        with self._lock:
+            self._goals.poll()
+            yield
+            self._watch()
+            self._goals.publish()
+
     def _tick(self, now: float) -> None:
-        while self._goals and self._goals[0].done():
-            if not (judged := self._goals.popleft()).cancelled():
-                self._pilot.give_goal(*judged.result(), now)
         self._observed_at = self._wiring.measured_at
         self._pilot.tick(now)
 
-    def _take_answers(self, now: float) -> None:
-        for answer in map(read_actions, self._answers.pending()):
-            if self._pilot.answer(answer.index, answer.action[0], answer.progress[0], now):
-                self._latencies.append(self._wiring.published_at - self._observed_at)
-            self._pilot.show()
-            if self._diagnosis_due():
-                self._diagnose()
+    def _take_answer(self, now: float) -> None:
+        if (answer := self.link.answer()) is None:
+            return
+        pilot = self._pilot
+        if pilot.answer(answer.index, answer.action[0], answer.progress[0], now):
+            self._latencies.append(self._wiring.published_at - self._observed_at)
+        if pilot.ticker.position is not None:
+            self.link.show(pilot.qpos, pilot.ticker.position)
+        if self._diagnosis_due():
+            self._diagnose()
+            self._watch_for_rival(now)
+
+    def _watch_for_rival(self, now: float) -> None:
+        before, self._rival = self._rival, rival_navigator(self._node)
+        if not self._rival.ok:
+            self._pilot.disarm(Trouble(f"{self._rival.subject}: {self._rival.text}"), now)
+            if before.ok:
+                self._node.get_logger().error(f"{self._rival.subject}: {self._rival.text}")
 
     def _diagnose(self) -> None:
         """Latency runs from a measurement's stamp until the command made from it is published."""
@@ -134,20 +154,11 @@ class Bridge:
         level = DiagnosticStatus.OK if armed else DiagnosticStatus.WARN
         self._node.diagnose("armed" if armed else "disarmed", level, **values)
 
-    def _on_goal(self, message: PoseStamped) -> None:
-        for waiting in list(self._goals):
-            waiting.cancel()  # the newest wins, however fast they come
-        takes_goals = self._pilot.armed or self._dry_run
-        self._goals.append(self._wiring.worker.submit(self._judge, message, takes_goals))
-
-    def _judge(self, message: PoseStamped, takes_goals: bool) -> _Judged:
-        k, frame = self._spec.goal_size, message.header.frame_id
-        given = read_point(message.pose, 3)
-        if not np.isfinite(given).all():
-            return given[:k], "it is not finite"
-        if (goal := self._wiring.locate(given, frame)) is None:
-            return given[:k], f"unknown frame '{frame}'; give it in '{self._spec.frame}'"
-        return goal[:k], self._machine.goal_problem(goal[:k]) or (None if takes_goals else DISARMED)
+    def _judge(self, goal: Goal) -> Target:
+        if not self._rival.ok:
+            raise GoalRefusedError(f"{self._rival.subject}: {self._rival.text}")
+        placed = goal.placed(self._wiring.locate(goal.frame)) if goal.frame else goal
+        return self._machine.target(placed, self._pilot.ticker.position)
 
     def _findings(self) -> list[Finding]:
         findings = self._wiring.findings()
@@ -159,7 +170,8 @@ class Bridge:
         return findings
 
     def _on_enable(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        with self._lock:
+        with self._turn():
+            self._watch_for_rival(self._wiring.now)
             response.success, response.message = self._pilot.enable(self._watch(), self._findings())
         self._node.get_logger().info(
             "enable: " + "refused: " * (not response.success) + response.message
@@ -167,8 +179,11 @@ class Bridge:
         return response
 
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        with self._lock:
-            self._pilot.disarm(Trouble("stopped by the stop service", "paused"), self._watch())
+        self._stop_asked = True  # so that the loop stops, even if it keeps us from our turn
+        with self._turn():
+            self._pilot.disarm(_STOPPED, self._watch())
+            self._pilot.owner.cancel(_STOPPED.reason)  # also one that is only shown
+            self._stop_asked = False
         response.success, response.message = True, "stopped and disarmed"
         return response
 
@@ -178,11 +193,12 @@ class Bridge:
         self._node.stopping.set()
         with self._lock:
             self._pilot.disarm(Trouble("the launch is ending", "paused"), wiring.read())
+            self._goals.publish()
             while self._machine.flush(wiring.read()) is not None and time.monotonic() < limit:
                 time.sleep(0.001)
         if wiring.commands:
-            wiring.commands.wait_for_all_acked(Duration(seconds=0.5))
+            wiring.commands.wait_for_all_acked(topics.LAST_WORD)
         while time.monotonic() < limit and (
-            self.link.planner_listens or self._node.count_publishers(self._answers.topic)
+            self.link.planner_listens or self.link.answers.connected
         ):
             time.sleep(_WATCHING_SECONDS)

@@ -11,11 +11,13 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
 
 from beag_core.errors import InputError
+from beag_core.goals import GoalRefusedError
 from beag_robots.piloting.machine import Finding, Machine
 from beag_robots.piloting.profile import ArmProfile, BaseProfile, Signal
 from beag_ros import topics
 from beag_ros.hardware.clock import Clock
 from beag_ros.hardware.frames import Tf
+from beag_ros.hardware.navigator import rival_navigator
 from beag_ros.taps import Tap
 
 STATES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -68,17 +70,23 @@ class Wiring:
         sent, text = self._command_type.__name__, "nothing listens; is the controller loaded?"
         if taken:
             text = f"beag sends {sent}, and the driver takes {' or '.join(taken)}"
-        findings = [Finding(topic, sent in taken, text), *self._skipped]
+        findings = [
+            Finding(topic, sent in taken, text),
+            rival_navigator(self._node),
+            *self._skipped,
+        ]
         if problem := self.clock.problem(self._profile.state_timeout):
             findings.insert(0, Finding("clock", False, problem))
         return findings
 
-    def locate(self, point: np.ndarray, frame: str) -> np.ndarray | None:
-        """`point` [3] of `frame` in the run's frame, or None if nobody knows `frame`."""
-        pose = self.machine.frame(frame) if frame else np.eye(4)
-        if pose is None and (found := self.tf.pose(frame, self.machine.root_frame)) is not None:
-            pose = self.machine.root_pose @ found
-        return None if pose is None else pose[:3, :3] @ point + pose[:3, 3]
+    def locate(self, frame: str) -> np.ndarray:
+        """The [4, 4] pose of a goal's `frame` in the run's. Raises GoalRefusedError."""
+        if (pose := self.machine.frame(frame)) is not None:
+            return pose
+        if (found := self.tf.pose(frame, self.machine.root_frame)) is None:
+            ours = self.machine.robot.spec.frame
+            raise GoalRefusedError(f"unknown frame '{frame}'; give it in '{ours}'")
+        return np.asarray(self.machine.root_pose @ found)
 
     def _listen(
         self, kind: type, topic: str, qos: QoSProfile, callback: Callable[[Any], None]

@@ -63,12 +63,20 @@ class Body(ABC):
     def restore(self, state: State, rng: np.random.Generator) -> None:
         """Undo to `state`. `rng` replaces the generator given to `reset`."""
 
-    def begin(self, target: Target) -> None:  # noqa: B027
-        """Take a goal other than the one that `reset` drew."""
-
     def next_goal(self, rng: np.random.Generator) -> np.ndarray:
         """Draw another of the task's goals [k] and take it, without moving."""
         raise InputError("this robot's episodes always start from a reset, not goal after goal")
+
+    def target(self, goal: np.ndarray) -> Target:
+        """The `goal` [k] that `reset` has just returned, with all else that it asks."""
+        return Target(goal)
+
+    def begin(self, target: Target) -> None:  # noqa: B027
+        """Set off for a user's goal in mid-episode. Raises GoalRefusedError if it cannot."""
+
+    def settled(self) -> bool:
+        """Whether the goal is done with, given that the planner says it has arrived."""
+        return True
 
     def unstable(self) -> bool:
         """Whether the physics blew up since the last reset."""

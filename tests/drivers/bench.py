@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from beag_core.tick import Tick
+from beag_core.goals import Goal
 from beag_robots.arm.control.machine import ArmMachine
 from beag_robots.arm.control.output import ForwardOutput, TrajectoryOutput
 from beag_robots.arm.matching import controller_joints
@@ -18,26 +18,28 @@ from beag_sim.robots.arm import write_urdf
 
 
 class Bench:
-    """It is the pilot's link, too. Set `policy` to None to hold its answer back."""
+    """It is the pilot's ring, too. Set `policy` to None to hold its answer back."""
 
     def __init__(self, planner, policy, dry_run=False):
         self.planner, self.policy = planner, policy
-        self.index, self.goal_id = -1, 0
-        self.goal = np.full(self.machine.robot.spec.goal_size, np.nan)
         self.period = self.machine.robot.spec.control_period
-        self._verdict, self._hold, self._tick = ("idle", ""), ("", ""), None
+        self._tick = None
         self.sent = []  # (time, command)
         self.bridge_runs = True
         self.pilot = Pilot(self.machine, self, dry_run)
-        self._cycles = 0
+        self.owner, self._cycles = self.pilot.owner, 0
 
     @property
     def now(self):
         return self.driver.time
 
     @property
+    def position(self):
+        return self.pilot.ticker.position
+
+    @property
     def status(self):
-        return self._hold if self._hold[0] and self._verdict[0] != "refused" else self._verdict
+        return self.owner.status()
 
     def run(self, seconds, until=lambda: False):
         """Returns whether `until` came to hold."""
@@ -69,9 +71,19 @@ class Bench:
         assert enabled, reason
         return self
 
-    def start(self, goal):
-        goal = np.array(goal, float)
-        self.pilot.give_goal(goal, self.machine.goal_problem(goal), self.now)
+    def start(self, goal, key=""):
+        """`goal` is a position, or the keys of a `Goal`."""
+        errand = self.owner.submit(Goal.model_validate(goal), key)
+        self.decide(errand)
+        return errand
+
+    def decide(self, errand):
+        self.owner.decide(errand, lambda: self.machine.target(errand.goal, self.position))
+        self.pilot.follow_owner(self.now)
+
+    def cancel(self):
+        self.owner.cancel("by the test")
+        self.pilot.follow_owner(self.now)
 
     def finish(self):
         assert self.run(3_000, lambda: self.status[0] != "moving")
@@ -84,35 +96,15 @@ class Bench:
     def miss(self, goal):
         return np.linalg.norm(np.subtract(self.driver.figures()["position"], goal))
 
-    def accept(self, goal, note):
-        self.goal, self.goal_id, self._verdict = goal, self.goal_id + 1, ("moving", note)
-
-    def refuse(self, goal, reason):
-        self.goal, self.goal_id, self._verdict = (
-            goal * np.nan,
-            self.goal_id + 1,
-            ("refused", reason),
-        )
-
-    def report(self, state, reason):
-        self._verdict = (state, reason)
-
-    def hold(self, state="", reason=""):
-        self._hold = (state, reason)
-
-    def set_pace(self, pace):
+    def send(self, tick, pace):
         self.planner.set_pace(pace)
-
-    def send(self, observation, position, disabled, context):
-        self.index += 1
-        flags = {"disabled": disabled, "paused": bool(self._hold[0]), "observation": observation}
-        self._tick = Tick.of(position, self.goal, episode=self.goal_id, context=context, **flags)
+        self._tick = tick
 
     def _answer(self):
         tick, self._tick = self._tick, None
         guidance = self.planner.step(tick)
         action = self.policy(tick.observation, guidance.waypoint)[0]
-        self.pilot.answer(self.index, action, guidance.progress[0], self.now)
+        self.pilot.answer(tick.index, action, guidance.progress[0], self.now)
 
     def _command(self, command):
         self.sent.append((self.now, command))

@@ -71,7 +71,6 @@ def test_it_sends_nothing_until_enabled_and_nothing_after_arrival(arm_bench, out
     assert bench.sent == []
     for goal in (FAR, (0.4, -0.3, 0.55)):
         assert bench.goto(goal) == "arrived"
-        assert "orientation is ignored" in bench.status[1]
         bench.run(0.2)
         sent = len(bench.sent)
         bench.run(1.0)
@@ -294,7 +293,7 @@ def test_within_a_longer_deadline_late_answers_cause_no_leap(arm_bench, output, 
 
 def test_a_cancelled_or_refused_goal_brakes_and_stays_armed(arm_bench):
     for interrupt, state in (
-        (lambda bench: bench.planner.cancel(), "cancelled"),
+        (lambda bench: bench.cancel(), "cancelled"),
         (lambda bench: bench.start((0.4, 0.2, 0)), "refused"),
     ):
         bench = moving(arm_bench())

@@ -97,7 +97,7 @@ def test_a_base_that_something_else_drives_is_disarmed(base_bench):
 
 def test_a_cancelled_goal_brakes_within_the_limits(base_bench):
     bench = moving(base_bench())
-    bench.planner.cancel()
+    bench.cancel()
     bench.run(2)
     assert [twist[0] for _, twist in bench.sent[-3:]] == pytest.approx([0.3, 0.12, 0])
     assert (bench.status[0], bench.pilot.armed, bench.driver.timeouts) == ("cancelled", True, 0)
@@ -164,7 +164,7 @@ def test_a_blocked_corridor_is_given_up_avoided_and_later_used_again(base_run):
     assert 6 < again < metres
     assert failures == 0
     trip(home)
-    standing = Tick.of(home, home, episode=bench.goal_id, disabled=True)
+    standing = Tick.of(home, home, episode=0, disabled=True)
     for _ in range(3 * run.config.planner.memory_steps):  # half an hour
         planner.step(standing)
     assert trip(AHEAD)[0] < 4.6

@@ -34,8 +34,8 @@ from beag_core.errors import BeagError
 from beag_ros import topics
 from beag_ros.display.markers import SCENE, read_markers
 from beag_ros.exchange import Actions, actions_message, read_guided_tick
+from beag_ros.goals.remote import Remote
 from beag_ros.node import BeagNode
-from beag_ros.remote import Remote
 from beag_sim.drivers.arm import ArmDriver
 from beag_sim.drivers.events import EVENT, RECORD
 from beag_sim.drivers.node import ArmDriverNode, publish_description
@@ -167,7 +167,7 @@ def test_check_shows_both_sides_of_a_mismatch(sim, arm_run):
 def test_a_goal_in_base_is_the_same_place_as_in_base_link(sim):
     sim.enable()
     code, said = beag("goto", -0.45, -0.25, 0.45, "--frame", "base", "--namespace", "/beag_sim")
-    assert (code, "orientation is ignored" in said) == (0, True), said
+    assert (code, said.startswith("arrived")) == (0, True), said
     assert sim.record()["position"] == pytest.approx([0.45, 0.25, 0.45], abs=0.005)
     sim.pause(0.3)
     sent = len(sim.commands)

@@ -15,8 +15,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 
 from beag_core.storage import load_state
+from beag_core.tick import Progress
 from beag_ros import topics
-from beag_ros.exchange import Actions, read_tick
+from beag_ros.exchange import read_tick
 from beag_ros.messages import pose_message, read_point, read_values
 from beag_ros.node import BeagNode
 from beag_sim.node import LiveSimNode
@@ -124,7 +125,7 @@ def test_the_planner_leads_a_follower_round_a_wall_and_remembers(launch, probe, 
     client.until("arrived")
     assert math.dist(position, [3.5, 0.5]) <= 0.25
     failed = [read_values(status) for array in failures for status in array.status]
-    assert any(each["waypoint"] == "2.5 0.5" and each["count"] == "1" for each in failed)
+    assert any(each["waypoint"] == "2.5 0.5" and each["count"] == "1" for each in failed), failed
     timer.cancel()
     client.until("paused")
     assert planning.ctrl_c() == 0
@@ -158,8 +159,7 @@ def test_a_flipped_ant_is_put_back_and_keeps_its_goal(node, probe, tiny_run):
     bridge._body.data.qpos[:7] = [8, 0, 0.3, 0, 1, 0, 0]
     seen = []
     for index in range(25):
-        bridge._on_actions(Actions(index, np.zeros((1, 8)), np.ones(1)))
-        bridge._on_timer()
+        bridge._step(np.zeros(8), Progress.MOVING)
         probe.until(lambda n=index + 1: ticks and read_tick(ticks[-1]).index == n)
         seen.append(read_tick(ticks[-1]))
     assert all(tick.disabled[0] and tick.position[0, 0] > 7 for tick in seen[:20])

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
-from std_msgs.msg import Header
+from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from beag.launching import isolation
@@ -23,7 +22,7 @@ from beag_ros import topics
 from beag_ros.display import markers
 from beag_ros.display.node import About
 from beag_ros.display.pacing import LIVE_SHARE, SMALL_SHARE, Pace
-from beag_ros.messages import pose_message
+from beag_ros.goals.client import request_message
 
 _WATCH_SECONDS = 0.5
 _SILENT_SECONDS = 5.0
@@ -44,7 +43,7 @@ class LiveViewer:
         self._subscriptions: list[Any] = []
         self._pending: dict[str, bytes] = {}
         self._paces = {topic: Pace(share) for topic, share in _SHARES.items()}
-        self._goals = node.create_publisher(PoseStamped, topics.GOAL, topics.EVENTS)
+        self._goals = node.create_publisher(String, topics.GOAL_REQUESTS, topics.REQUESTS)
         self.page = Page(port, self._send_goal)
         node.create_subscription(DiagnosticStatus, markers.ABOUT, self._on_about, topics.EVENTS)
         node.create_timer(_WATCH_SECONDS, self._on_timer)
@@ -75,8 +74,7 @@ class LiveViewer:
 
     def _send_goal(self, goal: np.ndarray) -> None:
         if self._about and self._refusal() is None:
-            header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=self._about.frame)
-            self._goals.publish(pose_message(header, goal))
+            self._goals.publish(request_message("go", goal={"position": goal}))
 
     def _on_timer(self) -> None:
         self.page.allow_goals(self._refusal())

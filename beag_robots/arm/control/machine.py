@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from beag_core.goals import Target
 from beag_robots.arm.control.joints import JointReader
 from beag_robots.arm.control.output import Output
 from beag_robots.arm.control.shaper import Command
@@ -44,9 +45,6 @@ class ArmMachine(Machine):
         self._rested: np.ndarray | None = None
         self._hold_by: float | None = None
         self._coasting = False
-        self.goal_note = "the goal's orientation is ignored"
-        if arm.rig.axis is not None:
-            self.goal_note += f"; the tool's axis is held along {arm.rig.axis.round(3).tolist()}"
 
     def hear_description(self, urdf: str) -> None:
         if self._match is None or urdf != self._match.urdf:
@@ -149,9 +147,9 @@ class ArmMachine(Machine):
                 self._hold_here(now)
         return self._output.flush(now)
 
-    def is_at(self, goal: np.ndarray) -> bool:
+    def is_at(self, target: Target) -> bool:
         measured = self._measured()
-        miss = np.linalg.norm(self._kinematics.tool(measured) - goal)
+        miss = np.linalg.norm(self._kinematics.tool(measured) - target.point)
         return bool(miss <= self.robot.spec.goal_radius) and self._path.is_aligned(measured)
 
     def is_still(self, now: float) -> bool:

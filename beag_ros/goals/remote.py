@@ -1,37 +1,27 @@
 """Driving a running launch from Python: enable, send a goal, and wait for how it ends."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseStamped
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
-from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from beag_core import SIM_NAMESPACE
-from beag_core.errors import BeagError, InputError
+from beag_core.errors import BeagError, InputError, unknown
+from beag_core.goal_owner import BY_ITS_CLIENT
+from beag_core.goals import Goal
 from beag_ros import topics
-from beag_ros.messages import pose_message, read_values
+from beag_ros.goals.client import GoalClient, Outcome
+from beag_ros.messages import read_values
+from beag_ros.node import Every
 from beag_ros.topics import ENABLE, STOP
 
 _DISCOVERY_SECONDS = 1.0  # that a second launch gets to show itself
 _ASKING_SECONDS = 2.0
-
-
-class Outcome(NamedTuple):
-    """A goal as `status` tells it. Only `arrived` is true."""
-
-    goal_id: int
-    state: str
-    reason: str
-    distance: float  # metres to the goal
-
-    def __bool__(self) -> bool:
-        return self.state == "arrived"
 
 
 class Remote:
@@ -39,7 +29,8 @@ class Remote:
 
     With none given it is the root's or the rehearsal's, whichever runs. `patience` is how many
     seconds the launch may be silent; whoever started it can say sooner, with `alive`. It has
-    a ROS context of its own.
+    a ROS context of its own. Its goals end if this process dies or the block raises; one that
+    was only sent goes on after an orderly `close`.
     """
 
     def __init__(
@@ -58,6 +49,8 @@ class Remote:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._clients: dict[str, Any] = {}
+        self._goals: GoalClient | None = None
+        self._keys: dict[int, str] = {}
         self.status = Outcome(-1, "", "", float("nan"))
         """The latest that was heard."""
         self._heard_at = time.monotonic()
@@ -70,10 +63,12 @@ class Remote:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self.close(cancel=error is not None)
 
-    def close(self) -> None:
+    def close(self, cancel: bool = False) -> None:
+        if self._goals:
+            self._goals.close(let_it_finish=not cancel)
         self.node.destroy_node()
         rclpy.shutdown(context=self._context)
 
@@ -86,48 +81,46 @@ class Remote:
         return self.call(STOP)
 
     def cancel(self) -> str:
-        """Drop the goal and stay armed."""
+        """Drop the goal, whoever sent it, and stay armed."""
         return self.call(topics.CANCEL)
 
-    def goto(self, *point: float, frame: str = "", timeout: float | None = None) -> Outcome:
+    def goto(
+        self, *point: float, frame: str = "", timeout: float | None = None, **goal: Any
+    ) -> Outcome:
         """Go to x, y and, for an arm, z, and block until that ends. No `frame` means the run's.
 
-        A timeout or Ctrl-C cancels the goal.
+        `goal` takes the other keys of a `Goal`, such as `yaw`, `joints`, `pose` or `line`. A
+        timeout, Ctrl-C or any error cancels this goal, and never another client's.
         """
-        goal_id = self.send(point, frame)
+        key = self._submit(point, frame, goal)
         try:
-            if (outcome := self.wait(goal_id, timeout)) is not None:
+            if (outcome := self._outcome(key, timeout)) is not None:
                 return outcome
-        except KeyboardInterrupt:
-            self.cancel()
+        except BaseException:
+            self._client.cancel(key)
             raise
-        self.cancel()
-        return self.status._replace(state="cancelled", reason=f"not there after {timeout:g} s")
+        self._client.cancel(key)
+        outcome = self._outcome(key, None)
+        assert outcome is not None
+        late = outcome.reason == BY_ITS_CLIENT
+        return outcome._replace(reason=f"not there after {timeout:g} s") if late else outcome
 
-    def send(self, point: Sequence[float], frame: str = "") -> int:
-        """Send a goal without waiting. Returns the id that it will have."""
-        if len(point) not in (2, 3):
-            raise InputError("a goal is x and y and, for an arm, z")
-        for _ in range(topics.LATCHED_HISTORY.depth):  # catch up with `status`
-            self._executor.spin_once(0)
-        self._goals.publish(pose_message(Header(frame_id=frame), point))
-        return self.status.goal_id + 1
+    def send(self, point: Sequence[float] = (), frame: str = "", **goal: Any) -> int:
+        """Send a goal as `goto` does, but wait only until the launch has it. Returns its id."""
+        key = self._submit(point, frame, goal)
+        try:
+            self._await(key, self._client.ids, None)
+        except BaseException:
+            self._client.cancel(key)
+            raise
+        self._keys[self._client.ids[key]] = key
+        return self._client.ids[key]
 
     def wait(self, goal_id: int, timeout: float | None = None) -> Outcome | None:
-        """How the goal ended, or None if it is still under way after `timeout` seconds."""
-
-        def ended() -> bool:
-            status = self.status
-            if time.monotonic() - self._heard_at > self._patience:
-                raise BeagError(f"the launch in '{self.namespace or '/'}' has gone silent")
-            return status.goal_id + (status.state not in ("idle", "moving")) > goal_id
-
-        self._heard_at = time.monotonic()
-        if not self.until(ended, timeout):
-            return None
-        if self.status.goal_id > goal_id:
-            return Outcome(goal_id, "cancelled", "another goal replaced it", float("nan"))
-        return self.status
+        """How a goal from `send` ended, or None if it is still under way after `timeout` s."""
+        if goal_id not in self._keys:
+            raise InputError(f"goal {goal_id} was not sent by this client")
+        return self._outcome(self._keys[goal_id], timeout)
 
     def call(self, service: str) -> str:
         """Call a Trigger service of the launch. All of them can safely be called twice."""
@@ -149,12 +142,45 @@ class Remote:
         """Take messages until `condition` holds, or for `timeout` seconds."""
         limit = time.monotonic() + (float("inf") if timeout is None else timeout)
         while not condition():
-            if (left := limit - time.monotonic()) <= 0:
-                return False
             if not self._alive():
                 raise BeagError("the launch has ended")
-            self._executor.spin_once(min(left, 0.1))
+            left = limit - time.monotonic()
+            self._executor.spin_once(min(max(left, 0), 0.1))
+            if left <= 0:  # a timeout of 0 still takes a message, so polling gets its answer
+                return bool(condition())
         return True
+
+    @property
+    def _client(self) -> GoalClient:
+        assert self._goals
+        return self._goals
+
+    def _submit(self, point: Sequence[float], frame: str, goal: dict[str, Any]) -> str:
+        goal = {key: value for key, value in goal.items() if value is not None}
+        if len(point) in (2, 3):
+            goal["position"] = [float(value) for value in point]
+        elif len(point) or not goal.keys() & {"position", "joints", "pose"}:
+            raise InputError("a goal is x and y and, for an arm, z; or joints; or a named pose")
+        if strangers := sorted(goal.keys() - Goal.model_fields.keys()):
+            raise InputError(unknown("key", strangers[0], Goal.model_fields))
+        return self._client.send(goal | {"frame": frame})
+
+    def _outcome(self, key: str, timeout: float | None) -> Outcome | None:
+        self._await(key, self._client.outcomes, timeout)
+        return self._client.outcomes.get(key)
+
+    def _await(self, key: str, told: Mapping[str, Any], timeout: float | None) -> None:
+        self._heard_at, asking = time.monotonic(), Every(_ASKING_SECONDS)
+        asking()
+
+        def is_told() -> bool:
+            if time.monotonic() - self._heard_at > self._patience:
+                raise BeagError(f"the launch in '{self.namespace or '/'}' has gone silent")
+            if asking():
+                self._client.ask(key)
+            return key in told
+
+        self.until(is_told, timeout)
 
     def _find(self) -> str:
         def running() -> list[str]:
@@ -168,11 +194,11 @@ class Remote:
 
     def _connect(self, namespace: str) -> None:
         self.namespace = f"/{namespace.strip('/')}".rstrip("/")
-        status, goal = (f"{self.namespace}/{topic}" for topic in (topics.STATUS, topics.GOAL))
+        status = f"{self.namespace}/{topics.STATUS}"
         self.node.create_subscription(DiagnosticStatus, status, self._on_status, topics.LATCHED)
-        self._goals = self.node.create_publisher(PoseStamped, goal, topics.EVENTS)
+        self._goals = GoalClient(self.node, self.namespace)
         self._require(
-            lambda: self.status.state and self._goals.get_subscription_count(),
+            lambda: self.status.state and self._client.connected,
             f"no launch in '{self.namespace or '/'}'",
         )
 
@@ -183,7 +209,4 @@ class Remote:
             )
 
     def _on_status(self, message: DiagnosticStatus) -> None:
-        values, self._heard_at = read_values(message), time.monotonic()
-        self.status = Outcome(
-            int(values["goal_id"]), values["state"], values["reason"], float(values["distance"])
-        )
+        self.status, self._heard_at = Outcome.read(read_values(message)), time.monotonic()

@@ -1,0 +1,169 @@
+"""Real clients of a real launch: each hears its own goal's outcome, and none leaves it moving."""
+
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import rclpy
+from geometry_msgs.msg import PoseStamped, Twist
+from std_msgs.msg import Header, String
+from std_srvs.srv import Trigger
+
+from beag_ros import topics
+from beag_ros.goals.remote import Remote
+from beag_ros.messages import pose_message
+from tests.drivers.test_deploy import LENIENT, PATIENCE, Session, beag
+
+NAMESPACE, FAR, IN_A_WALL = "/beag_sim_clients", (4.5, 0.0), (2.5, 1.0)
+
+
+@pytest.fixture(scope="module")
+def launched(launch, base_run):
+    running = launch(
+        "deploy", run=base_run.path, driver="sim", namespace=NAMESPACE, speed=0.2, **LENIENT
+    )
+    session = Session(running, NAMESPACE, Twist, "cmd_vel")
+    with session.remote:
+        yield session
+    assert running.ctrl_c() == 0
+
+
+@pytest.fixture
+def cart(launched):
+    launched.remote.cancel()
+    launched.enable()
+    assert_at_rest(launched)
+    return launched
+
+
+def count_statuses(cart, count):
+    """Time as the bridge keeps it: it repeats `status` five times a second."""
+    for _ in range(count):
+        last = cart.remote.status
+        cart.until(lambda: cart.remote.status is not last)  # noqa: B023
+
+
+def assert_at_rest(cart):
+    cart.until(lambda: cart.remote.status.state != "moving")
+    count_statuses(cart, 3)
+    cart.until(lambda: not cart.commands or cart.commands[-1] == Twist())
+    sent = cart.record()["commands"]
+    count_statuses(cart, 3)
+    assert cart.record()["commands"] == sent
+    assert cart.remote.status.state != "moving"
+
+
+def until_moving(cart):
+    sent = len(cart.commands)
+    cart.until(lambda: any(command != Twist() for command in cart.commands[sent:]))
+
+
+def test_a_cancel_a_timeout_or_a_stop_right_after_a_goal_leaves_it_standing(cart):
+    remote = cart.remote
+    goal_id = remote.send(FAR)
+    remote.cancel()
+    assert remote.wait(goal_id, PATIENCE).state == "cancelled"
+    assert_at_rest(cart)
+    assert remote.goto(*FAR, timeout=0.02)[1:3] == ("cancelled", "not there after 0.02 s")
+    assert_at_rest(cart)
+    goal_id = remote.send(FAR)
+    remote.stop()
+    cart.enable()
+    assert remote.wait(goal_id, PATIENCE).state == "paused"
+    assert_at_rest(cart)
+
+
+def test_a_goal_pose_that_is_here_before_a_cancel_is_cancelled_by_it(cart):
+    goals = cart.publisher(PoseStamped, topics.GOAL)
+    for _ in range(5):
+        goals.publish(pose_message(Header(), FAR))
+    goals.wait_for_all_acked()
+    cart.remote.cancel()
+    assert_at_rest(cart)
+    cart.node.destroy_publisher(goals)
+
+
+def test_each_client_hears_of_its_own_goal(cart):
+    first = cart.remote.send(FAR)
+    refused = cart.remote.goto(*IN_A_WALL)
+    assert (refused.goal_id, refused.state) == (first + 1, "refused")
+    assert cart.remote.wait(first)[:3] == (first, "cancelled", "another goal replaced it")
+    with Remote(NAMESPACE, PATIENCE) as other, ThreadPoolExecutor() as pool:
+        for _ in range(5):
+            theirs = pool.submit(other.goto, *IN_A_WALL)
+            ours = cart.remote.goto(*FAR, timeout=0.1)
+            assert ours.goal_id != theirs.result().goal_id
+            assert ours.state == "cancelled"
+            assert "wall" in theirs.result().reason or "replaced" in theirs.result().reason
+        old, new = cart.remote.send(FAR), other.send(FAR)
+        cart.remote._client.cancel(cart.remote._keys[old])  # as its timeout would, too late
+        until_moving(cart)
+        assert other.wait(new, 0) is None
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL, signal.SIGSTOP])
+def test_a_goal_ends_with_its_client(cart, number):
+    command = [sys.executable, "-m", "beag", "goto", *map(str, FAR), "--namespace", NAMESPACE]
+    with subprocess.Popen(command) as client:
+        until_moving(cart)
+        client.send_signal(number)
+        assert_at_rest(cart)
+        client.kill()
+    reason = "by its client" if number == signal.SIGTERM else "went silent"
+    assert (cart.remote.status.state, reason in cart.remote.status.reason) == ("cancelled", True)
+
+
+def test_a_goal_that_was_only_sent_outlasts_an_orderly_close_but_not_an_error(cart):
+    with Remote(NAMESPACE, PATIENCE) as other:
+        other.send(FAR)
+    count_statuses(cart, 8)  # longer than a lease
+    assert cart.remote.status.state == "moving"
+    with pytest.raises(ZeroDivisionError), Remote(NAMESPACE, PATIENCE) as other:
+        other.send(FAR)
+        raise ZeroDivisionError
+    assert_at_rest(cart)
+
+
+def test_stop_gets_through_a_flood_of_goals_and_nonsense(cart):
+    requests = cart.publisher(String, topics.GOAL_REQUESTS)
+    goals = cart.publisher(PoseStamped, topics.GOAL)
+    flooding = True
+
+    def flood():
+        while flooding:
+            requests.publish(String(data="{nonsense"))
+            goals.publish(pose_message(Header(), FAR))
+
+    with ThreadPoolExecutor() as pool:
+        done = pool.submit(flood)
+        try:
+            cart.until(lambda: cart.remote.status.state == "moving")
+            cart.remote.stop()
+            cart.until(lambda: "disarmed" in cart.remote.status.reason)
+        finally:
+            flooding = False
+        done.result()
+    for publisher in (requests, goals):
+        cart.node.destroy_publisher(publisher)
+    assert_at_rest(cart)
+
+
+@pytest.mark.parametrize("name", ["bt_navigator", "renamed"])
+def test_it_will_not_work_beside_nav2s_navigator(cart, base_run, name):
+    goal_id = cart.remote.send(FAR)
+    nav2 = rclpy.create_node(name, namespace=NAMESPACE, context=cart.node.context)
+    try:
+        if name == "renamed":
+            nav2.create_service(Trigger, "navigate_to_pose/_action/send_goal", lambda _, r: r)
+        nav2.create_subscription(PoseStamped, topics.GOAL, lambda _: None, 1)
+        outcome = cart.remote.wait(goal_id, PATIENCE)
+        assert (outcome.state, f"{NAMESPACE}/{name}" in outcome.reason) == ("faulted", True)
+        assert "Nav2's navigator" in cart.refusal()
+        assert "Nav2's navigator" in cart.remote.goto(*FAR).reason
+        if name == "bt_navigator":
+            code, said = beag("check", base_run.path, "--namespace", NAMESPACE, "--timeout", 3)
+            assert (code, "Nav2's navigator" in said) == (2, True), said
+    finally:
+        nav2.destroy_node()
