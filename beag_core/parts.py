@@ -72,9 +72,6 @@ class Guide:
     def forget(self, low: Sequence[float], high: Sequence[float]) -> None:
         """Treat a box as never seen, because the world changed there."""
 
-    def cancel(self, robot: int = 0) -> None:
-        """Drop a robot's goal."""
-
     def state(self) -> State:
         return {}
 
