@@ -15,7 +15,10 @@ pytest.importorskip("viser")
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from beag.views.viewer.goal_fields import read_point as read_typed
 from beag.views.viewer.page import Page
+from beag_core.errors import InputError
+from beag_core.overlay import Overlay
 
 STAND_IN = r"""#!/bin/sh
 printf '%s\n' "$@" > "$0.draft" && mv "$0.draft" "$0.words"
@@ -41,10 +44,76 @@ def test_the_page_is_for_this_computer_and_its_own_address_only():
         assert {one.laddr.ip for one in listening if one.laddr.port == port} == {"127.0.0.1"}
         with connect(f"ws://127.0.0.1:{port}", origin=page.url):
             pass
-        with pytest.raises(InvalidStatus, match="403"):
-            connect(f"ws://127.0.0.1:{port}", origin="http://localhost.example")
+        for path in ("", "/goal"):
+            with pytest.raises(InvalidStatus, match="403"):
+                connect(f"ws://127.0.0.1:{port}{path}", origin="http://localhost.example")
     finally:
         page.server.stop()
+
+
+@pytest.fixture
+def goal_page():
+    """A page that takes goals, and the list of those that it was sent."""
+    goals = []
+    page = Page(0, lambda goal: goals.append(goal.tolist()))
+    page.frame(Overlay([-2, -2], [4, 4], 0.1))
+    page.allow_goals(None)
+    yield page, goals
+    page.server.stop()
+
+
+def type_goal(tab, *texts):
+    """Key by key, with no pause. Tab selects the next field's text."""
+    tab.get_by_label("x", exact=True).select_text(force=True)
+    for text in texts:
+        tab.keyboard.press("Backspace")
+        tab.keyboard.type(text)
+        tab.keyboard.press("Tab")
+
+
+def send(tab, answer):
+    tab.locator("button:enabled", has_text="Send goal").dispatch_event("click")
+    tab.locator("#beag-answer", has_text=answer).wait_for()
+
+
+def test_the_goal_sent_is_the_text_shown(goal_page, tab):
+    page, goals = goal_page
+    tab.goto(page.url)
+    type_goal(tab, "-0.3", "-0.05")
+    send(tab, "Sent -0.3, -0.05")
+    type_goal(tab, "\u22120,25", "")
+    send(tab, "y is empty")
+    tab.get_by_label("y", exact=True).fill("1,5", force=True)
+    tab.keyboard.press("Enter")  # which ends a number, and sends nothing
+    send(tab, "Sent -0.25, 1.5")
+    assert goals == [[-0.3, -0.05], [-0.25, 1.5]]
+
+
+def test_each_browser_sends_its_own_goal(goal_page, tab, chromium, until):
+    page, goals = goal_page
+    tab.set_viewport_size({"width": 800, "height": 420})
+    tab.goto(page.url)
+    type_goal(tab, "-1", "2")
+    with chromium.new_page(viewport={"width": 640, "height": 420}) as other:
+        other.goto(page.url)
+        x = other.get_by_label("x", exact=True)
+        assert x.input_value() == "1.0"
+        until(lambda: x.input_value() != "1.0", lambda: other.mouse.click(60, 300))  # on the floor
+        clicked = [float(other.get_by_label(axis, exact=True).input_value()) for axis in "xy"]
+        send(other, "Sent")
+    field = tab.get_by_label("x", exact=True).element_handle()
+    tab.set_viewport_size({"width": 400, "height": 420})  # viser lays its panel out anew
+    tab.wait_for_function("field => !field.isConnected", arg=field)
+    send(tab, "Sent")
+    assert goals == [clicked, [-1, 2]]
+
+
+def test_numbers_are_read_as_people_type_them():
+    typed = {" +1. ": 1, "-,5": -0.5, "\u20130.3": -0.3, "0,300": 0.3, "2e-1": 0.2}
+    assert {text: read_typed([text])[0] for text in typed} == typed
+    for text in ("", "-", "nan", "1e999", "1_0", "0.3.1", "1,000.5", "1,250", "1 2", "30cm"):
+        with pytest.raises(InputError, match=r"^y "):
+            read_typed(["0", text])
 
 
 def test_a_saved_run_is_replayed_without_ros(ant_run, serving, tab, tmp_path):
@@ -52,6 +121,7 @@ def test_a_saved_run_is_replayed_without_ros(ant_run, serving, tab, tmp_path):
     with serving("view", ant_run.path, "--port", 0, PYTHONPATH=str(tmp_path)) as url:
         tab.goto(url)
         status_has(tab, "ant_u | as saved")
+        tab.get_by_label("x", exact=True).wait_for()
         tab.get_by_text("Send goal").dispatch_event("click")  # at first it is in the middle wall
         status_has(tab, "goal refused: inside a wall")
         tab.get_by_text("Playback training").dispatch_event("click")
@@ -153,7 +223,6 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
         goal = (goal - [0, 0, 0.05]).round(3)
         for axis, value in zip("xyz", goal, strict=True):
             tab.get_by_label(axis, exact=True).fill(str(value), force=True)
-            tab.wait_for_timeout(500)  # of edits faster than a hand's, viser sends only the last
         tab.locator("button:enabled", has_text="Send goal").dispatch_event("click")
         status_has(tab, "goal 2 arrived")
         tab.goto("about:blank")

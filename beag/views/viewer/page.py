@@ -1,45 +1,41 @@
 """The viewer's page, served to this computer only: a scene, a status line and a goal."""
 
 import html
-import io
-import re
+import threading
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
-from functools import partial
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import viser
-from websockets.asyncio import server as websocket_server
+from pydantic import BaseModel
 
 from beag.views.viewer.canvas import Canvas
+from beag.views.viewer.goal_fields import GoalFields, read_point, send_button
+from beag.views.viewer.server import HOST, LocalServer
+from beag_core.errors import InputError
 from beag_core.overlay import COLOURS, Overlay
 from beag_core.scene import Shape
 
-HOST = "127.0.0.1"
-_OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost)(:\d+)?")
 _KEYS = {"untried": "·", "reached": "●", "marked": "■", "refined": "⬤", "failed edges": "━"}
 _KEYS |= {"plan": "━", "waypoint": "■", "trail": "━", "goal": "⬤"}
 
 
-class _LocalServer(viser.ViserServer):
-    def __init__(self, port: int) -> None:
-        # Any site open in the same browser can reach loopback, and viser has no option to check
-        # who is calling.
-        checked = partial(websocket_server.serve, origins=[_OWN_PAGES])
-        with patch.object(websocket_server, "serve", checked), redirect_stdout(io.StringIO()):
-            super().__init__(HOST, port, label="beag", verbose=False)
-
-    def request_share_url(self, verbose: bool = True) -> None:
-        """viser would open a public tunnel when a page asks for one."""
+class _Typed(BaseModel):
+    key: str  # of the browser's GoalFields
+    texts: list[str]
+    send: bool
 
 
 class Page:
     """`send_goal` gets a point [k] once the user has placed and confirmed it, on another thread."""
 
     def __init__(self, port: int, send_goal: Callable[[np.ndarray], None]) -> None:
-        self.server = server = _LocalServer(port)
+        self._send_goal = send_goal
+        self._fields: dict[int, GoalFields] = {}  # by browser
+        self._lock = threading.Lock()
+        self._overlay: Overlay | None = None
+        self._refusal: str | None = "No goals are taken yet."
+        self.server = server = LocalServer(port, self._answer)
         self.url = f"http://{HOST}:{server.get_port()}"
         """On the first free port from the one asked for."""
         server.gui.configure_theme(show_logo=False, show_share_button=False)
@@ -55,30 +51,23 @@ class Page:
         self._goal_folder = server.gui.add_folder("Goal")
         with self._goal_folder:
             self._hint = server.gui.add_html("")
-            self._axes: list[Any] = [server.gui.add_number(axis, 0.0, step=0.001) for axis in "xyz"]
-            self._send = server.gui.add_button("Send goal", disabled=True)
-        self._handle = server.scene.add_transform_controls(
-            "/goal handle", disable_rotations=True, depth_test=False, visible=False
-        )
-        self._k = 3
-        self._send.on_click(lambda _: None if self._send.disabled else send_goal(self._goal()))
-        self._handle.on_update(lambda _: self._place(self._handle.position))
-        for axis in self._axes:
-            axis.on_update(self._on_typing)
+            self._send = server.gui.add_html(send_button(False), order=self._hint.order + 1)
+        server.on_client_connect(self._on_connect)
+        server.on_client_disconnect(self._on_disconnect)
         server.scene.on_click()(self._on_click)
 
     def frame(self, overlay: Overlay) -> None:
         """Point the camera at a world, and fit the goal's controls to it."""
         eye, centre = overlay.view()
-        server, self._k = self.server, overlay.goal_size
+        server = self.server
         cameras: list[Any] = [one.camera for one in server.get_clients().values()]
         for camera in [server.initial_camera, *cameras]:
             camera.position, camera.look_at, camera.fov = eye, centre, np.pi / 4
             camera.near, camera.far = overlay.extent / 100, overlay.extent * 100
-        self._axes[2].visible = not overlay.flat
-        self._handle.active_axes = (True, True, not overlay.flat)
-        self._handle.scale = overlay.extent / 8
-        self._place(centre)
+        with self._lock:
+            self._overlay = overlay
+            for fields in self._fields.values():
+                self._fit(fields)
 
     def draw(self, group: str, shapes: Sequence[Shape]) -> None:
         with self.server.atomic():
@@ -92,30 +81,52 @@ class Page:
 
     def allow_goals(self, refusal: str | None) -> None:
         """Offer goals, or else say why not."""
-        how = "Click the floor, drag" if self._k < 3 else "Drag"
+        how = "Click the floor, drag" if self._overlay and self._overlay.flat else "Drag"
         self._hint.content = _paragraph(refusal or f"{how} the arrows or type; then send.", "hint")
-        self._send.disabled, self._handle.visible = refusal is not None, refusal is None
+        self._send.content = send_button(refusal is None)
+        with self._lock:
+            self._refusal = refusal
+            for fields in self._fields.values():
+                fields.arrows.visible = refusal is None
 
     def watched(self) -> bool:
         return bool(self.server.get_clients())
 
-    def _goal(self) -> np.ndarray:
-        return np.array([axis.value for axis in self._axes[: self._k]], float)
+    # Coroutines, since viser's thread pool is gone when the last browser leaves at exit.
+    async def _on_connect(self, client: viser.ClientHandle) -> None:
+        with self._lock, self._goal_folder:
+            fields = self._fields[client.client_id] = GoalFields(client, self._hint.order + 0.5)
+            fields.arrows.visible = self._refusal is None
+            self._fit(fields)
 
-    def _place(self, point: np.ndarray) -> None:
-        point = np.pad(point[: self._k], (0, 3))[:3]
-        self._handle.position = point
-        for axis, value in zip(self._axes, point.tolist(), strict=True):
-            axis.value = round(value, 3)
+    async def _on_disconnect(self, client: viser.ClientHandle) -> None:
+        with self._lock:
+            self._fields.pop(client.client_id, None)
 
-    def _on_typing(self, event: viser.GuiEvent[Any]) -> None:
-        if event.client:
-            self._handle.position = np.pad(self._goal(), (0, 3))[:3]
+    def _fit(self, fields: GoalFields) -> None:
+        if overlay := self._overlay:
+            fields.fit(overlay.view()[1][: overlay.goal_size], overlay.extent)
+
+    def _answer(self, message: str | bytes) -> str:
+        typed = _Typed.model_validate_json(message)
+        with self._lock:
+            fields = next((one for one in self._fields.values() if one.key == typed.key), None)
+        try:
+            if fields is None or len(typed.texts) != fields.axes:
+                raise InputError("this page is out of date; load it again")
+            fields.point_at(goal := read_point(typed.texts))
+        except InputError as error:
+            return f"Not sent: {error}." if typed.send else ""
+        if not typed.send or self._refusal:
+            return ""
+        self._send_goal(goal)
+        return f"Sent {', '.join(map(str, goal.tolist()))}."
 
     def _on_click(self, event: viser.SceneClickEvent) -> None:
         origin, direction = np.array(event.ray_origin), np.array(event.ray_direction)
-        if self._k < 3 and origin[2] * direction[2] < 0:
-            self._place(origin - direction * origin[2] / direction[2])
+        fields = self._fields.get(event.client_id)
+        if fields and fields.axes == 2 and origin[2] * direction[2] < 0:
+            fields.place(origin - direction * origin[2] / direction[2])
 
 
 def _paragraph(text: str, name: str) -> str:
