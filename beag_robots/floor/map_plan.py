@@ -9,6 +9,7 @@ from scipy import ndimage
 from beag_core.errors import InputError, under
 from beag_robots.floor.floor_plan import FloorPlan
 from beag_robots.floor.nav2_map import free_space, load_map_file
+from beag_robots.floor.speckle import without_speckle
 
 
 def map_plan(path: Path, start: np.ndarray | None) -> FloorPlan:
@@ -17,6 +18,8 @@ def map_plan(path: Path, start: np.ndarray | None) -> FloorPlan:
     with under("world.map"):
         file = load_map_file(path)
         free = free_space(file)
+    if file.speckle == "clear":
+        free = without_speckle(free, file.resolution, path)
     if not free.any():
         raise InputError(f"world.map: {path} has no free space; check negate, mode and free_thresh")
     whole = FloorPlan([], free, file.resolution, file.origin, np.zeros(2), np.empty((0, 2)))

@@ -18,7 +18,10 @@ from beag_robots.obstacles import MAX_EXTENT
 MAX_PIXELS = 25_000_000
 
 _FORMATS = ("PPM", "PNG", "BMP")  # Pillow's PPM reader is also its PGM reader
-_SAVED_UNKNOWN = 1 - 205 / 255  # the occupancy of the grey that map savers write for unknown
+_WHITE, _SAVED_UNKNOWN = 255, 205  # shades as map savers write them
+_ROUNDING = 4  # shades by which editors and converters move that grey
+_PALEST_GREY = 229
+_LARGE_SHARE, _LARGE_PIXELS = 0.01, 100
 
 
 class MapFile(Settings):
@@ -31,6 +34,8 @@ class MapFile(Settings):
     occupied_thresh: Share
     free_thresh: Share
     mode: Literal["trinary", "scale", "raw"] = "trinary"
+    speckle: Literal["clear", "keep"] = "clear"
+    """beag's own key: whether specks that are too many to be furniture count as floor."""
 
     @field_validator("mode", mode="before")
     @classmethod
@@ -74,8 +79,22 @@ def free_space(file: MapFile) -> np.ndarray:
     else:
         occupancy = shade if file.negate else 1 - shade
         free = (occupancy <= file.free_thresh) & (occupancy < file.occupied_thresh)
-        free &= np.abs(occupancy - _SAVED_UNKNOWN) > 0.5 / 255
+        # Savers write a free_thresh of 0.25, which frees their own grey for unknown.
+        shades = np.rint(_WHITE * (1 - occupancy)).astype(np.int16)
+        free &= np.abs(shades - _SAVED_UNKNOWN) > _ROUNDING
+        if file.mode == "trinary":
+            free &= shades >= _darkest_floor(shades[opaque & (occupancy <= file.free_thresh)])
     return np.flipud(free & opaque)
+
+
+def _darkest_floor(shades: np.ndarray) -> int:
+    """Where a white floor lies beside an expanse of grey, that grey is what the map's maker used
+    for unknown. Resizing and compression smear it, so the floor begins half-way to white."""
+    counts = np.bincount(shades, minlength=_WHITE + 1)
+    greys, whites = counts[: _PALEST_GREY + 1], counts[_PALEST_GREY + 1 :]
+    if min(greys.sum(), whites.sum()) < max(_LARGE_PIXELS, _LARGE_SHARE * len(shades)):
+        return 0
+    return (int(greys.argmax()) + _WHITE) // 2
 
 
 def bundle_map(path: Path, folder: Path) -> str:
@@ -85,7 +104,11 @@ def bundle_map(path: Path, folder: Path) -> str:
     own = make_folder(folder / "map")
     write_bytes(own / image, read_bytes(file.image))
     write_bytes(
-        own / "map.yaml", dump_yaml(file.model_dump(mode="json") | {"image": image}).encode()
+        own / "map.yaml",
+        dump_yaml(
+            file.model_dump(mode="json", exclude=None if file.speckle == "keep" else {"speckle"})
+            | {"image": image}
+        ).encode(),
     )
     return "map/map.yaml"
 

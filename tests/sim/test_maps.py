@@ -12,6 +12,7 @@ from beag_core.errors import InputError
 from beag_core.yaml_io import dump_yaml, load_yaml
 from beag_robots.floor.floor_plan import FloorPlan
 from beag_robots.floor.nav2_map import free_space, load_map_file
+from beag_robots.floor.speckle import without_speckle
 from beag_robots.floor.walls import merged_walls
 from beag_sim.robots import load_robot
 
@@ -102,6 +103,49 @@ def test_map_yaml_as_people_write_it(tmp_path):
     assert load_map_file(path).resolution == 0.1
 
 
+@pytest.mark.parametrize("grey", [192, 200, 204, 205, 206, 211, 220])
+@pytest.mark.parametrize("smear", [0, 6])
+def test_the_outdoors_stay_unknown_in_any_editors_grey(tmp_path, grey, smear):
+    pixels = grey + np.random.default_rng(0).integers(-smear, smear + 1, (60, 60))
+    pixels[20:40, 10:40] = 254
+    assert np.array_equal(read(write_map(tmp_path, pixels.astype(np.uint8))), pixels == 254)
+
+
+def test_a_floor_that_is_itself_grey_stays_free(tmp_path):
+    pixels = np.where(two_rooms() == 254, 220, 0).astype(np.uint8)
+    assert np.array_equal(read(write_map(tmp_path, pixels)), pixels == 220)
+
+
+def hall(speckle):
+    """10 m square, with a post 0.1 m thick at (5, 5) and a one-pixel leg at (2.025, 7.975)."""
+    pixels = np.where(np.random.default_rng(0).random((200, 200)) < speckle, 0, 254)
+    pixels[99:101, 99:101] = pixels[40, 40] = 0
+    return np.pad(pixels[1:-1, 1:-1], 1).astype(np.uint8)
+
+
+def refused_share(robot):
+    goals = np.random.default_rng(1).uniform(0.5, 9.5, (200, 2))
+    return np.mean([robot.goal_problem(goal) is not None for goal in goals])
+
+
+def test_speckle_is_cleared_with_a_notice_and_a_post_stays(tmp_path, caplog):
+    robot = robot_on(write_map(tmp_path, hall(0.01), resolution=0.05))
+    assert refused_share(robot) < 0.02 and "speckle: keep" in caplog.text
+    assert "inside a wall" in robot.goal_problem(np.array([5.0, 5.0]))
+    kept = robot_on(write_map(tmp_path, resolution=0.05, speckle="keep"))
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/task.yaml").write_text(dump_yaml(kept.bundle(tmp_path / "run")))
+    assert refused_share(load_robot(tmp_path / "run/task.yaml")) > 0.2
+
+
+def test_a_few_specks_are_furniture_and_so_are_many_large_ones(tmp_path, caplog):
+    robot = robot_on(write_map(tmp_path, hall(0), resolution=0.05))
+    assert "inside a wall" in robot.goal_problem(np.array([2.025, 7.975]))
+    robot = robot_on(write_map(tmp_path, hall(0.01), resolution=0.15))
+    assert "inside a wall" in robot.goal_problem(3 * np.array([2.025, 7.975]))
+    assert not caplog.text
+
+
 def test_default_start_and_goal_box_come_from_the_largest_region(tmp_path):
     robot = robot_on(write_map(tmp_path, two_rooms(), origin=[-1, 2, 0]))
     assert robot.ground.plan.start == pytest.approx([2.55, 3.55])
@@ -183,6 +227,7 @@ def test_a_truncated_image_is_refused(tmp_path, image):
 def test_speckle_past_the_limit_is_refused(tmp_path):
     pixels = np.full((520, 520), 254, np.uint8)
     pixels[::2, ::2] = 0
+    pixels[250:270, 250:270] = 254  # room to start
     with pytest.raises(InputError, match="limit of 60,000"):
         robot_on(write_map(tmp_path, pixels))
 
@@ -211,3 +256,8 @@ def test_nav2s_test_map_reads_alike_in_all_three_formats(real_maps, tmp_path):
 def test_the_depot_is_free_only_where_it_is_white(real_maps):
     white = np.asarray(Image.open(real_maps / "depot.pgm"))[::-1] == 254
     assert np.array_equal(read(real_maps / "depot.yaml"), white)
+
+
+def test_the_legs_of_the_depots_shelves_are_no_speckle(real_maps):
+    free = free_space(load_map_file(real_maps / "depot.yaml"))
+    assert np.array_equal(without_speckle(free, 0.05, real_maps), free)
