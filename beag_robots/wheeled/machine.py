@@ -11,9 +11,8 @@ from beag_core.goals import Target
 from beag_robots.description.urdf import read_urdf
 from beag_robots.piloting.machine import Finding, Machine, Sensed, Trouble
 from beag_robots.piloting.profile import BaseProfile
-from beag_robots.wheeled.control import shape, shield
-from beag_robots.wheeled.locating import ORIGIN, Locator, Pose, compose, differ, inverse, matrix
-from beag_robots.wheeled.sensing import Scan, observe
+from beag_robots.wheeled.locating import ORIGIN, Locator, Pose, differ, matrix
+from beag_robots.wheeled.sensing import Scan
 from beag_robots.wheeled.setup import WheeledSetup
 
 _STOP = np.zeros(2)
@@ -40,7 +39,8 @@ class BaseMachine(Machine):
         self.find_mount: Callable[[str, str], np.ndarray | None] = lambda *_: None
         """Another source, such as tf, for the [4, 4] pose of a frame in another."""
         self._links: dict[str, np.ndarray] = {}
-        self._scan = Scan(np.empty((0, 2)), blind=True)
+        self._scan = Scan.nothing()
+        self._helm = robot.make_helm()
         self._scanned_at = self._saw_at = -math.inf
         self._scan_problem: str | None = "nothing heard; is the scanner running?"
         self._pose_problem: str | None = None
@@ -92,6 +92,8 @@ class BaseMachine(Machine):
                 self._settings.zero_is_clear,
             )
             self._scan_problem, self._scanned_at = None, measured_at
+            if self.locator.pose is not None:
+                self._helm.see(self._scan, self.locator.odometry_at(measured_at), measured_at)
             self._saw_at = self._saw_at if self._scan.blind else measured_at
 
     def findings(self, now: float) -> list[Finding]:
@@ -128,7 +130,7 @@ class BaseMachine(Machine):
         self._recent.append(self._command)
         if (pose := self.locator.pose) is None:
             return None
-        observation = observe(pose, self.locator.twist, self._present_scan(), self._settings)
+        observation = self._helm.look(pose, self.locator.twist, self.locator.odometry)
         in_doubt = now - self._owing_since > _RESPONSE_SECONDS
         return Sensed(observation, np.array(pose), self._scan.blind or in_doubt)
 
@@ -137,8 +139,7 @@ class BaseMachine(Machine):
         if arrived:
             self._brake(now)
             return
-        shaped = shape(action.tolist(), self._command, self._settings, self.pace)
-        self._send(shield(shaped, self._command, self._present_scan(), self._settings), now)
+        self._send(self._helm.drive(action.tolist(), self.pace), now)
 
     def rest(self, now: float) -> None:
         if not self._resting and now - self._sent_at > self._settings.period / 2:
@@ -148,6 +149,7 @@ class BaseMachine(Machine):
 
     def halt(self, trouble: Trouble, now: float) -> None:
         self._resting = True
+        self._helm.halt()
         self._send(_STOP, now)
 
     def flush(self, now: float) -> None:
@@ -190,12 +192,6 @@ class BaseMachine(Machine):
             return mount
         return self.find_mount(frame, self.base_frame)
 
-    def _present_scan(self) -> Scan:
-        """The last scan's points from where the base now is: a slow scanner's are well out."""
-        locator = self.locator
-        since = matrix(compose(inverse(locator.odometry), locator.odometry_at(self._scanned_at)))
-        return Scan(self._scan.points @ since[:2, :2].T + since[:2, 3], self._scan.blind)
-
     def _strayed(self) -> Trouble | None:
         sent, twist = np.array([_STOP, self._command, *self._recent]), self.locator.twist
         if ((twist >= sent.min(axis=0) - _STRAY) & (twist <= sent.max(axis=0) + _STRAY)).all():
@@ -216,14 +212,7 @@ class BaseMachine(Machine):
         return Trouble("the base is not following; is it stopped or stuck, or its motors off?")
 
     def _brake(self, now: float) -> None:
-        """Along the arc of the last command, which the shield found clear."""
-        blind = Scan(np.empty((0, 2)), blind=True)
-        arc = (
-            shield(self._command, self._command, blind, self._settings)
-            if self._command[0]
-            else _STOP
-        )
-        self._send(shape(arc if arc[0] else _STOP, self._command, self._settings), now)
+        self._send(self._helm.brake(), now)
 
     def _send(self, twist: np.ndarray, now: float) -> None:
         self._command, self._sent_at = twist, now

@@ -5,29 +5,34 @@ speed in m/s and the turn rate in rad/s.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from beag_robots.wheeled import sight
+from beag_robots.wheeled.poses import ORIGIN, Numbers, compose
 from beag_robots.wheeled.settings import BaseSettings
-
-Numbers = Sequence[float] | np.ndarray
 
 # Where the policy feels for room. Mirrored, the list reverses.
 FEELERS = np.radians([-135, -100, -75, -55, -35, -17, 0, 17, 35, 55, 75, 100, 135])
 OBSERVATION_LAYOUT = {"position": 2, "quaternion_wxyz": 4, "twist": 2, "room": len(FEELERS)}
 
-_FORWARD = np.column_stack([np.cos(FEELERS), np.sin(FEELERS)])
-_AHEAD = math.cos(math.pi / 4)
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scan:
-    """What a scan shows, in the base's frame."""
+    """A scan's beams, in the base's frame at the time that it was measured."""
 
-    points: np.ndarray  # [P, 2] metres
-    blind: bool  # no beam within 45° of straight ahead gave a reading, so driving is unsafe
+    ranges: np.ndarray  # [B] metres; NaN is no reading, and +inf is nothing in sight
+    first: float  # radians of the first beam
+    step: float  # radians to the next, anticlockwise
+    near: float  # the least range that it can measure
+    reach: float  # and the greatest
+    origin: tuple[float, float] = (0.0, 0.0)
+
+    @classmethod
+    def nothing(cls) -> "Scan":
+        return cls(np.empty(0), 0.0, 1.0, 0.0, 0.0)
 
     @classmethod
     def from_laser(
@@ -47,19 +52,34 @@ class Scan:
         sight, and -inf something too near to measure. NaN, 0 and less than `range_min` are no
         reading at all.
         """
-        if not math.isfinite(angle_min + angle_increment + range_min) or not range_max > range_min:
-            return cls(np.empty((0, 2)), blind=True)
-        ranges = np.asarray(ranges, float)
-        angles = mount[2] + angle_min + angle_increment * np.arange(len(ranges))
-        beams = np.column_stack([np.cos(angles), np.sin(angles)])
-        nearest = max(range_min, 1e-3)
-        metres = np.where(ranges == -np.inf, nearest, ranges)
-        read = metres >= nearest
-        hit = read & (metres <= range_max) & (metres < np.inf)
-        if zero_is_clear:
-            read |= ranges == 0
-        points = metres[hit, None] * beams[hit] + mount[:2]
-        return cls(points, blind=not read[beams[:, 0] >= _AHEAD].any())
+        sound = math.isfinite(angle_min + angle_increment + range_min) and range_max > range_min
+        if not sound or not angle_increment:
+            return cls.nothing()
+        given, near = np.asarray(ranges, float), max(range_min, 1e-3)
+        metres = np.where(given >= near, given, np.nan)
+        metres[given == -np.inf] = near
+        metres[(given > range_max) | ((given == 0) & zero_is_clear)] = np.inf
+        first = mount[2] + angle_min
+        if angle_increment < 0:
+            metres, first = metres[::-1], first + angle_increment * (len(metres) - 1)
+        return cls(metres, first, abs(angle_increment), near, range_max, (mount[0], mount[1]))
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """[P, 2] metres: what the beams hit."""
+        return np.ascontiguousarray(sight.hits(self.view(ORIGIN), min(self.reach, 1e9))[:, :2])
+
+    @cached_property
+    def blind(self) -> bool:
+        """No beam within 45° of straight ahead gave a reading, so driving is unsafe."""
+        read = np.flatnonzero(~np.isnan(self.ranges))
+        return not ((self.first + self.step * read + math.pi / 4) % math.tau <= math.pi / 2).any()
+
+    def view(self, pose: Numbers) -> np.ndarray:
+        """As `sight` takes it, for a base that stood at `pose`."""
+        scanner = compose(pose, (*self.origin, self.first))
+        header = (*scanner, self.step, self.near, self.reach, len(self.ranges))
+        return np.concatenate([header, self.ranges])
 
 
 def feeler_length(settings: BaseSettings) -> float:
@@ -73,11 +93,13 @@ def observe(pose: Numbers, twist: Numbers, scan: Scan, settings: BaseSettings) -
     `room` is how far the base could drive straight along each feeler, as a share of its length.
     Unlike raw ranges, that does not depend on the scanner's beams.
     """
-    x, y, yaw = pose
-    length = feeler_length(settings)
-    along = _FORWARD @ scan.points.T
-    half_chord = settings.clearance**2 - np.square(scan.points).sum(axis=1) + along**2
-    in_the_way = (half_chord > 0) & (along > 0)
-    travel = np.where(in_the_way, along - np.sqrt(np.abs(half_chord)), length)
-    room = travel.min(axis=1, initial=length).clip(min=0) / length
-    return np.concatenate([(x, y, math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)), twist, room])
+    return observe_among(scan.points, np.zeros(3), pose, twist, settings)
+
+
+def observe_among(
+    points: np.ndarray, here: np.ndarray, pose: Numbers, twist: Numbers, settings: BaseSettings
+) -> np.ndarray:
+    """The same from obstacles [P, 2], in a frame in which the base's pose is `here`."""
+    (x, y, yaw), length = pose, feeler_length(settings)
+    room = sight.room_along(points, here, FEELERS, settings.half_width, length) / length
+    return np.concatenate([(x, y, math.cos(yaw / 2), 0, 0, math.sin(yaw / 2), *twist), room])

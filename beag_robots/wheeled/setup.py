@@ -11,6 +11,7 @@ from beag_core.spec import FeatureSpec, RobotSpec, Symmetry, Term
 from beag_robots.floor.floor import Floor
 from beag_robots.setup import RobotSetup
 from beag_robots.task import Task
+from beag_robots.wheeled.helm import Helm
 from beag_robots.wheeled.sensing import FEELERS, OBSERVATION_LAYOUT
 from beag_robots.wheeled.settings import BODY_HEIGHT, BaseSettings
 
@@ -46,6 +47,9 @@ class WheeledSetup(RobotSetup):
             goal_radius=GOAL_RADIUS,
             features=_features(settings),
         )
+
+    def make_helm(self) -> Helm:
+        return Helm(self.settings)
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         if problem := self.ground.goal_problem(goal):

@@ -27,7 +27,7 @@ class BaseDriver:
     def __init__(self, robot: DiffDrive, rng: np.random.Generator, localised: bool = True) -> None:
         self.period, self.time, self._rng = 1 / RATE, 0.0, rng
         self.base, self._settings, self._localised = SimulatedBase(robot), robot.settings, localised
-        self.angles = np.linspace(-math.pi, math.pi, robot.settings.beams, endpoint=False)
+        self.angles = robot.settings.scan_angles
         self.scan_range = robot.settings.scan_range
         self._odometry = np.zeros(3)
         self._fixed_at: np.ndarray | None = None

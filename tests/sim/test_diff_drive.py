@@ -11,6 +11,7 @@ from beag_core.storage import read_state, write_state
 from beag_core.tick import Tick
 from beag_core.yaml_io import dump_yaml
 from beag_planner import Planner, PlannerSettings
+from beag_robots.wheeled.control import CRAWL
 from beag_sim.robots import load_robot
 from beag_sim.robots.diff_drive import BaseSettings, Scan, SimulatedBase, observe, shape, shield
 from beag_sim.simulation import TrainingSimulation
@@ -114,8 +115,8 @@ def test_the_shaper_limits_speed_and_acceleration():
 def test_a_base_that_is_too_near_a_wall_may_turn_and_leave():
     near = laser(wall_ahead(0.2))
     assert shield(np.array([0.1, 0.5]), (0, 0), near, BASE).tolist() == [0, 0.5]
-    behind = Scan(-near.points, blind=False)
-    assert shield(np.array([0.1, 0.0]), (0, 0), behind, BASE).tolist() == [0.1, 0]
+    behind = laser(np.roll(wall_ahead(0.2), 180))
+    assert shield(np.array([0.1, 0.0]), (0, 0), behind, BASE).tolist() == [CRAWL, 0]
 
 
 def test_the_simulated_scan_agrees_with_the_maps_pixels(clutter):
@@ -204,7 +205,13 @@ def test_a_restored_simulation_goes_on_exactly(office):
     ("options", "cause"),
     [
         ({"raduis": 0.2}, "Did you mean 'radius'"),
-        ({"max_speed": 2}, "scan_range must be at least 3.24 m"),
+        ({"max_speed": 2, "scan_range": 2}, "scan_range must be at least 3.24 m"),
+        ({"scan_beams": 36}, "scan_beams: too few; its beams are 10.00° apart"),
+        ({"footprint": [[0.2, 0.2], [-0.2, -0.2], [0.2, -0.2], [-0.2, 0.2]]}, "crosses itself"),
+        ({"footprint": [[0.2, 0.2], [0.4, 0.2], [0.2, 0.4]]}, "turning centre"),
+        ({"footprint": [[0.2, 0.2], [0.2, 0.2], [-0.2, 0]]}, "three or more"),
+        ({"footprint": [[254, 215], [-254, 215], [0, -215]]}, "is it metres"),
+        ({"footprint": "[[0.2, 0], [-0.1, 0.2], [-0.1, -0.2]]", "radius": 0.2}, "not both"),
         ({"radius": 0.8}, "start: .* too near a wall"),
     ],
 )

@@ -1,6 +1,7 @@
-"""A round, two-wheeled base with a range scan.
+"""A two-wheeled base with a range scan.
 
-Simulation and hardware run the same steps, once every `settings.period`:
+Simulation and hardware drive it through a `Helm`, which remembers earlier scans and commands.
+With one scan alone, the steps of each `settings.period` are:
 
     scan = Scan.from_laser(ranges, angle_min, angle_increment, range_min, range_max)
     action = policy(observe(pose, twist, scan, settings), waypoint)

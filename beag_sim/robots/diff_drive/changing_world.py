@@ -3,16 +3,17 @@
 import mujoco
 
 from beag_robots.obstacles import Box
-from beag_robots.wheeled.sensing import Numbers
+from beag_robots.wheeled.poses import Numbers
 from beag_sim.robots.diff_drive.chassis import WALL_HEIGHT, Chassis, build_model
 from beag_sim.robots.diff_drive.robot import DiffDrive
+from beag_sim.robots.diff_drive.scanner import Scanner
 
 
 class SimulatedBase(Chassis):
     """Begins at the task's start. If that has no yaw, it faces along x."""
 
     def __init__(self, robot: DiffDrive) -> None:
-        super().__init__(robot.model)
+        super().__init__(robot.model, robot.scanner)
         self._robot = robot
         self.obstacles: dict[str, Box] = {}
         self.place([*robot.ground.plan.start, robot.ground.start_yaw or 0.0])
@@ -34,6 +35,6 @@ class SimulatedBase(Chassis):
         pose, velocity = self.pose, self.data.qvel
         walls = [*self._robot.ground.plan.walls, *self.obstacles.values()]
         self.model = build_model(walls, self._robot.settings)
-        self.data = mujoco.MjData(self.model)
+        self.data, self.scanner = mujoco.MjData(self.model), Scanner(walls)
         self.place(pose)
         self.data.qvel = velocity

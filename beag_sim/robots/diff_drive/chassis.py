@@ -1,26 +1,29 @@
-"""The base's physics: a round body that rolls on a flat floor, with a scanner at its centre."""
+"""The base's physics: a body that rolls on a flat floor, with a scanner at its centre."""
 
 import math
 
 import mujoco
 import numpy as np
 
+from beag_robots.description.xml_text import numbers
 from beag_robots.obstacles import Box, Cylinder
-from beag_robots.wheeled.sensing import Numbers
+from beag_robots.wheeled.footprint import triangles
+from beag_robots.wheeled.poses import Numbers, compose
 from beag_robots.wheeled.settings import BODY_HEIGHT, BaseSettings
+from beag_sim.robots.diff_drive.scanner import Scanner
 from beag_sim.worlds.mjcf import box_geoms
 
 WALL_HEIGHT = 0.6
 LONGEST_TIMESTEP = 0.05
 
-_MASS, _HEIGHT, _SCAN_HEIGHT = 4.0, BODY_HEIGHT, 0.15
+_MASS = 4.0
 _GRIP_SECONDS = 0.01  # in which the wheels bring the body to their own speed
-_WALLS_ONLY = np.array([1, 0, 0, 0, 0, 0], np.uint8)  # the geom groups that a beam hits
 
 
 def build_model(walls: list[Box | Cylinder], settings: BaseSettings) -> mujoco.MjModel:
     """`qpos` is the pose. `ctrl` is the twist, then a sideways speed that the tyres hold at 0."""
-    radius = settings.radius
+    radius, (meshes, body) = settings.extent, _body(settings)
+    inertia, nose = _MASS * radius**2 / 2, settings.body.corners[:, 0].max() + settings.body.radius
     timestep = settings.period / math.ceil(settings.period / LONGEST_TIMESTEP - 1e-9)
     grip = _MASS / _GRIP_SECONDS
     return mujoco.MjModel.from_xml_string(f"""
@@ -29,35 +32,51 @@ def build_model(walls: list[Box | Cylinder], settings: BaseSettings) -> mujoco.M
       <size memory="{1_000 + len(walls) // 4}K"/>
       <option integrator="implicitfast" timestep="{timestep}"/>
       <default><geom condim="1" solimp="0.99 0.999 0.001" solref="{2 * timestep} 1"/></default>
+      <asset>{meshes}</asset>
       <worldbody>
         <geom name="floor" type="plane" size="0 0 1" group="1" contype="0" conaffinity="0"
               rgba="0.9 0.9 0.88 1"/>
         {box_geoms(walls, "")}
-        <body name="base_link" pos="0 0 {_HEIGHT / 2}">
+        <body name="base_link" pos="0 0 {BODY_HEIGHT / 2}">
+          <inertial pos="0 0 0" mass="{_MASS}" diaginertia="{inertia} {inertia} {inertia}"/>
           <joint name="x" type="slide" axis="1 0 0"/>
           <joint name="y" type="slide" axis="0 1 0"/>
           <joint name="yaw" axis="0 0 1"/>
           <site name="axle"/>
-          <geom name="chassis" type="cylinder" size="{radius} {_HEIGHT / 2}" mass="{_MASS}"
-                group="1" rgba="0.2 0.45 0.8 1"/>
-          <geom name="nose" type="box" size="{0.4 * radius} {0.1 * radius} 0.01" mass="0"
-                pos="{0.5 * radius} 0 {_HEIGHT / 2}" group="1" contype="0" conaffinity="0"
+          {body}
+          <geom name="nose" type="box" size="{0.4 * nose} {0.1 * nose} 0.01"
+                pos="{0.5 * nose} 0 {BODY_HEIGHT / 2}" group="1" contype="0" conaffinity="0"
                 rgba="1 1 1 1"/>
         </body>
       </worldbody>
       <actuator>
         <velocity name="speed" site="axle" gear="1 0 0 0 0 0" kv="{grip}"/>
-        <velocity name="turn_rate" site="axle" gear="0 0 0 0 0 1" kv="{grip * radius**2 / 2}"/>
+        <velocity name="turn_rate" site="axle" gear="0 0 0 0 0 1" kv="{inertia / _GRIP_SECONDS}"/>
         <velocity name="slip" site="axle" gear="0 1 0 0 0 0" kv="{grip}"/>
       </actuator>
     </mujoco>""")
 
 
+def _body(settings: BaseSettings) -> tuple[str, str]:
+    """Meshes and geoms. MuJoCo's meshes collide as convex, so a polygon is cut into triangles."""
+    look, half = 'group="1" rgba="0.2 0.45 0.8 1"', BODY_HEIGHT / 2
+    if not settings.footprint:
+        return "", f'<geom name="chassis" type="cylinder" size="{settings.radius} {half}" {look}/>'
+    meshes = geoms = ""
+    for number, corners in enumerate(triangles(settings.body.corners).tolist()):
+        prism = numbers(value for x, y in corners for z in (-half, half) for value in (x, y, z))
+        meshes += f'<mesh name="chassis_{number}" vertex="{prism}"/>'
+        geoms += f'<geom type="mesh" mesh="chassis_{number}" {look}/>'
+    return meshes, geoms
+
+
 class Chassis:
     """Obeys any twist it is given, as a real base does."""
 
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData | None = None) -> None:
-        self.model, self.data = model, data or mujoco.MjData(model)
+    def __init__(
+        self, model: mujoco.MjModel, scanner: Scanner, data: mujoco.MjData | None = None
+    ) -> None:
+        self.model, self.data, self.scanner = model, data or mujoco.MjData(model), scanner
 
     @property
     def pose(self) -> np.ndarray:
@@ -86,23 +105,9 @@ class Chassis:
             touched |= self.data.ncon > 0
         return touched
 
-    def ranges(self, angles: np.ndarray, range_max: float) -> np.ndarray:
-        """Metres to the walls along `angles` from straight ahead; +inf with nothing in range."""
-        x, y, yaw = self.data.qpos.tolist()
-        beams, metres = np.zeros((len(angles), 3)), np.empty(len(angles))
-        beams[:, 0], beams[:, 1] = np.cos(angles + yaw), np.sin(angles + yaw)
-        mujoco.mj_multiRay(
-            self.model,
-            self.data,
-            pnt=np.array([x, y, _SCAN_HEIGHT]),
-            vec=beams.ravel(),
-            geomgroup=_WALLS_ONLY,
-            flg_static=True,
-            bodyexclude=-1,
-            geomid=np.empty(len(angles), np.int32),
-            dist=metres,
-            normal=None,
-            nray=len(angles),
-            cutoff=range_max,
+    def ranges(self, angles: np.ndarray, range_max: float, ahead: float = 0.0) -> np.ndarray:
+        """Metres to the walls along evenly spaced `angles`, from a scanner `ahead` metres before
+        the centre; +inf with nothing in range."""
+        return self.scanner.ranges(
+            compose(self.data.qpos.tolist(), (ahead, 0, 0)), angles, range_max
         )
-        return np.where((metres >= 0) & (metres <= range_max), metres, np.inf)

@@ -10,12 +10,12 @@ import numpy as np
 from beag_core.settings import Preset
 from beag_core.storage import State
 from beag_robots.task import Task
-from beag_robots.wheeled.control import shape, shield
-from beag_robots.wheeled.sensing import Scan, observe
+from beag_robots.wheeled.sensing import Scan
 from beag_robots.wheeled.settings import BODY_HEIGHT
 from beag_robots.wheeled.setup import WheeledSetup
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, Reading, Robot
 from beag_sim.robots.diff_drive.chassis import WALL_HEIGHT, Chassis, build_model
+from beag_sim.robots.diff_drive.scanner import Scanner
 from beag_sim.worlds.ground import Ground
 
 _LEAST_RESPONSE = 0.6  # each episode's wheels close from this much to all of the gap to a command
@@ -32,6 +32,7 @@ class DiffDrive(WheeledSetup, Robot):
     def __init__(self, task: Task, folder: Path) -> None:
         super().__init__(task, folder)
         self.model = build_model(self.ground.plan.walls, self.settings)
+        self.scanner = Scanner(self.ground.plan.walls)
 
     def _lay_floor(self) -> Ground:
         return Ground(self.task, self.settings.clearance, BODY_HEIGHT, WALL_HEIGHT)
@@ -95,8 +96,7 @@ class BaseBody(MujocoBody):
         settings = robot.settings
         super().__init__(robot.model, round(settings.period / robot.model.opt.timestep))
         self._robot, self._settings, self._evaluating = robot, settings, evaluating
-        self._chassis = Chassis(self.model, self.data)
-        self._angles = np.linspace(0, 2 * math.pi, settings.beams, endpoint=False)
+        self._chassis = Chassis(self.model, robot.scanner, self.data)
 
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
         robot, plan = self._robot, self._robot.ground.plan
@@ -107,41 +107,48 @@ class BaseBody(MujocoBody):
             yaw = robot.ground.start_yaw
         self._chassis.place([*start, yaw])
         self._response = rng.uniform(_LEAST_RESPONSE, 1)
-        self._command, self._cost, self._touched = np.zeros(2), 0.0, False
-        self._look()
+        self._helm, self._cost, self._touched = robot.make_helm(), 0.0, False
+        self._scan()
         if goals == "task" and len(plan.goals):
             return robot.listed_goal(plan.goals, rng)
         return robot.random_place(rng)
 
     def step(self, action: np.ndarray) -> None:
-        settings, previous = self._settings, self._command
-        shaped = shape(action.tolist(), previous, settings)
-        self._command = command = shield(shaped, previous, self._scan, settings)
+        settings, previous = self._settings, self._helm.command
+        command = self._helm.drive(action.tolist())
         wheels = self.data.ctrl[:2]
         self._touched = self._chassis.drive(
             wheels + self._response * (command - wheels), settings.period
         )
         self._cost = (
-            _SHIELD_COST * (shaped[0] - command[0]) / settings.max_speed
+            _SHIELD_COST * self._helm.withheld
             + _JERK_COST * ((command[1] - previous[1]) / settings.max_turn_rate) ** 2
         )
-        self._look()
+        self._scan()
 
     def read(self) -> Reading:
-        chassis = self._chassis
-        observation = observe(chassis.pose, chassis.twist, self._scan, self._settings)
-        return Reading(observation, self._cost, collided=self._touched)
+        return Reading(self._observation, self._cost, collided=self._touched)
 
     def state(self) -> State:
-        return super().state() | {"command": self._command, "response": self._response}
+        return super().state() | {"helm": self._helm.state(), "response": self._response}
 
     def restore(self, state: State, rng: np.random.Generator) -> None:
         super().restore(state, rng)
         mujoco.mj_kinematics(self.model, self.data)
-        self._command, self._response = state["command"], state["response"]
+        self._helm, self._response = self._robot.make_helm(), state["response"]
+        if "helm" in state:
+            self._helm.restore(state["helm"])
+            self._look()
+        else:  # format 1 remembered no scans
+            self._scan()
+
+    def _scan(self) -> None:
+        angles, reach = self._settings.scan_angles, self._settings.scan_range
+        ranges = self._chassis.ranges(angles, reach)
+        scan = Scan(ranges, angles[0], angles[1] - angles[0], 0.0, reach)
+        self._helm.see(scan, self._chassis.pose, self.data.time)
         self._look()
 
     def _look(self) -> None:
-        reach = self._settings.scan_range
-        ranges = self._chassis.ranges(self._angles, reach)
-        self._scan = Scan.from_laser(ranges, 0.0, self._angles[1], 0.0, reach)
+        pose = self._chassis.pose
+        self._observation = self._helm.look(pose, self._chassis.twist, pose)

@@ -1,0 +1,139 @@
+"""What a base knows of the space close by, from its latest scans, in the odometry's frame."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from beag_core.storage import State
+from beag_robots.wheeled import sight
+from beag_robots.wheeled.poses import Numbers
+from beag_robots.wheeled.sensing import Scan, feeler_length
+from beag_robots.wheeled.settings import BaseSettings
+from beag_robots.wheeled.sweep import Scene
+
+NO_POINTS = np.empty((0, 2))
+
+_KEPT_VIEWS = 64  # which is how far back it knows the way: about 6 m
+_VIEW_METRES, _VIEW_RADIANS = 0.1, 0.5  # between them
+_BRISK, _SLOW = 0.4, 1.4  # seconds over which a thing must show that it moves
+_WATCHED = 3.0  # metres beyond the stopping distance
+_SAME_SURFACE = 0.02  # metres behind a new hit within which it replaces an old one
+
+
+class Surroundings:
+    """Hits are kept until a scan shows their place again, so the base still avoids what has
+    slipped behind its scanner, too near to it, or between two beams."""
+
+    def __init__(self, settings: BaseSettings) -> None:
+        self._settings, self._rim = settings, _rim(settings)
+        self._kept_within = max(settings.lookout, settings.clearance + feeler_length(settings), 1.5)
+        self.forget()
+
+    def forget(self) -> None:
+        self.points, self.movers = NO_POINTS, NO_POINTS
+        self.brisk_beams = np.empty(0, int)
+        """Those of the latest scan that hit something which is moving right now."""
+        self.blind = True
+        self._lasting = NO_POINTS
+        self._recent: deque[tuple[float, np.ndarray]] = deque()
+        # Row 0 is the present. The others are places that it has passed, the newest first.
+        self._views, self._stands = (
+            sight.sectors(Scan.nothing().view((0, 0, 0)))[None],
+            np.zeros((1, 4)),
+        )
+
+    def see(self, scan: Scan, pose: Numbers, seconds: float) -> None:
+        """Take in a scan that was measured at `pose` and at that time."""
+        view, self.blind = scan.view(pose), scan.blind
+        free = sight.sectors(view)
+        watched = max(self._settings.lookout + _WATCHED, self._kept_within)
+        hits = sight.hits(view, watched)
+        moving = self._find_movers(hits, free, seconds)
+        old = self._lasting[~sight.seen_through(self._lasting, free, -_SAME_SURFACE)]
+        points = np.concatenate([hits[~moving, :2], old])
+        points = points[
+            np.hypot(*(points - view[:2]).T) < self._kept_within + self._settings.clearance
+        ]
+        first = sight.first_in_cell(points, self._settings.margin / 5)
+        self._lasting = points[first == np.arange(len(first))]
+        self.movers = hits[moving, :2]
+        self.points = np.concatenate([self._lasting, self.movers])
+        self._keep_view(free, pose)
+
+    def scene(self, pose: np.ndarray, forbidden: np.ndarray = NO_POINTS) -> Scene:
+        """For the base at `pose`, with more points [P, 2] to keep away from."""
+        settings, body = self._settings, self._settings.body
+        self._stands[0] = (*pose, settings.margin / 2)
+        return Scene(
+            body.corners,
+            body.radius,
+            settings.swing,
+            settings.margin,
+            settings.thinnest,
+            self._rim,
+            np.concatenate([self.points, forbidden]) if len(forbidden) else self.points,
+            self._views,
+            self._stands,
+        )
+
+    def state(self) -> State:
+        return {
+            "lasting": self._lasting,
+            "movers": self.movers,
+            "brisk_beams": self.brisk_beams,
+            "blind": self.blind,
+            "recent": [list(entry) for entry in self._recent],
+            "views": self._views.copy(),
+            "stands": self._stands.copy(),
+        }
+
+    def restore(self, state: State) -> None:
+        self._lasting, self.movers = np.array(state["lasting"]), np.array(state["movers"])
+        self.points = np.concatenate([self._lasting, self.movers])
+        self.brisk_beams, self.blind = state["brisk_beams"], state["blind"]
+        self._recent = deque((seconds, np.array(free)) for seconds, free in state["recent"])
+        self._views, self._stands = np.array(state["views"]), np.array(state["stands"])
+
+    def _find_movers(self, hits: np.ndarray, free: np.ndarray, seconds: float) -> np.ndarray:
+        """[H] bool: hits that lie where a recent scan saw free space."""
+        recent = self._recent
+        recent.append((seconds, free))
+        while not 0 <= seconds - recent[0][0] <= _SLOW + 1e-6:
+            recent.popleft()
+        lately = min(recent, key=lambda entry: abs(seconds - entry[0] - _BRISK))
+        brisk = sight.moved(hits, lately[1])
+        self.brisk_beams = hits[brisk, 2].astype(int)
+        moving: np.ndarray = brisk | sight.moved(hits, recent[0][1])
+        return moving
+
+    def _keep_view(self, free: np.ndarray, pose: Numbers) -> None:
+        if (wider := len(free) - self._views.shape[1]) > 0:
+            self._views = np.pad(self._views, ((0, 0), (0, wider)))
+        self._views[0, : len(free)] = free
+        apart = self._stands[1:, :3] - pose
+        alike = np.hypot(apart[:, 0], apart[:, 1]) < _VIEW_METRES
+        alike &= np.cos(apart[:, 2]) > math.cos(_VIEW_RADIANS)
+        if alike.any():
+            self._views[1 + alike.argmax()] = self._views[0]
+            return
+        # Where it is first put down, its margin is taken to be free, or it might never move.
+        around = self._settings.margin / (2 if len(apart) else 1)
+        self._stands[0] = (*pose, around)
+        rows = [0, *range(min(len(self._stands), _KEPT_VIEWS))]
+        self._views, self._stands = self._views[rows], self._stands[rows]
+
+
+def _rim(settings: BaseSettings) -> np.ndarray:
+    """[R, 2] points half a margin outside the body, a few centimetres apart."""
+    body, spacing = settings.body, settings.clearance / 4
+    out = body.radius + settings.margin / 2
+    angles = np.linspace(0, math.tau, 8 if settings.footprint else 24, endpoint=False)
+    points = [(body.corners @ (1, 1j))[:, None] + out * np.exp(1j * angles)]
+    for start, end in body.sides() @ (1, 1j) if settings.footprint else []:
+        along = np.linspace(start, end, 2 + int(abs(end - start) / spacing))
+        points.append(along - 1j * out * (end - start) / abs(end - start))
+    rim = np.unique(np.concatenate(points, axis=None).round(9))
+    rim = np.column_stack([rim.real, rim.imag])
+    outermost: np.ndarray = rim[body.outside(rim) > settings.margin / 2 - 1e-6]
+    return outermost
