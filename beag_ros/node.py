@@ -26,6 +26,7 @@ class BeagNode(Node):
         super().__init__(name, **options)
         self.settings: Any = None
         """The values of its parameters."""
+        self.started_at = time.monotonic()
         self.stopping = threading.Event()
         """Set by Ctrl-C or SIGTERM. Setting it ends a node that has no main loop of its own."""
         self.peers_stopping: set[str] = set()

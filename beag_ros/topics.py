@@ -49,3 +49,5 @@ SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 LAST_WORD = Duration(seconds=0.5)
 """How long a process that is leaving waits for its last message to be acknowledged."""
+DISCOVERY_SECONDS = 3.3
+"""A node may go unseen for this long: Fast DDS announces itself every 3 s, and one may be lost."""

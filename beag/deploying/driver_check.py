@@ -18,9 +18,6 @@ if TYPE_CHECKING:
     from beag_robots.piloting.machine import Finding
 
 
-_LEAST_SECONDS = 1.5  # to find the driver's latched topics, and to catch a second publisher
-
-
 def valid_namespace(namespace: str) -> str:
     return wanted_namespace(namespace, simulated=False)
 
@@ -30,11 +27,13 @@ def check_driver(
 ) -> list[Finding]:
     """What `enable` would find. It listens until all is well, or for `seconds`."""
     with _listener(namespace, use_sim_time) as (node, spin):
+        from beag_ros.topics import DISCOVERY_SECONDS
+
         wiring, began = deployment.wiring(node, commanding=False), time.monotonic()
         while True:
             spin(deployment.robot.spec.control_period)
             wiring.machine.look(now := wiring.read())
-            if (waited := time.monotonic() - began) >= min(_LEAST_SECONDS, seconds):
+            if (waited := time.monotonic() - began) >= min(DISCOVERY_SECONDS, seconds):
                 findings = [*wiring.machine.findings(now), *wiring.findings()]
                 if waited >= seconds or all(finding.ok for finding in findings):
                     return findings

@@ -2,7 +2,6 @@
 
 import errno
 import fcntl
-import hashlib
 import itertools
 import os
 import re
@@ -12,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from beag_core import SIM_NAMESPACE
+from beag_core.claims import claim_name
 from beag_core.errors import InputError
 
 SIM_REMAPPINGS = {"/clock": "clock", "/tf": "tf", "/tf_static": "tf_static"}
@@ -40,15 +40,11 @@ def wanted_namespace(given: str | None, simulated: bool) -> str:
 
 
 def claim_namespace(namespace: str, claim: socket.socket) -> str:
-    """Hold `namespace` for as long as `claim` is open. The default one moves on if it is taken.
-
-    An abstract socket's name reaches as far as this host's DDS does, and ends with its process.
-    """
-    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    """Hold `namespace` for as long as `claim` is open. The default one moves on if it is taken."""
     for number in itertools.count(1):
         candidate = namespace if number == 1 else f"{namespace}_{number}"
         try:
-            claim.bind(f"\0beag {hashlib.sha256(f'{domain}{candidate}'.encode()).hexdigest()}")
+            claim.bind(f"\0{claim_name(candidate)}")
             break
         except OSError as error:
             if error.errno != errno.EADDRINUSE:

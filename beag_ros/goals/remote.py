@@ -11,6 +11,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from beag_core import SIM_NAMESPACE
+from beag_core.claims import is_claimed
 from beag_core.errors import BeagError, InputError, unknown
 from beag_core.goal_owner import BY_ITS_CLIENT
 from beag_core.goals import Goal
@@ -20,7 +21,7 @@ from beag_ros.messages import read_values
 from beag_ros.node import Every
 from beag_ros.topics import ENABLE, STOP
 
-_DISCOVERY_SECONDS = 1.0  # that a second launch gets to show itself
+_DISCOVERY_SECONDS = 1.0  # that a second launch, on another computer, gets to show itself
 _ASKING_SECONDS = 2.0
 
 
@@ -185,7 +186,8 @@ class Remote:
     def _find(self) -> str:
         def running() -> list[str]:
             places = ("", SIM_NAMESPACE)
-            return [at for at in places if self.node.count_publishers(f"{at}/{topics.STATUS}")]
+            heard = self.node.count_publishers
+            return [at for at in places if is_claimed(at) or heard(f"{at}/{topics.STATUS}")]
 
         self._require(running, f"no launch in / or {SIM_NAMESPACE}")
         if self.until(lambda: len(running()) > 1, _DISCOVERY_SECONDS):

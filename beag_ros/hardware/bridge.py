@@ -69,8 +69,12 @@ class Bridge:
         return 0
 
     def _warm_up(self) -> None:
-        """Offer `enable` once it would pass, or has had its chance: discovery is no mismatch."""
+        """Offer `enable` once it would pass, or has had its chance: discovery is no mismatch.
+
+        Never before a second driver or navigator would have shown itself.
+        """
         limit = math.inf
+        self._loop(self._node.started_at + topics.DISCOVERY_SECONDS - time.monotonic())
         while not self._node.stopping.is_set() and time.monotonic() < limit:
             self._loop(_WARMING_SECONDS / 20)
             if self.link.planner_listens and self.link.answers.connected:

@@ -1,6 +1,7 @@
 """Real clients of a real launch: each hears its own goal's outcome, and none leaves it moving."""
 
 import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,8 @@ from geometry_msgs.msg import PoseStamped, Twist
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
+from beag.launching.isolation import claim_namespace
+from beag_core.errors import InputError
 from beag_ros import topics
 from beag_ros.goals.remote import Remote
 from beag_ros.messages import pose_message
@@ -163,7 +166,15 @@ def test_it_will_not_work_beside_nav2s_navigator(cart, base_run, name):
         assert "Nav2's navigator" in cart.refusal()
         assert "Nav2's navigator" in cart.remote.goto(*FAR).reason
         if name == "bt_navigator":
-            code, said = beag("check", base_run.path, "--namespace", NAMESPACE, "--timeout", 3)
+            code, said = beag("check", base_run.path, "--namespace", NAMESPACE, "--timeout", 4)
             assert (code, "Nav2's navigator" in said) == (2, True), said
     finally:
         nav2.destroy_node()
+
+
+def test_a_client_never_picks_the_real_robot_for_want_of_discovering_a_rehearsal():
+    with socket.socket(socket.AF_UNIX) as real, socket.socket(socket.AF_UNIX) as rehearsal:
+        claim_namespace("", real)
+        claim_namespace("/beag_sim", rehearsal)
+        with pytest.raises(InputError, match="launches run in both"):
+            Remote()
