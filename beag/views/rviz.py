@@ -61,6 +61,9 @@ def _shipped(name: str) -> Path:
 
 
 def _frame_publisher() -> Path | None:
-    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    programs = (Path(prefix) / _FRAME_PUBLISHER for prefix in prefixes)
-    return next((program for program in programs if program.exists()), None)
+    from ament_index_python import get_package_prefix
+
+    try:
+        return Path(get_package_prefix("tf2_ros")) / _FRAME_PUBLISHER
+    except (KeyError, OSError):  # no such package, or no ROS is sourced
+        return None

@@ -40,6 +40,7 @@ class FileFinder:
         folder = self.folder.resolve()
         around = [folder, *folder.parents]
         yield from (above for above in around if name in (above.name, _package_name(above)))
+        # Not through ament_index_python, which an install without ROS lacks.
         for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
             yield Path(prefix, "share", name)
         yield from (above / name for above in around[:4])  # a neighbour in the workspace
@@ -49,20 +50,19 @@ class FileFinder:
 
 def expand_xacro(path: Path, arguments: Mapping[str, str], finder: FileFinder) -> str:
     """The URDF text of a xacro file. Xacro evaluates Python expressions: trust the file."""
-    from unittest.mock import patch
-
     import xacro
     import xacro.substitution_args
 
     mappings = _Arguments(arguments)
     # Xacro asks the ament index for `$(find ...)` and has no hook for another answer.
-    with patch.object(
-        xacro.substitution_args, "_eval_find", lambda name: str(finder.package(name))
-    ):
-        try:
-            text: str = xacro.process_file(str(path), mappings=mappings).toxml()
-        except Exception as error:  # whatever the file's own expressions raise
-            raise InputError(f"xacro failed: {error}; check the file and its args") from None
+    asks_ament = xacro.substitution_args._eval_find
+    xacro.substitution_args._eval_find = lambda name: str(finder.package(name))
+    try:
+        text: str = xacro.process_file(str(path), mappings=mappings).toxml()
+    except Exception as error:  # whatever the file's own expressions raise
+        raise InputError(f"xacro failed: {error}; check the file and its args") from None
+    finally:
+        xacro.substitution_args._eval_find = asks_ament
     if unused := arguments.keys() - mappings.used:
         raise InputError(f"args: {unknown('argument', min(unused), mappings.used)}")
     return text

@@ -170,6 +170,8 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
         program.parent.mkdir(parents=True, exist_ok=True)
         program.write_text(STAND_IN)
         program.chmod(0o755)
+    (index := tmp_path / "share/ament_index/resource_index/packages").mkdir(parents=True)
+    (index / "tf2_ros").touch()
     environment = {
         name: f"{tmp_path}:{os.environ.get(name, '')}" for name in ("PATH", "AMENT_PREFIX_PATH")
     }
