@@ -10,13 +10,15 @@ import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, ValidationInfo
 
-from beag_core.errors import InputError
+from beag_core.errors import InputError, unknown
 from beag_core.paths import user_path
 from beag_core.storage import make_folder, read_bytes, write_bytes
+
+Base = TypeVar("Base")
 
 TRUSTED = "BEAG_TRUST_CODE"
 """The environment variable that lists trusted run folders, one per line. Nodes inherit it."""
@@ -33,14 +35,14 @@ def locate(reference: str, folder: Path) -> str:
     return f"{user_path(file, folder).absolute()}:{name}"
 
 
-def _class_beside_source(reference: str, info: ValidationInfo) -> str:
+def class_beside_source(reference: str, info: ValidationInfo) -> str:
     file, name = split_reference(reference)
     if file.suffix != ".py" or not name.isidentifier():
         raise ValueError(f"write it as file.py:Class (got {reference[:60]})")
     return locate(reference, (info.context or {}).get("folder") or Path())
 
 
-ClassReference = Annotated[str, AfterValidator(_class_beside_source)]
+ClassReference = Annotated[str, AfterValidator(class_beside_source)]
 """`file.py:Class`, relative to the file that holds it; absolute once validated."""
 
 
@@ -57,6 +59,18 @@ def import_file(path: Path) -> ModuleType:
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         raise InputError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
     return module
+
+
+def import_class(reference: str, base: type[Base]) -> type[Base]:
+    file, name = split_reference(reference)
+    classes = {
+        key: value
+        for key, value in vars(import_file(file)).items()
+        if isinstance(value, type) and issubclass(value, base) and value is not base
+    }
+    if name not in classes:
+        raise InputError(f"{file}: {unknown(f'subclass of {base.__name__}', name, classes)}")
+    return classes[name]
 
 
 def bundle_code(reference: str, folder: Path, stem: str) -> str:

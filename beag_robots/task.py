@@ -8,6 +8,7 @@ from pydantic import (
     NonNegativeFloat,
     PlainSerializer,
     PositiveFloat,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -15,6 +16,7 @@ from pydantic import (
 from beag_core.errors import InputError
 from beag_core.goals import Goal, GoalRefusedError
 from beag_core.settings import RelativePath, Settings, merge, validate
+from beag_core.user_code import class_beside_source
 from beag_core.yaml_io import load_yaml
 from beag_robots.obstacles import MAX_EXTENT, Box, Coordinate, Cylinder, Length, Mesh
 
@@ -101,6 +103,13 @@ class Task(Settings):
     def _name_as_options(cls, robot: Any) -> Any:
         return {"name": robot} if isinstance(robot, str) else robot
 
+    @field_validator("robot")
+    @classmethod
+    def _class_beside_task(cls, robot: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        if "class" not in robot:
+            return robot
+        return robot | {"class": class_beside_source(str(robot["class"]), info)}
+
     @field_validator("goals")
     @classmethod
     def _within_the_world(cls, goals: list[Goal]) -> list[Goal]:
@@ -121,6 +130,8 @@ class Task(Settings):
     @property
     def code(self) -> str | None:
         """What the task names that would run Python when loaded, as xacro does too."""
+        if "class" in self.robot:
+            return str(self.robot["class"])
         environment, description = (str(self.robot.get(key)) for key in ("gym", "urdf"))
         # These environments load whatever task or module their arguments name.
         loads_more = environment.startswith(("beag/", "GymV")) and self.robot.get("arguments")

@@ -1,4 +1,7 @@
-"""A new robot in one file: a puck that is pushed through a maze. See docs/contributing.md."""
+"""A new robot in one file: a puck that is pushed through a maze.
+
+beag train examples/new_robot.yaml --steps 5000
+"""
 
 from pathlib import Path
 from typing import Any

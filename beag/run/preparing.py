@@ -76,7 +76,7 @@ def prepare_run(
         with fitting(f"the checkpoint of {source}"):
             networks = Checkpoints(Run(source).path).part("policy")["td3"]
     with Run.preparing(out, f"{config.task}_seed{config.seed}", resume) as run:
-        write_bytes(run.path / TASK, dump_yaml(robot.bundle(run.path)).encode())
+        write_bytes(run.path / TASK, dump_yaml(_bundled(robot, run.path)).encode())
         save_json(run.path / SPEC, "robot", robot.spec.model_dump(mode="json"))
         if networks:
             save_state(run.path / INITIAL_POLICY, "networks", networks)
@@ -96,7 +96,7 @@ def _resumed(run: Run, task: str | Path | None, asked: dict[str, Any]) -> Run:
     task, changes = _chosen_task(task, asked)
     if task or changes:
         with writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as scratch:
-            wanted = load_robot(task or run.task_file(), changes).bundle(Path(scratch))
+            wanted = _bundled(load_robot(task or run.task_file(), changes), Path(scratch))
             refuse_changes({"task": load_yaml(run.path / TASK)}, {"task": wanted}, refusal)
             for file in filter(Path.is_file, Path(scratch).rglob("*")):
                 if read_bytes(file) != read_bytes(kept := run.path / file.relative_to(scratch)):
@@ -118,6 +118,13 @@ def _resumed(run: Run, task: str | Path | None, asked: dict[str, Any]) -> Run:
     if config.planner.rules or load_task(run.path / TASK).code:
         run.trust()
     return run
+
+
+def _bundled(robot: Robot, folder: Path) -> dict[str, Any]:
+    task = robot.bundle(folder)
+    if own := robot.task.robot.get("class"):
+        task["robot"]["class"] = bundle_code(own, folder, "robot")
+    return task
 
 
 def _chosen_task(
