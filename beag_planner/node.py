@@ -1,14 +1,12 @@
 """The planner as a ROS node, in training and on a live robot. Topics describe robot 0."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Path as PathMessage
-from rclpy.clock import Clock, ClockType
+from diagnostic_msgs.msg import DiagnosticStatus
 from std_msgs.msg import Float64, Float64MultiArray
 from std_srvs.srv import Trigger
 
@@ -17,49 +15,14 @@ from beag_core.parts import Guide
 from beag_core.tick import WHY_UNREACHABLE, Guidance, Progress, Tick
 from beag_ros import topics
 from beag_ros.exchange import read_tick, tick_message
-from beag_ros.messages import (
-    goal_status_message,
-    path_message,
-    pose_message,
-    status_message,
-)
-from beag_ros.node import BeagNode, Every, Snapshots
+from beag_ros.messages import goal_status_message
+from beag_ros.node import BeagNode, Every
+from beag_ros.route_topics import RouteTopics
 from beag_ros.training import CarryOut, TrainingNode
 
 _TRAINING_SECONDS = 0.5
 _LIVE_SECONDS = 0.2
 _COMMAND_SECONDS = 0.008  # after a tick, in which the cores are left to policy and bridge
-
-
-class _PublicTopics:
-    def __init__(self, node: BeagNode, guide: Guide, frame: str) -> None:
-        self._node, self._guide, self._frame = node, guide, frame
-        self._waypoints = node.create_publisher(PoseStamped, topics.WAYPOINT, topics.LATCHED)
-        self._plans = node.create_publisher(PathMessage, topics.PLAN, topics.LATCHED)
-        self._failures = node.create_publisher(
-            DiagnosticArray, topics.FAILURES, topics.LATCHED_HISTORY
-        )
-        self._failures.publish(DiagnosticArray(header=node.header(frame)))
-        self._snapshots = Snapshots(node, topics.GRID_SNAPSHOT)
-
-    def route(self, tick: Tick, guidance: Guidance) -> None:
-        header, waypoint = self._node.header(self._frame), guidance.waypoint[0]
-        ahead = [waypoint] if (plan := self._guide.plan()) is None else plan
-        moving = guidance.progress[0] != Progress.IDLE
-        self._waypoints.publish(pose_message(header, waypoint))
-        self._plans.publish(path_message(header, [tick.position[0], *ahead] if moving else []))
-
-    def failures(self) -> None:
-        if failures := self._guide.take_failures():
-            statuses = [
-                status_message("waypoint", failure["cause"], failure, DiagnosticStatus.WARN)
-                for failure in failures
-            ]
-            header = self._node.header(self._frame)
-            self._failures.publish(DiagnosticArray(header=header, status=statuses))
-
-    def grid(self) -> None:
-        self._snapshots.offer(self._guide.snapshot)
 
 
 def _training_status(tick: Tick, guidance: Guidance) -> DiagnosticStatus:
@@ -77,13 +40,11 @@ def _training_status(tick: Tick, guidance: Guidance) -> DiagnosticStatus:
 
 
 class TrainingPlannerNode(TrainingNode):
-    source, destination = topics.TICKS, topics.GUIDED_TICKS
+    name, source, destination = "planner", topics.TICKS, topics.GUIDED_TICKS
 
-    def __init__(
-        self, node: BeagNode, name: str, guide: Guide, carry_out: CarryOut, frame: str
-    ) -> None:
-        super().__init__(node, name, guide, carry_out)
-        self._guide, self._public = guide, _PublicTopics(node, guide, frame)
+    def __init__(self, node: BeagNode, guide: Guide, carry_out: CarryOut, frame: str) -> None:
+        super().__init__(node, guide, carry_out)
+        self._guide, self._public = guide, RouteTopics(node, guide, frame)
         self._statuses = node.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
         self._due = Every(_TRAINING_SECONDS)
 
@@ -105,32 +66,23 @@ class LivePlannerNode:
 
     def __init__(self, node: BeagNode, guide: Guide, frame: str, save: Callable[[], Path]) -> None:
         self._node, self._guide, self._save = node, guide, save
-        self._public = _PublicTopics(node, guide, frame)
+        self._public = RouteTopics(node, guide, frame)
         self._resting_at: np.ndarray | None = None
         self._routed: Any = None
         self._due = Every(_LIVE_SECONDS)
-        self._guided = node.create_publisher(
-            Float64MultiArray, node.private(topics.GUIDED_TICKS), topics.LATCHED
-        )
-        node.create_subscription(
-            Float64MultiArray, node.private(topics.TICKS), self._on_tick, topics.LATCHED, raw=True
-        )
-        for topic, kind, callback in (
-            (topics.PACE, Float64, self._on_pace),
-            (topics.CHANGED_BOXES, Float64MultiArray, self._on_changed_boxes),
-        ):
-            node.create_subscription(kind, node.private(topic), callback, topics.LATCHED)
+        self._guided = node.create_publisher(Float64MultiArray, topics.GUIDED_TICKS, topics.LATCHED)
+        subscribe: Any = partial(node.create_subscription, qos_profile=topics.LATCHED)
+        self._ticks = subscribe(Float64MultiArray, topics.TICKS, self._on_tick, raw=True)
+        subscribe(Float64, topics.PACE, lambda pace: guide.set_pace(pace.data))
+        subscribe(Float64MultiArray, topics.CHANGED_BOXES, self._on_changed_boxes)
         node.create_service(Trigger, topics.SAVE_GRID, self._on_save)
         self._last: tuple[Tick, Guidance] | None = None
-        wall = Clock(
-            clock_type=ClockType.STEADY_TIME
-        )  # the grid is shown while /clock stands still
-        self._after_tick = node.create_timer(
-            _COMMAND_SECONDS, self._show, clock=wall, autostart=False
-        )
-        self._without_ticks = node.create_timer(_LIVE_SECONDS, self._show, clock=wall)
+        self._after_tick = node.create_wall_timer(_COMMAND_SECONDS, self._show, autostart=False)
+        self._without_ticks = node.create_wall_timer(_LIVE_SECONDS, self._show)
 
     def _on_tick(self, message: bytes) -> None:
+        if self._ticks.get_publisher_count() > 1:
+            return  # two robots' ticks would spoil the grid; their bridges say why they hold
         tick = read_tick(message)
         guidance = self._resting(tick, self._guide.step(tick))
         self._guided.publish(tick_message(tick, guidance))
@@ -162,9 +114,6 @@ class LivePlannerNode:
         settled = np.isfinite(tick.position).all() and not (tick.paused[0] or tick.disabled[0])
         self._resting_at = waypoint if settled else None
         return Guidance(waypoint, np.array([Progress.IDLE]))
-
-    def _on_pace(self, message: Float64) -> None:
-        self._guide.set_pace(message.data)
 
     def _on_changed_boxes(self, message: Float64MultiArray) -> None:
         for low, high in (boxes := np.reshape(message.data, (-1, 2, 3))):

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 
 
 class LearnerNode(TrainingNode):
-    source, destination = topics.GUIDED_TICKS, topics.ACTIONS
+    name, source, destination = "policy", topics.GUIDED_TICKS, topics.ACTIONS
 
-    def __init__(self, node: BeagNode, name: str, learner: Learner, carry_out: CarryOut) -> None:
-        super().__init__(node, name, learner, carry_out)
+    def __init__(self, node: BeagNode, learner: Learner, carry_out: CarryOut) -> None:
+        super().__init__(node, learner, carry_out)
         self._learner = learner
 
     def _on_message(self, message: bytes) -> None:
@@ -37,10 +37,8 @@ class LearnerNode(TrainingNode):
 
 def serve_policy(node: BeagNode, policy: Policy) -> int:
     """Answer each guided tick with an action, and pass on the planner's progress."""
-    actions = node.create_publisher(Float64MultiArray, node.private(topics.ACTIONS), topics.LATCHED)
-    guided = Tap(
-        node, Float64MultiArray, node.private(topics.GUIDED_TICKS), topics.LATCHED, raw=True
-    )
+    actions = node.create_publisher(Float64MultiArray, topics.ACTIONS, topics.LATCHED)
+    guided = Tap(node, Float64MultiArray, topics.GUIDED_TICKS, topics.LATCHED, raw=True)
     while not node.stopping.is_set():
         guided.wait()
         for tick, guidance in map(read_guided_tick, guided.pending()):

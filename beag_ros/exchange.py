@@ -5,6 +5,8 @@ They are published and taken serialised (`raw`), which spares each hop two conve
 Users' nodes rely on the order of the values, which docs/nodes.md gives.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
@@ -12,7 +14,9 @@ import numpy as np
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Float64MultiArray
 
+from beag_core.errors import BeagError
 from beag_core.tick import Guidance, Tick
+from beag_ros import topics
 
 _TICK_HEADER = 5  # index, N, observation size, k, context size
 _LAYOUT_BYTES = 8  # the encoding, and the count of dimensions
@@ -46,13 +50,16 @@ def tick_message(tick: Tick, guidance: Guidance | None = None) -> bytes:
 
 
 def read_tick(message: bytes) -> Tick:
-    return _read_tick(message)[0]
+    with _well_formed(topics.TICKS):
+        return _read_tick(message)[0]
 
 
 def read_guided_tick(message: bytes) -> tuple[Tick, Guidance]:
-    tick, rest = _read_tick(message)
-    waypoint, progress = rest[: tick.position.size], rest[tick.position.size :]
-    return tick, Guidance(waypoint.reshape(tick.position.shape), progress.astype(int))
+    with _well_formed(topics.GUIDED_TICKS):
+        tick, rest = _read_tick(message)
+        waypoint = rest[: tick.position.size].reshape(tick.position.shape)
+        progress = rest[tick.position.size :].reshape(len(waypoint))
+        return tick, Guidance(waypoint, progress.astype(int))
 
 
 def actions_message(actions: Actions) -> bytes:
@@ -61,13 +68,22 @@ def actions_message(actions: Actions) -> bytes:
 
 def read_actions(message: bytes) -> Actions:
     values = _values(message)
-    index, count = int(values[0]), int(values[1])
-    action = values[2 + count :].reshape(count, -1).astype(np.float32)
-    return Actions(index, action, values[2 : 2 + count].astype(int))
+    with _well_formed(topics.ACTIONS):
+        index, count = int(values[0]), int(values[1])
+        action = values[2 + count :].reshape(max(count, 0), -1).astype(np.float32)
+        return Actions(index, action, values[2 : 2 + count].astype(int))
 
 
 def second_publisher(topic: str) -> str:
     return f"{topic} has a second publisher; stop it, or give each robot a namespace of its own"
+
+
+@contextmanager
+def _well_formed(topic: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, IndexError, OverflowError):
+        raise BeagError(f"{topic}: a message is not laid out as docs/nodes.md says") from None
 
 
 @cache

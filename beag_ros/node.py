@@ -36,11 +36,12 @@ class BeagNode(Node):
         self._diagnostics = self.create_publisher(
             DiagnosticArray, topics.DIAGNOSTICS, topics.EVENTS
         )
-        wall = Clock(clock_type=ClockType.STEADY_TIME)  # it must tell when /clock stands still
-        self.create_timer(_DIAGNOSTICS_SECONDS, self._publish_diagnosis, clock=wall)
+        self.create_wall_timer(_DIAGNOSTICS_SECONDS, self._publish_diagnosis)
 
-    def private(self, topic: str) -> str:
-        return f"beag/{topic}"
+    def create_wall_timer(self, seconds: float, call: Callable[[], None], **options: Any) -> Any:
+        """Unlike the node's other timers, it goes on while /clock stands still."""
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        return self.create_timer(seconds, call, clock=steady, **options)
 
     def header(self, frame: str = "") -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=frame)

@@ -40,9 +40,7 @@ class PoseBridge:
         self._node, self._frame, self._k, self._timeout = node, frame, k, pose_timeout
         self._goal_problem, self._owner = goal_problem, GoalOwner()
         self._ticker, self._link = Ticker(self._owner, retries=True), RobotLink(node)
-        self._guided = Tap(
-            node, Float64MultiArray, node.private(topics.GUIDED_TICKS), topics.LATCHED, raw=True
-        )
+        self._guided = Tap(node, Float64MultiArray, topics.GUIDED_TICKS, topics.LATCHED, raw=True)
         self._goals = GoalServer(node, self._owner, self._judge)
         self._goals.poll_on_timer()
         self._position: np.ndarray | None = None

@@ -20,8 +20,8 @@ class Pulse:
     def __init__(self, node: BeagNode, lifeline: Lifeline) -> None:
         self._node, self._deadline = node, lifeline.deadline
         self._patience = dict.fromkeys(lifeline.peers, _STARTING_FACTOR * lifeline.deadline)
-        self._publisher = node.create_publisher(String, node.private(topics.PULSE), topics.EVENTS)
-        self._heard = Tap(node, String, node.private(topics.PULSE), topics.EVENTS)
+        self._publisher = node.create_publisher(String, topics.PULSE, topics.EVENTS)
+        self._heard = Tap(node, String, topics.PULSE, topics.EVENTS)
 
     def beat(self) -> list[str]:
         """Returns the peers that are silent past the deadline."""

@@ -22,17 +22,17 @@ STOP = "stop"
 CANCEL = "cancel"
 SAVE_GRID = "save_grid"
 
-# Between the nodes of one launch. `BeagNode.private` hides these from every other launch.
-TICKS = "ticks"
-GUIDED_TICKS = "guided_ticks"
-ACTIONS = "actions"
-ORDERS = "orders"
-REPLIES = "replies"
-PULSE = "pulse"
-PACE = "pace"
-"""From a bridge, in private: the share of its trained speed at which the robot moves."""
-CHANGED_BOXES = "changed_boxes"
+# From a bridge through planner and policy, and back.
+TICKS = "beag/ticks"
+GUIDED_TICKS = "beag/guided_ticks"
+ACTIONS = "beag/actions"
+PACE = "beag/pace"
+"""From a bridge: the share of its trained speed at which the robot moves."""
+CHANGED_BOXES = "beag/changed_boxes"
 """Likewise: [B, 2, 3] low and high corners of where the world has changed since training."""
+PULSE = "beag/pulse"
+ORDERS = "beag/orders"
+REPLIES = "beag/replies"
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Reliable, and the last message waits for late subscribers, so start order does not matter."""

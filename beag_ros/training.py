@@ -17,8 +17,8 @@ from beag_ros.exchange import second_publisher
 from beag_ros.node import BeagNode
 from beag_ros.taps import LONGEST_WAIT_SECONDS, OnRequest
 
-CarryOut = Callable[[str, Path], None]
-"""Carries out a verb, such as save, on a folder."""
+CarryOut = Callable[[str, Part, str, Path], None]
+"""Has the part of that name carry out a verb, such as save, on a folder."""
 
 _CONNECTING_SECONDS = 0.01
 
@@ -30,18 +30,17 @@ class TrainingNode:
     It serves on after Ctrl-C, since the supervisor still needs it in order to save.
     """
 
+    name: str
     source: str
     destination: str
 
-    def __init__(self, node: BeagNode, name: str, part: Part, carry_out: CarryOut) -> None:
-        self._node, self._name, self._part, self._carry_out = node, name, part, carry_out
+    def __init__(self, node: BeagNode, part: Part, carry_out: CarryOut) -> None:
+        self._node, self._part, self._carry_out = node, part, carry_out
         self._group = OnRequest()
         self._messages = self._subscribe(Float64MultiArray, self.source, topics.RING)
         self._orders = self._subscribe(String, topics.ORDERS, topics.LATCHED)
-        self._next = node.create_publisher(
-            Float64MultiArray, node.private(self.destination), topics.RING
-        )
-        self._replies = node.create_publisher(String, node.private(topics.REPLIES), topics.LATCHED)
+        self._next = node.create_publisher(Float64MultiArray, self.destination, topics.RING)
+        self._replies = node.create_publisher(String, topics.REPLIES, topics.LATCHED)
 
     def serve(self) -> int:
         # No tick is sent until every part has answered an order, so none is lost.
@@ -61,14 +60,14 @@ class TrainingNode:
             elif taken := self._orders.handle.take_message(String, False):
                 self._require_one_sender(self._orders)
                 order = json.loads(taken[0].data)
-                if self._name in order["to"]:
+                if self.name in order["to"]:
                     self._serial = order["serial"]
                     self._on_order(order["verb"], order["argument"])
             self._show()
 
     def _subscribe(self, kind: type, topic: str, qos: QoSProfile) -> Any:
         return self._node.create_subscription(
-            kind, self._node.private(topic), lambda _: None, qos, callback_group=self._group
+            kind, topic, lambda _: None, qos, callback_group=self._group
         )
 
     def _require_one_sender(self, subscription: Any) -> None:
@@ -80,13 +79,13 @@ class TrainingNode:
 
     def _on_order(self, verb: str, argument: Any) -> None:
         if verb != "report":
-            self._carry_out(verb, Path(argument))
+            self._carry_out(self.name, self._part, verb, Path(argument))
         self._reply()
 
     def _reply(self) -> None:
         stats = self._part.stats()
         self._node.diagnose("training", **stats)  # type: ignore[arg-type]
-        reply = {"serial": self._serial, "from": self._name, "stats": stats}
+        reply = {"serial": self._serial, "from": self.name, "stats": stats}
         self._replies.publish(String(data=json.dumps(reply)))
 
     def _show(self) -> None:

@@ -1,11 +1,11 @@
 """The sim bridge: a batch of robots in training, or one robot in real time."""
 
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from beag_core.errors import BeagError
 from beag_core.goal_owner import Errand, GoalOwner
 from beag_core.goals import Goal, GoalRefusedError, Target
 from beag_core.schedule import random_stream
@@ -31,18 +31,13 @@ _RECOVERY_SECONDS = 2.0  # of simulated time that a disabled body has to right i
 class TrainingSimNode(TrainingNode):
     """It leads the ring: told to `advance`, it sends ticks until it holds the one asked for."""
 
-    source, destination = topics.ACTIONS, topics.TICKS
+    name, source, destination = "sim", topics.ACTIONS, topics.TICKS
 
     def __init__(
-        self,
-        node: BeagNode,
-        name: str,
-        simulation: TrainingSimulation,
-        carry_out: CarryOut,
-        threads: Callable[[], int],
+        self, node: BeagNode, simulation: TrainingSimulation, carry_out: CarryOut, threads: int
     ) -> None:
-        super().__init__(node, name, simulation, carry_out)
-        self._simulation, self._threads = simulation, threads
+        super().__init__(node, simulation, carry_out)
+        self._simulation, simulation.threads = simulation, threads
         self._state_topics = StateTopics(node, simulation.robot)
         self._snapshots = Snapshots(node, topics.ROBOTS_SNAPSHOT)
         self._due = Every(_TRAINING_SECONDS)
@@ -52,7 +47,7 @@ class TrainingSimNode(TrainingNode):
     def _on_order(self, verb: str, argument: Any) -> None:
         if verb != "advance":
             return super()._on_order(verb, argument)
-        self._last_tick, self._simulation.threads = argument, self._threads()
+        self._last_tick = argument
         self._go_on()
 
     def _on_message(self, message: bytes) -> None:
@@ -110,6 +105,8 @@ class LiveSimNode:
             self._step(answer.action[0], answer.progress[0])
 
     def _step(self, action: np.ndarray, progress: int) -> None:
+        if len(action) != (size := self._spec.action_size):
+            raise BeagError(f"the policy sent {len(action)} values, and the robot takes {size}")
         if errand := self._ticker.answered(self._ticker.index):
             self._ticker.conclude(errand, progress, self._body.settled())
         # A body that is not made to stop, such as the ant, is held in its place by the policy.

@@ -54,26 +54,21 @@ class _Train(Schedule, _Section):
 def _start_sim(node: BeagNode) -> Work:
     from beag_sim.node import TrainingSimNode
 
-    part = node.settings.unchanged_run().make_simulation()
-    return TrainingSimNode(
-        node, "sim", part, partial(carry_out, "sim", part), physics_threads
-    ).serve
+    simulation = node.settings.unchanged_run().make_simulation()
+    return TrainingSimNode(node, simulation, carry_out, physics_threads()).serve
 
 
 def _start_planner(node: BeagNode) -> Work:
     from beag_planner.node import TrainingPlannerNode
 
     run = node.settings.unchanged_run()
-    part = run.make_guide()
-    carry_out_order = partial(carry_out, "planner", part)
-    return TrainingPlannerNode(node, "planner", part, carry_out_order, run.spec.frame).serve
+    return TrainingPlannerNode(node, run.make_guide(), carry_out, run.spec.frame).serve
 
 
 def _start_policy(node: BeagNode) -> Work:
     from beag_policy.node import LearnerNode
 
-    part = node.settings.unchanged_run().make_learner()
-    return LearnerNode(node, "policy", part, partial(carry_out, "policy", part)).serve
+    return LearnerNode(node, node.settings.unchanged_run().make_learner(), carry_out).serve
 
 
 def _start_supervisor(node: BeagNode) -> Work:

@@ -22,8 +22,8 @@ _ANSWER_SECONDS = 300.0  # for a node whose pulse goes on while its work is stuc
 class RosTeam:
     def __init__(self, node: BeagNode) -> None:
         self._node, self._serial = node, 0
-        self._orders = node.create_publisher(String, node.private(topics.ORDERS), topics.LATCHED)
-        self._replies = Tap(node, String, node.private(topics.REPLIES), topics.LATCHED_HISTORY)
+        self._orders = node.create_publisher(String, topics.ORDERS, topics.LATCHED)
+        self._replies = Tap(node, String, topics.REPLIES, topics.LATCHED_HISTORY)
 
     def advance(self, tick: int) -> dict[str, float]:
         # The others report second: only the simulation knows when they have seen their last tick.

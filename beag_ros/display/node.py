@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -20,17 +20,11 @@ from beag_ros.display.pacing import LIVE_SHARE, SMALL_SHARE, Pace
 from beag_ros.messages import read_point, read_snapshot, read_values, status_message
 from beag_ros.node import BeagNode
 
+if TYPE_CHECKING:  # it loads MuJoCo, which can wait for the first viewer
+    from beag_robots.scenery import Scenery
+
 _WATCH_SECONDS = 0.5
 _WITHOUT_GOAL = ("idle", "cancelled", "refused")
-
-
-class Stage(Protocol):
-    """What `beag_sim.scene.Stage` offers."""
-
-    @property
-    def world(self) -> list[Shape]: ...
-
-    def robots(self, positions: np.ndarray, qpos: np.ndarray | None = None) -> list[Shape]: ...
 
 
 @dataclass
@@ -69,7 +63,7 @@ class _Output:
 
 
 class Display:
-    """`make_stage` is called when the first viewer comes, and gives None if there is no model.
+    """`make_scenery` is called when the first viewer comes, and gives None if there is no model.
 
     One robot is shown with its goal's status. Several are a training, which `progress` describes.
     """
@@ -78,10 +72,10 @@ class Display:
         self,
         node: BeagNode,
         about: About,
-        make_stage: Callable[[], Stage | None],
+        make_scenery: Callable[[], "Scenery | None"],
         progress: Callable[[], str],
     ) -> None:
-        self._node, self._about, self._make_stage = node, about, make_stage
+        self._node, self._about, self._make_scenery = node, about, make_scenery
         self._progress, self._overlay = progress, about.overlay()
         self._outputs = {
             topic: _Output(
@@ -90,7 +84,7 @@ class Display:
                 shapes,
             )
             for topic, shapes in (
-                (markers.SCENE, lambda: self._stage.world if self._stage else []),
+                (markers.SCENE, lambda: self._scenery.world if self._scenery else []),
                 (markers.GRID, lambda: self._overlay.grid(self._grid) if self._grid else []),
                 (markers.ROBOTS, self._action),
             )
@@ -102,8 +96,8 @@ class Display:
         node.create_timer(_WATCH_SECONDS, self._on_timer)
 
     @cached_property
-    def _stage(self) -> Stage | None:
-        return self._make_stage()
+    def _scenery(self) -> "Scenery | None":
+        return self._make_scenery()
 
     @property
     def _training(self) -> bool:
@@ -178,7 +172,7 @@ class Display:
         output = self._outputs[topic]
         if output.viewers and output.stale and output.pace.rested():
             if topic != markers.GRID:
-                _ = self._stage  # loading the model is not drawing, and earns no rest
+                _ = self._scenery  # loading the model is not drawing, and earns no rest
             with output.pace.working():
                 output.publisher.publish(output.write(output.shapes()))
             output.stale, self._pictures = False, self._pictures + 1
@@ -187,8 +181,8 @@ class Display:
         overlay, status, position = self._overlay, self._status, self._robots.get("position")
         shapes = overlay.paths("trail", self._trails.paths())
         if position is not None:
-            stage, qpos = self._stage, self._robots["qpos"]
-            shapes += stage.robots(position, qpos) if stage else overlay.balls(position)
+            scenery, qpos = self._scenery, self._robots["qpos"]
+            shapes += scenery.robots(position, qpos) if scenery else overlay.balls(position)
         if self._training:
             doing = self._progress()
             shapes += overlay.plans(self._grid.get("plans", []))

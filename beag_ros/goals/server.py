@@ -5,13 +5,11 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from itertools import islice
 from typing import Any, Literal
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from pydantic import Field, ValidationError
-from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -23,7 +21,7 @@ from beag_core.settings import Settings, validate
 from beag_ros import topics
 from beag_ros.messages import goal_status_message, read_point
 from beag_ros.node import BeagNode, Every
-from beag_ros.taps import Tap
+from beag_ros.taps import Taps
 
 _STATUS_SECONDS = 0.2
 _POLL_SECONDS = 0.02
@@ -63,23 +61,19 @@ class GoalServer:
         self._due = Every(_STATUS_SECONDS)
         self._statuses = node.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
         self._events = node.create_publisher(DiagnosticStatus, topics.GOAL_EVENTS, topics.OUTCOMES)
-        self._inputs: list[tuple[Tap, Callable[[Any], None]]] = [
-            (Tap(node, PoseStamped, topics.GOAL, topics.EVENTS), self._on_pose),
-            (Tap(node, JointState, topics.JOINT_GOAL, topics.EVENTS), self._on_joints),
-            (Tap(node, String, topics.GOAL_REQUESTS, topics.REQUESTS), self._on_request),
-        ]
+        self._inputs = Taps(node)
+        self._inputs.listen(PoseStamped, topics.GOAL, topics.EVENTS, self._on_pose)
+        self._inputs.listen(JointState, topics.JOINT_GOAL, topics.EVENTS, self._on_joints)
+        self._inputs.listen(String, topics.GOAL_REQUESTS, topics.REQUESTS, self._on_request)
         node.create_service(Trigger, topics.CANCEL, self._on_cancel)
         node.on_exit.callback(self._close)
 
     def poll_on_timer(self) -> None:
-        """For a bridge with no loop of its own. On wall time, since /clock may stand still."""
-        wall = Clock(clock_type=ClockType.STEADY_TIME)
-        self._node.create_timer(_POLL_SECONDS, self.poll, clock=wall)
+        """For a bridge with no loop of its own."""
+        self._node.create_wall_timer(_POLL_SECONDS, self.poll)
 
     def poll(self) -> None:
-        for tap, callback in self._inputs:
-            for message in islice(tap.pending(), topics.REQUESTS.depth):  # a flood has no end
-                callback(message)
+        self._inputs.dispatch()
         self._owner.expire(time.monotonic())
         self._take_verdict()
         self.publish()

@@ -129,9 +129,11 @@ class Bridge:
         self._pilot.tick(now)
 
     def _take_answer(self, now: float) -> None:
-        if (answer := self.link.answer()) is None:
+        pilot, answer = self._pilot, self.link.answer()
+        if self.link.rival:
+            pilot.disarm(Trouble(self.link.rival), now)
+        if answer is None:
             return
-        pilot = self._pilot
         if pilot.answer(answer.index, answer.action[0], answer.progress[0], now):
             self._latencies.append(self._wiring.published_at - self._observed_at)
         if pilot.ticker.position is not None:
@@ -169,6 +171,8 @@ class Bridge:
         if self._alone and self._node.count_publishers(topic := self._wiring.states.topic) > 1:
             text = "another driver publishes here; rehearse in a namespace of its own"
             findings.append(Finding(topic, False, text))
+        if self.link.rival:
+            findings.append(Finding("bridge", False, self.link.rival))
         if self._node.stopping.is_set():
             findings.append(Finding("bridge", False, "it is shutting down"))
         return findings

@@ -1,6 +1,5 @@
 """What every driver's topics have in common. A wiring feeds one machine and sends its commands."""
 
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pkgutil import resolve_name
 from typing import Any
@@ -18,7 +17,7 @@ from beag_ros import topics
 from beag_ros.hardware.clock import Clock
 from beag_ros.hardware.frames import Tf
 from beag_ros.hardware.navigator import rival_navigator
-from beag_ros.taps import Tap
+from beag_ros.taps import Tap, Taps
 
 STATES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 """Deep enough for a whole period, so that a gripper's message never displaces the arm's."""
@@ -44,7 +43,8 @@ class Wiring:
         """The time of the last `read`, of the newest message on `states`, and of our last one."""
         topic = profile.command_topic
         self.commands = node.create_publisher(command_type, topic, COMMANDS) if commanding else None
-        self._inputs: list[tuple[Tap, Callable[[Any], None]]] = []
+        self._inputs = Taps(node)
+        self._listen = self._inputs.listen
         self._describing: Future[None] | None = None
         self._skipped: list[Finding] = []
         if profile.robot_description:
@@ -55,9 +55,7 @@ class Wiring:
     def read(self) -> float:
         """Hand the machine all that has come in. Returns the time."""
         self.now = self.clock.now()
-        for tap, callback in self._inputs:
-            for message in tap.pending():
-                callback(message)
+        self._inputs.dispatch()
         if self._describing and self._describing.done():
             self._describing.result()
         return self.now
@@ -87,12 +85,6 @@ class Wiring:
             ours = self.machine.robot.spec.frame
             raise GoalRefusedError(f"unknown frame '{frame}'; give it in '{ours}'")
         return np.asarray(self.machine.root_pose @ found)
-
-    def _listen(
-        self, kind: type, topic: str, qos: QoSProfile, callback: Callable[[Any], None]
-    ) -> Tap:
-        self._inputs.append((Tap(self._node, kind, topic, qos), callback))
-        return self._inputs[-1][0]
 
     def _listen_for(self, signal: Signal) -> None:
         package, _, name = signal.type.split("/")

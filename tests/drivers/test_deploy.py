@@ -250,29 +250,23 @@ def test_a_policy_that_hangs(sim):
     assert_held(sim, goal_id, "faulted", "no answer", policy.resume)
 
 
-def test_nan_from_the_policy(sim):
-    """The test answers in the suspended policy's place."""
-    names = [name for name, _ in sim.node.get_topic_names_and_types()]
-    private = next(name for name in names if name.endswith(topics.GUIDED_TICKS)).rpartition("/")[0]
-    answers = sim.node.create_publisher(
-        Float64MultiArray, f"{private}/{topics.ACTIONS}", topics.LATCHED
-    )
-    sim.until(answers.get_subscription_count)
+def test_a_second_publisher_of_actions_moves_nothing(sim):
+    """The test answers every tick, rightly numbered, beside the policy."""
 
     def answer(message):
         tick, guidance = read_guided_tick(message)
-        nan = np.full((1, 6), np.nan)
-        answers.publish(actions_message(Actions(tick.index, nan, guidance.progress)))
+        answers.publish(actions_message(Actions(tick.index, np.ones((1, 6)), guidance.progress)))
 
-    policy, goal_id = sim.launched.node("policy"), set_off(sim)
-    policy.suspend()
+    goal_id = set_off(sim)
+    answers = sim.publisher(Float64MultiArray, topics.ACTIONS, topics.LATCHED)
+    guided = f"{sim.namespace}/{topics.GUIDED_TICKS}"
     ticks = sim.node.create_subscription(
-        Float64MultiArray, f"{private}/{topics.GUIDED_TICKS}", answer, topics.LATCHED, raw=True
+        Float64MultiArray, guided, answer, topics.LATCHED, raw=True
     )
-    assert_held(sim, goal_id, "faulted", "not finite")
+    assert_held(sim, goal_id, "faulted", "beag/actions has a second publisher")
+    assert "second publisher" in sim.refusal()
     sim.node.destroy_subscription(ticks)
     sim.node.destroy_publisher(answers)
-    policy.resume()
 
 
 def test_ctrl_c_while_moving_holds_and_the_bridge_stops_last(sim):

@@ -154,7 +154,7 @@ def node(probe):
 
 
 def test_a_flipped_ant_is_put_back_and_keeps_its_goal(node, probe, tiny_run):
-    ticks = probe.listen(Float64MultiArray, node.private(topics.TICKS), topics.LATCHED, raw=True)
+    ticks = probe.listen(Float64MultiArray, topics.TICKS, topics.LATCHED, raw=True)
     bridge = LiveSimNode(node, tiny_run.robot, seed=0, speed=1, first_goal=True)
     bridge._body.data.qpos[:7] = [8, 0, 0.3, 0, 1, 0, 0]
     seen = []
