@@ -42,6 +42,8 @@ class Method:
             raise InputError("method_settings: the beag method's settings are under planner")
         if config.planner.graph not in ("random", "grown"):
             grid_axes(np.array(spec.goal_low), np.array(spec.goal_high), config.planner)
+        if config.planner.graph == "grown" and not config.planner.foresight:
+            raise InputError("planner.graph: a grown graph needs planner.foresight")
         if config.planner.weights == "learned" and not config.policy.estimates_steps:
             raise InputError(
                 "planner.weights: learned weights read steps from the critic, so they need "

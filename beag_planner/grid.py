@@ -50,8 +50,15 @@ class Grid:
         self._lattice = lattice = settings.graph != "random"
         self.link_range = _SLACK * (math.sqrt(2) if settings.diagonals and lattice else 1)
         """The longest edge, in units of the local spacing."""
-        if lattice:
-            axes = np.meshgrid(*grid_axes(low, high, settings), indexing="ij")
+        self.low, self.high, self.longest_edge = low, high, settings.interval * self.link_range
+        self.octile = settings.graph == "grid" and settings.diagonals and len(low) == 2
+        """Whether its edges run in eight directions on a plane."""
+        self._axes: list[np.ndarray] = []
+        if settings.graph == "grown":
+            self.position = np.zeros((0, len(low)))
+        elif lattice:
+            self._axes = grid_axes(low, high, settings)
+            axes = np.meshgrid(*self._axes, indexing="ij")
             self.position = np.stack(axes, axis=-1).reshape(-1, len(low))
         else:
             self.position = rng.uniform(low, high, (settings.random_nodes, len(low)))
@@ -80,6 +87,18 @@ class Grid:
 
     def nearest(self, point: list[float]) -> int:
         return int(self.tree.query(point)[1])
+
+    def within(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """The nodes in a box, in order. On a lattice, this costs nothing for those outside."""
+        nodes = np.zeros(1 if self._axes else 0, np.int64)
+        for axis, first, last in zip(self._axes, low, high, strict=False):
+            steps = np.arange(axis.searchsorted(first), axis.searchsorted(last, "right"))
+            nodes = (nodes[:, None] * len(axis) + steps).ravel()
+        first = self.coarse_count if self._axes else 0
+        if len(others := self.position[first:]):
+            inside = ((others >= low) & (others <= high)).all(axis=1)
+            nodes = np.append(nodes, first + np.flatnonzero(inside))
+        return nodes
 
     def into(self, node: int) -> slice:
         """The edges that end at `node`."""

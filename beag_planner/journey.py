@@ -36,6 +36,14 @@ class Journey:
     stuck_at: list[float] = field(default_factory=list)  # where its latest failures happened
     stuck_count: int = 0
 
+    # With foresight, in place of the route and the anchors.
+    way: list[list[float]] = field(default_factory=list)  # from beside the robot to its end
+    prescribed: bool = False  # the robot keeps to a way of its own
+    changed: bool = False  # foresight's answers may have, since the way was last checked
+    tightness: float = -1  # what the way cost beyond its length, at least; negative if unchecked
+    blocked_at: int | None = None  # the clock when something that may leave came in the way
+    reconsidered: bool = False
+
     def point(self, node: int, grid: Grid) -> list[float]:
         point: list[float] = self.goal if node == NO_NODE else grid.position[node].tolist()
         return point

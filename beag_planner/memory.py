@@ -8,8 +8,8 @@ from beag_planner.journey import NO_NODE
 from beag_planner.rules import CLOSED, Rules, marked
 from beag_planner.search import Search
 
-_AGEING_ROUNDS = 10  # per half-life; each one recomputes every cost
-_UNREACHED_MEMORY = 10
+_AGEING_ROUNDS = 10  # per half-life
+UNREACHED_MEMORY = 10
 _HINT = 0.4  # of a failure
 _BYPASSED_COST = 1_000.0
 
@@ -96,12 +96,18 @@ class Memory:
         half_life, grid = self._settings.memory_steps, self._grid
         if half_life is None or clock % (period := max(half_life // _AGEING_ROUNDS, 1)):
             return
-        kept = 0.5 ** (period / half_life / np.where(grid.reached, 1, _UNREACHED_MEMORY))
-        if grid.node_failures.any() or grid.edge_failures.any():
-            grid.node_failures *= kept
-            fades = ~grid.lasting if self._settings.training_lasts else True
-            grid.edge_failures *= np.where(fades, kept[grid.head], 1)
-            self._search.rebuild()
+
+        def kept(nodes: np.ndarray) -> np.ndarray:
+            return 0.5 ** (period / half_life / np.where(grid.reached[nodes], 1, UNREACHED_MEMORY))
+
+        nodes, edges = (
+            np.flatnonzero(grid.node_failures > 0),
+            np.flatnonzero(grid.edge_failures > 0),
+        )
+        edges = edges[~grid.lasting[edges]] if self._settings.training_lasts else edges
+        grid.node_failures[nodes] *= kept(nodes)
+        grid.edge_failures[edges] *= kept(grid.head[edges])
+        self._search.faded([*nodes.tolist(), *grid.head[edges].tolist()])
 
     def forget(self, low: np.ndarray, high: np.ndarray) -> None:
         grid = self._grid

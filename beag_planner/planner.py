@@ -4,10 +4,11 @@ import copy
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from beag_core.errors import InputError
 from beag_core.foresight import Foresight
 from beag_core.parts import Guide, StepDistance
 from beag_core.schedule import random_stream
@@ -22,6 +23,9 @@ from beag_planner.own_rules import make_rules
 from beag_planner.rules import Rules, marked
 from beag_planner.search import Search
 from beag_planner.settings import PlannerSettings
+
+if TYPE_CHECKING:
+    from beag_planner.outlook import Outlook
 
 
 class Planner(Guide):
@@ -51,7 +55,9 @@ class Planner(Guide):
         self.settings = settings or PlannerSettings()
         self.goal_radius, self.learning, self.exploring = goal_radius, learning, exploring
         self._space = space or Space(goal_radius)
-        self.foresight: Foresight | None = None
+        self._seed = seed
+        self._outlook: Outlook | None = None
+        self._stored_outlook: State | None = None  # what was restored before there was foresight
         self._idle_ticks, self._distance = idle_ticks, distance
         self._rules = rules or make_rules(self.settings)
         self._rng = random_stream(seed, "planner")
@@ -60,18 +66,36 @@ class Planner(Guide):
 
     def foresee(self, foresight: Foresight | None) -> None:
         """Ask `foresight` from now on. What another one said is dropped; the nodes are kept."""
-        self.foresight = foresight
+        if foresight is None or self.settings.graph == "none":
+            if self.settings.graph == "grown":
+                raise InputError("planner.graph: a grown graph needs a robot that has foresight")
+        elif self._outlook:
+            self._outlook.swap(foresight)
+        else:
+            from beag_planner.outlook import Outlook  # loading the compiled search takes a while
+
+            own_costs = type(self._rules).edge_costs is not Rules.edge_costs and len(self.grid)
+            costs = self._search.costs if own_costs else self.grid.length
+            self._outlook = Outlook(
+                foresight, self.grid, costs, self._rules, self._space, self._seed
+            )
+            if self._stored_outlook:
+                self._outlook.restore(self._stored_outlook, whole=False)
+            self._start_following()
+
+    @property
+    def foresight(self) -> Foresight | None:
+        return self._outlook.foresight if self._outlook else None
 
     def step(self, tick: Tick) -> Guidance:
         self._follower.tick = tick
         self._follower.clock += 1
         self.journeys += map(Journey, range(len(self.journeys), len(tick.position)))
         idle = tick.index < self._idle_ticks
+        if self._outlook:
+            self._outlook.see(tick, self.journeys)
         if self.learning and not tick.paused.all():
-            self._moving_ticks += 1
-            self._memory.age(self._moving_ticks)
-            if idle or self.settings.forgiving:
-                self._memory.visit(tick.position[np.isfinite(tick.position).all(axis=1)])
+            self._learn(tick.position, idle)
         waypoints = np.where(np.isfinite(tick.position), tick.position, 0.0)
         progress = np.full(len(waypoints), Progress.IDLE)
         if not idle:
@@ -89,7 +113,7 @@ class Planner(Guide):
 
     def plan(self, robot: int = 0) -> np.ndarray:
         journey = self.journeys[robot] if robot < len(self.journeys) else Journey(robot)
-        points = [journey.point(node, self.grid) for node in journey.route]
+        points = journey.way[1:] or [journey.point(node, self.grid) for node in journey.route]
         return np.array(points).reshape(-1, self.grid.position.shape[1])
 
     def cancel(self, robot: int = 0) -> None:
@@ -99,6 +123,8 @@ class Planner(Guide):
 
     def forget(self, low: Sequence[float], high: Sequence[float]) -> None:
         self._memory.forget(np.array(low), np.array(high))
+        if self._outlook:
+            self._outlook.forget(np.array(low), np.array(high))
 
     def set_pace(self, pace: float) -> None:
         self._follower.pace = pace
@@ -118,8 +144,11 @@ class Planner(Guide):
         other = copy.copy(self)
         other.grid, other._rng = copy.deepcopy((self.grid, self._rng))
         other.learning, other.exploring, other._idle_ticks = learning, False, 0
-        other._distance = None
+        other._distance = other._outlook = None
         other._start_afresh()
+        if self._outlook:
+            other._stored_outlook = self._outlook.state(whole=False)
+            other.foresee(self._outlook.foresight.fresh())
         return other
 
     @property
@@ -133,7 +162,7 @@ class Planner(Guide):
         """Flat arrays for drawing: per node, then [E, 2] node pairs, then per robot."""
         grid = self.grid
         edges = np.stack([grid.tail, grid.head], axis=1)
-        return {
+        snapshot = {
             "position": grid.position.astype(np.float32),
             "spacing": grid.shortest_edge.astype(np.float32),
             "attempts": grid.attempts.copy(),
@@ -145,10 +174,11 @@ class Planner(Guide):
             "plans": [self.plan(robot) for robot in range(len(self.journeys))],
             "goals": [journey.goal for journey in self.journeys],
         }
+        return self._outlook.drawn_over(snapshot) if self._outlook else snapshot
 
     def stats(self) -> dict[str, float]:
         return {
-            "nodes": len(self.grid),
+            "nodes": len(self.grid) + (self._outlook.added_nodes if self._outlook else 0),
             "nodes_reached": int(self.grid.reached.sum()),
             "nodes_marked": int(self.marked().sum()),
             "refinements": self._memory.refinements,
@@ -156,7 +186,9 @@ class Planner(Guide):
         }
 
     def state(self) -> State:
+        outlook = self._outlook.state(self.exploring) if self._outlook else self._stored_outlook
         return {
+            "outlook": outlook,
             "grid": self.grid.state(),
             "memory": self._memory.state(),
             "journeys": [asdict(journey) for journey in self.journeys],
@@ -166,6 +198,13 @@ class Planner(Guide):
     def restore(self, state: State) -> None:
         self.grid.restore(state["grid"])
         self._search.rebuild()
+        self._stored_outlook = state.get("outlook")
+        if foresight := self.foresight:
+            self._outlook = None
+            self.foresee(foresight)
+        if self._outlook and self._stored_outlook:
+            self._outlook.restore(self._stored_outlook, whole=self.exploring)
+        self._prepare_search()
         self._memory.restore(state["memory"])
         self.journeys = [Journey(**journey) for journey in copy.deepcopy(state["journeys"])]
         self._follower.clock, self._moving_ticks, self._follower.failure_count = state["counts"]
@@ -174,8 +213,18 @@ class Planner(Guide):
         self._search = Search(self.grid, self._rules, frozen=not self.learning)
         self._memory = Memory(self.grid, self._search, self._rules, self._rng)
         self._memory.in_training = self.exploring
+        self._prepare_search()
+        self._start_following()
+        self._moving_ticks = 0
+
+    def _prepare_search(self) -> None:
+        """Now, and not in the first tick. Foresight has costs of its own."""
+        if len(self.grid) and not self.settings.foresight:
+            self._search.refresh()
+
+    def _start_following(self) -> None:
         self.journeys = []
-        self._follower = Follower(
+        parts = (
             self.grid,
             self._search,
             self._memory,
@@ -185,12 +234,27 @@ class Planner(Guide):
             self.exploring,
             self._distance,
         )
+        self._follower = Follower(*parts)
+        if self._outlook:
+            from beag_planner.foreseeing import ForeseeingFollower
+
+            self._follower = ForeseeingFollower(*parts).looking(self._outlook)
         self.failures = self._follower.failures
         """The latest failures, for whoever reports them to pop."""
-        self._moving_ticks = 0
+
+    def _learn(self, positions: np.ndarray, idle: bool) -> None:
+        self._moving_ticks += 1
+        positions = positions[np.isfinite(positions).all(axis=1)]
+        if self._outlook:
+            self._outlook.learn(positions)
+        else:
+            self._memory.age(self._moving_ticks)
+        if (idle or self.settings.forgiving) and len(self.grid):
+            self._memory.visit(positions)
 
     def _begin(self, journey: Journey, position: list[float], goal: np.ndarray) -> None:
-        if self.learning and (last_goal := self.journeys[journey.robot].goal):
+        last_goal = self.journeys[journey.robot].goal
+        if self.learning and last_goal and not self._outlook:
             self._memory.end_episode(np.array(last_goal))
         self.journeys[journey.robot] = journey
         if np.isfinite(goal).all():

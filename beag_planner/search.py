@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
@@ -10,6 +12,13 @@ import scipy
 from beag_planner.grid import Grid
 from beag_planner.journey import NO_NODE
 from beag_planner.rules import CLOSED, Rules
+
+if TYPE_CHECKING:
+    from beag_planner.repair import Repair
+
+LARGE = 100_000
+"""Nodes from which a route is repaired and not made anew. Below, that saves less time than
+loading the compiled search takes."""
 
 Failed = list[list[int]]
 """One episode's failures as (tail, head) nodes; a head of NO_NODE is the leg to the goal."""
@@ -20,14 +29,26 @@ class Search:
 
     def __init__(self, grid: Grid, rules: Rules, frozen: bool) -> None:
         self._grid, self._rules, self._frozen = grid, rules, frozen
-        self.rebuild()
+        self._links = 0
+        self._stale: set[int] = set()
+        self._repair: Repair | None = None
 
     def rebuild(self) -> None:
         """Call after the grid gained nodes, or its evidence changed everywhere."""
+        vars(self).pop("_graph", None)
+
+    @property
+    def costs(self) -> np.ndarray:
+        """Of each edge. They are first worked out when they are needed."""
+        costs: np.ndarray = self._graph.data[: len(self._grid.head)]
+        return costs
+
+    @cached_property
+    def _graph(self) -> "scipy.sparse.csr_array":
         grid = self._grid
         edges, self._links = len(grid.head), min(3 ** grid.position.shape[1], len(grid))
         costs = self._rules.edge_costs(grid, np.arange(edges), self._frozen)
-        self._graph = scipy.sparse.csr_array(
+        graph = scipy.sparse.csr_array(
             (
                 np.pad(costs, (0, self._links)),
                 np.pad(grid.tail, (0, self._links)),
@@ -35,19 +56,32 @@ class Search:
             ),
             shape=(len(grid) + 1, len(grid) + 1),
         )
-        self.costs: np.ndarray = self._graph.data[:edges]
-        self._stale: set[int] = set()
+        self._stale.clear()
+        if grid.coarse_count >= LARGE:
+            from beag_planner.repair import Repair
+
+            self._repair = Repair(grid, graph.data[:edges])
+        return graph
 
     def changed(self, node: int) -> None:
         """Note that the evidence at `node`, or on an edge into it, changed."""
         self._stale.add(node)
+
+    def faded(self, nodes: list[int]) -> None:
+        """The same for nodes that got cheaper, which a repair would not look at."""
+        self._stale.update(nodes)
+        if self._repair and nodes:
+            self._repair.forget()
 
     def route(self, start: int, goal: np.ndarray | int, failed: Failed) -> tuple[list[int], float]:
         """The nodes after `start` on the cheapest way to a node or a point, and its cost.
 
         The way to a point ends with NO_NODE. A cost of CLOSED or more means no open way.
         """
+        self.refresh()
         source = goal if isinstance(goal, int) else self._link_goal(goal, failed)
+        if self._repair:
+            return self._repaired(self._repair, start, goal, failed)
         with self._with_bans(failed):
             cost, towards_goal = scipy.sparse.csgraph.dijkstra(
                 self._graph, indices=source, return_predecessors=True
@@ -62,6 +96,20 @@ class Search:
         with self._with_bans(failed):
             costs: np.ndarray = scipy.sparse.csgraph.dijkstra(self._graph.T.tocsr(), indices=start)
         return costs[:-1]
+
+    def _repaired(
+        self, repair: "Repair", start: int, goal: np.ndarray | int, failed: Failed
+    ) -> tuple[list[int], float]:
+        if isinstance(goal, int):
+            point, nodes, costs, last = self._grid.position[goal], np.array([goal]), np.zeros(1), []
+        else:
+            links = slice(-self._links, None)
+            point, nodes, costs = goal, self._graph.indices[links], self._graph.data[links]
+            last = [NO_NODE]
+        repair.aim_at(point, nodes, costs, start)
+        with self._with_bans(failed):
+            route, cost = repair.route(start)
+        return route + last if cost < np.inf else [], cost
 
     def _link_goal(self, goal: np.ndarray, failed: Failed) -> int:
         """Link the goal to the nodes around it, at true length and within the local spacing."""
@@ -81,7 +129,7 @@ class Search:
 
     @contextmanager
     def _with_bans(self, failed: Failed) -> Iterator[None]:
-        self._refresh()
+        self.refresh()
         grid, tries = self._grid, defaultdict[int, float](float)
         for tail, head in failed:
             if head == NO_NODE:
@@ -109,9 +157,11 @@ class Search:
         )
         return banned
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
+        """Bring the costs up to date with the evidence."""
+        costs = self.costs
         if self._stale:
             grid, nodes = self._grid, np.fromiter(self._stale, int)
             edges = grid.into_any(np.union1d(nodes, grid.tail[grid.into_any(nodes)]))
-            self.costs[edges] = self._rules.edge_costs(grid, edges, self._frozen)
+            costs[edges] = self._rules.edge_costs(grid, edges, self._frozen)
             self._stale.clear()

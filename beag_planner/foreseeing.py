@@ -1,0 +1,208 @@
+"""Following with foresight: planning over ticks, watching the way, and waiting for it to clear."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from beag_core.tick import Progress
+from beag_planner.follower import Failure, Follower
+from beag_planner.journey import Journey
+from beag_planner.outlook import Outlook
+from beag_planner.scout import Scout
+from beag_planner.shortening import polished
+from beag_planner.way import ahead_of, lead, lengths_of, open_length, up_to
+
+_RETRY_SECONDS = 0.5
+_HEADWAY = 0.3  # of the goal's radius: less than this is not getting closer
+_STANDOFF = 2  # waypoint radii that a waiting robot leaves before what is in its way
+_DEARER = 0.5  # intervals that the way may come to cost more, before a better one is sought
+
+
+@dataclass
+class _Planning:
+    journey: Journey
+    steps: Iterator[bool | None]  # True where the step should end early
+
+
+class ForeseeingFollower(Follower):
+    """Its journeys have a `way` of points in place of a `route` of nodes."""
+
+    outlook: Outlook
+
+    def looking(self, outlook: Outlook) -> "ForeseeingFollower":
+        self.outlook = outlook
+        self._planning: dict[int, _Planning] = {}
+        return self
+
+    def replan(self, journey: Journey, position: list[float], via_anchor: bool = False) -> None:
+        if journey.progress == Progress.IDLE:
+            self.outlook.begin(journey.robot)
+            journey.waypoint = position
+        if journey.progress not in (Progress.UNREACHABLE, Progress.WAITING):
+            journey.progress = Progress.PLANNING
+        journey.way, journey.planned_at = [], self.clock
+        steps = self._plan(journey, self.outlook.scout(journey.robot), np.array(position))
+        self._planning[journey.robot] = _Planning(journey, steps)
+
+    def follow(self, journey: Journey, position: list[float], halted: bool) -> None:
+        scout, space = self.outlook.scout(journey.robot), self.outlook.space
+        # A joint that turns without end may be measured on any turn.
+        place = journey.waypoint + space.difference(journey.waypoint, position)
+        limit = scout.sight.work + (math.inf if self._exploring else self._settings.step_work)
+        if journey.progress == Progress.ARRIVED:
+            if math.dist(place, journey.waypoint) <= 2 * max(self._near, scout.sight.recent.radius):
+                return
+            self.replan(journey, place.tolist())
+        self._work(journey, scout, limit)
+        if journey.way:
+            self._lead(journey, scout, place, halted)
+        elif self._should_retry(journey):
+            self.replan(journey, place.tolist())
+        if not journey.way and journey.progress != Progress.ARRIVED:
+            self._work(journey, scout, limit)
+            if journey.way:
+                self._lead(journey, scout, place, halted=True)
+        if not journey.way and math.dist(place, journey.waypoint) > self._near:
+            # The waypoint follows a robot that is still braking, and then stays put.
+            holds = journey.progress != Progress.ARRIVED
+            journey.waypoint = place.tolist() if holds else journey.waypoint
+
+    @property
+    def _near(self) -> float:
+        return self._goal_radius
+
+    def _work(self, journey: Journey, scout: Scout, limit: float) -> None:
+        planning = self._planning.get(journey.robot)
+        if planning is None or planning.journey is not journey or scout.sight.work >= limit:
+            return
+        for enough in planning.steps:
+            if scout.sight.work >= limit or (enough and limit < math.inf):
+                return
+        del self._planning[journey.robot]
+
+    def _plan(self, journey: Journey, scout: Scout, position: np.ndarray) -> Iterator[bool | None]:
+        foresight, robot = self.outlook.foresight, journey.robot
+        ends = foresight.ends(robot, np.array(journey.goal))
+        journey.changed, journey.prescribed = False, ends is None
+        if ends is None:
+            self._take(journey, self._nearest_turn(position, np.array([position, journey.goal])))
+            return
+        ends = self._nearest_turn(position, ends)
+        if self._exploring:  # a checkpoint holds no search, and a resumed training must not differ
+            scout.forget_costs()
+        way = yield from scout.route(position, ends)
+        if way is None and not journey.reconsidered and foresight.reconsider(robot):
+            journey.reconsidered = True
+            self.outlook.doubt_all(robot)
+            way = yield from scout.route(position, ends)
+        if way is None:
+            if journey.blocked_at is None and len(ends):
+                shut = np.isinf(scout.sight.factors(ends, ends, rough=True)).all()
+                if shut and foresight.may_clear(robot, ends, ends):
+                    journey.blocked_at = self.clock
+            journey.progress = Progress.WAITING if self._waits(journey) else Progress.UNREACHABLE
+            return
+        self._take(journey, way)
+        yield True  # the robot sets off, and has hardly moved by the time the way is smooth
+        smooth = yield from polished(scout.sight, way)
+        scout.keep(smooth)
+        if journey.way and journey.blocked_at is None:
+            gone = float(lengths_of(way).sum() - lengths_of(np.array(journey.way)).sum())
+            self._take(journey, ahead_of(smooth, np.array(journey.way[0]), gone + self._near))
+            journey.changed = True
+
+    def _nearest_turn(self, position: np.ndarray, points: np.ndarray) -> np.ndarray:
+        turns = self.outlook.space.difference(position, points) - (points - position)
+        turned: np.ndarray = points + turns
+        return turned
+
+    def _take(self, journey: Journey, way: np.ndarray) -> None:
+        journey.progress, journey.way = Progress.MOVING, way.tolist()
+        journey.closest, journey.tightness, journey.blocked_at = (
+            float(lengths_of(way).sum()),
+            -1,
+            None,
+        )
+
+    def _waits(self, journey: Journey) -> bool:
+        if journey.blocked_at is None:
+            return False
+        waited = (self.clock - journey.blocked_at) * self.outlook.foresight.period
+        return waited < self._settings.wait_seconds
+
+    def _should_retry(self, journey: Journey) -> bool:
+        planning = self._planning.get(journey.robot)
+        if planning and planning.journey is journey:
+            return False
+        if journey.progress == Progress.WAITING and not self._waits(journey):
+            return True
+        rested = (self.clock - journey.planned_at) * self.outlook.foresight.period
+        return journey.progress == Progress.PLANNING or (
+            journey.changed and rested >= _RETRY_SECONDS
+        )
+
+    def _lead(self, journey: Journey, scout: Scout, place: np.ndarray, halted: bool) -> None:
+        way, settings, sight = np.array(journey.way), self._settings, scout.sight
+        if self.outlook.space.reached(place, way[-1]):
+            journey.progress, journey.way, journey.waypoint = Progress.ARRIVED, [], journey.way[-1]
+            return
+        if journey.prescribed:
+            journey.waypoint = journey.way[-1]
+            return
+        way = ahead_of(way, place, settings.lookahead)
+        journey.way = way.tolist()
+        span = self._watch(journey, scout, way)
+        if span is not None and span <= self._near:
+            journey.progress, journey.waypoint = Progress.WAITING, place.tolist()
+            return
+        journey.progress = Progress.MOVING
+        if span is None or (waypoint := lead(sight, way, place, span, self._near)) is None:
+            self.replan(journey, place.tolist())
+            return
+        journey.waypoint = waypoint.tolist()
+        left = float(lengths_of(way).sum()) + math.dist(place, way[0])
+        journey.steps_since_closer += self.pace
+        if (
+            halted
+            or journey.blocked_at is not None
+            or left < journey.closest - _HEADWAY * self._near
+        ):
+            journey.closest, journey.steps_since_closer = left, 0
+        journey.steps = journey.steps_since_closer  # a sliding waypoint is never reached
+        if cause := self._rules.failure(journey):
+            self._snag(journey, place, waypoint, cause)
+
+    def _watch(self, journey: Journey, scout: Scout, way: np.ndarray) -> float | None:
+        """How far along its way the robot may be led, or None if it needs another."""
+        settings, sight = self._settings, scout.sight
+        if not journey.changed and journey.blocked_at is None:
+            return settings.lookahead
+        journey.changed = False
+        prices = sight.way_prices(way)
+        if np.isfinite(prices).all():
+            tightness, before = float((prices - lengths_of(way)).sum()), journey.tightness
+            if before >= 0 and tightness > before + _DEARER * settings.interval:
+                return None
+            journey.blocked_at = None
+            journey.tightness = max(tightness if before < 0 else min(tightness, before), 0)
+            return settings.lookahead
+        shut = np.isinf(prices)
+        if not sight.foresight.may_clear(journey.robot, way[:-1][shut], way[1:][shut]):
+            return None
+        journey.blocked_at = self.clock if journey.blocked_at is None else journey.blocked_at
+        if not self._waits(journey):
+            journey.progress = Progress.PLANNING
+            return None
+        room = open_length(sight, way, int(shut.argmax()), settings.waypoint_radius / 2)
+        return min(settings.lookahead, room - _STANDOFF * settings.waypoint_radius)
+
+    def _snag(self, journey: Journey, place: np.ndarray, waypoint: np.ndarray, cause: str) -> None:
+        """Something that foresight misses lies just ahead. In training it is the policy's fault."""
+        centre = up_to(np.array([place, waypoint]), self._settings.waypoint_radius)[-1]
+        count = self.outlook.fail(journey.robot, centre, self._learning and not self._exploring)
+        self.failures.append(Failure(journey.robot, journey.waypoint, cause, count))
+        self.failure_count += 1
+        journey.steps = journey.steps_since_closer = 0
+        self.replan(journey, place.tolist())

@@ -1,0 +1,54 @@
+"""Pulling a route taut through foresight. A change is kept only if it makes the route cheaper,
+so what is gained in length is never lost in room."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from beag_planner.sight import Sight
+
+Way = Generator[None, None, np.ndarray]
+"""Yields wherever it may be paused, and returns the points [P, k] from the robot to its end."""
+
+_PASSES = 3
+_PIECES = 4
+_LEGS_AT_ONCE = 500
+_TOLERANCE = 1 + 1e-3  # a mean along an edge is sampled, so a leg and its pieces differ a little
+
+
+def polished(sight: Sight, way: np.ndarray) -> Way:
+    """Cut each leg in pieces and skip again, from either end in turn, which rounds the corners."""
+    shares = np.arange(_PIECES)[:, None] / _PIECES
+    for number in range(_PASSES):
+        if len(way) == 2:
+            break
+        pieces = way[:-1, None] + shares * np.diff(way, axis=0)[:, None]
+        points = np.concatenate([pieces.reshape(-1, way.shape[1]), way[-1:]])
+        prices = [sight.way_prices(points[: _LEGS_AT_ONCE + 1])]
+        for first in range(_LEGS_AT_ONCE, len(points) - 1, _LEGS_AT_ONCE):
+            yield
+            part = points[first : first + _LEGS_AT_ONCE + 1]
+            prices.append(sight.prices(part[:-1], part[1:]))
+        if np.isfinite(all_prices := np.concatenate(prices)).all():
+            way = yield from skipped(sight, points, all_prices, backward=number % 2 == 0)
+    return way
+
+
+def skipped(sight: Sight, points: np.ndarray, prices: np.ndarray, backward: bool = False) -> Way:
+    """Leave out the points that a straight edge passes for no more than their legs' `prices`."""
+    totals = np.concatenate([[0], prices.cumsum()]).tolist()
+
+    def passes(one: int, other: int) -> bool:
+        first, last = min(one, other), max(one, other)
+        price = sight.prices(points[first : first + 1], points[last : last + 1], first == 0)[0]
+        return bool(price <= (totals[last] - totals[first]) * _TOLERANCE)
+
+    step, kept, end = (-1, [len(prices)], 0) if backward else (1, [0], len(prices))
+    while (anchor := kept[-1]) != end:
+        good, bad, trial = anchor + step, end + step, end
+        while abs(bad - good) > 1:
+            good, bad = (trial, bad) if passes(anchor, trial) else (good, trial)
+            trial = (good + bad) // 2
+            yield
+        kept.append(good)
+    return points[sorted(kept)]
