@@ -30,7 +30,9 @@ def open_session(content: bytes) -> onnxruntime.InferenceSession:
     """On one thread: the networks are too small to share out."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        content, options, providers=["CPUExecutionProvider"], enable_fallback=False
+    )
 
 
 def _refuse_newer_onnx(complaint: str, source: str) -> None:

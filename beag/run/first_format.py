@@ -23,6 +23,8 @@ from beag_core.yaml_io import load_yaml
 
 _NO_EVIDENCE = (InputError, LookupError, TypeError, ValueError)
 _CUT = "it ends too early"
+# Built-in tasks whose last lines make them what they are, and leave no trace in the spec.
+_DEFINING_KEYS = {"ur5e_down": {"tool_axis"}, "reacher3d_wall": {"world"}}
 
 
 def problem(run: RunFolder, name: str) -> str | None:
@@ -78,8 +80,10 @@ def _of_task(run: RunFolder) -> str | None:
     task = load_yaml(run.path / TASK)
     if task.get("name") != (name := load_yaml(run.path / CONFIG)["task"]):
         return f"it is not the task {name}"
-    keys = {*task, *(task.get("robot") or ())}
-    if (run.path / "model/arm.urdf").exists() and not {"urdf", "tool", "home", "goal_box"} <= keys:
+    needed = _DEFINING_KEYS.get(name, set())
+    if (run.path / "model/arm.urdf").exists():
+        needed = needed | {"urdf", "tool", "home", "goal_box"}
+    if not needed <= {*task, *(task.get("robot") or ())}:
         return _CUT
     if "goal_box" in task and "gym" not in task["robot"]:
         spec, box = json.loads(read_bytes(run.path / SPEC)), task["goal_box"]
@@ -121,19 +125,19 @@ def _places_of_weights(run: RunFolder, checkpoint: Path, content: bytes) -> np.n
 
 def _of_grid(run: RunFolder) -> str | None:
     state = _stored(run.path / GRID, "grid")
-    checkpoint = _settled_checkpoint(run)
-    if checkpoint:
-        for file, kind in ((GRID, "grid"), ("planner.npz", "planner_checkpoint")):
-            if (checkpoint / file).exists() and _same(state, _stored(checkpoint / file, kind)):
-                return None
+    for pattern, kind in ((GRID, "grid"), ("planner.npz", "planner_checkpoint")):
+        copies = run.path.glob(f"checkpoint/[0-9]*/{pattern}")
+        if any(_same(state, _stored(copy, kind)) for copy in copies):
+            return None
+    if checkpoint := _settled_checkpoint(run):
         return f"it is not the grid in {checkpoint}"
-    summary = run.summary()
-    if not summary["finished"]:  # it may have been stored between two evaluations
+    if run.summary().get("finished") is False:  # it was stored between two evaluations
         return None
-    picture = run.path / "history" / f"{summary['kept_steps']}.npz"
-    seen, grid = _stored(picture, "snapshot"), state["grid"]
-    agrees = all(np.array_equal(seen[key], grid[key]) for key in ("attempts", "reached"))
-    return None if agrees else f"it is not the grid in {picture}"
+    pictures = [_stored(path, "snapshot") for path in run.path.glob("history/*.npz")]
+    for seen in pictures:
+        if all(np.array_equal(seen[key], state["grid"][key]) for key in ("attempts", "reached")):
+            return None
+    return "it is none of the grids in history/" if pictures else None
 
 
 def _settled_checkpoint(run: RunFolder) -> Path | None:

@@ -12,7 +12,8 @@ import trimesh
 from typer.testing import CliRunner
 
 from beag.cli import make_app
-from beag.launching.live import LivePlannerSettings, find_run, make_live_guide, run_settings
+from beag.launching.live import find_run
+from beag.nodes.planner import LivePlannerSettings, make_live_guide
 from beag.run import Run
 from beag.run import run as run_module
 from beag.run.autosave import Autosave
@@ -118,6 +119,14 @@ def test_damaged_and_foreign_files_are_refused(tiny_run, other_run, tmp_path, ol
     refused(folder, "task.yaml", [task[: task.index(b"    #S")] + b"    #S..#\n    #...#\n"])
 
 
+def test_without_a_checkpoint_an_old_runs_grid_is_known_by_its_history(
+    tiny_run, other_run, tmp_path
+):
+    folder = copy_of(tiny_run, tmp_path / "run", old=True)
+    shutil.rmtree(folder / "checkpoint")
+    refused(folder, "grid.npz", [(other_run.path / "grid.npz").read_bytes()])
+
+
 def test_evaluation_and_resuming_refuse_a_changed_task_too(tiny_run, tmp_path):
     task = copy_of(tiny_run, tmp_path / "run") / "task.yaml"
     task.write_text(task.read_text().partition("episode_steps")[0])
@@ -210,7 +219,7 @@ def test_an_adapted_grid_goes_only_with_the_run_that_it_grew_from(
 ):
     own, other = (Run(copy_of(run, tmp_path / run.path.name, old)) for run in (tiny_run, other_run))
     file = tmp_path / "adapted.npz"
-    settings = LivePlannerSettings(**run_settings(own), grid=file)
+    settings = LivePlannerSettings(**LivePlannerSettings.defaults(own) | {"grid": file})
     shaped = {"low", "high", "frame", "graph", "interval", "offset", "random_nodes", "diagonals"}
     origin = {} if old else {"run": other.checksums.identity()}
     shape = {"shape": settings.model_dump(include=shaped)}

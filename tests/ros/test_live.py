@@ -142,7 +142,14 @@ def test_the_planner_leads_a_follower_round_a_wall_and_remembers(launch, probe, 
     client.send([3.5, 0.5])
     poses = probe.until(lambda: next((plan.poses for plan in plans if plan.poses), None))
     assert max(pose.pose.position.y for pose in poses) >= 1.5
+
+    # A save that fails is reported, ends nothing badly, and leaves the last good file.
+    grid = Path(shared["grid"])
+    good = grid.read_bytes()
+    grid.with_name(f".{grid.name}.partial").mkdir()
     assert planning.ctrl_c() == 0
+    planning.until_printed("The grid was not saved")
+    assert grid.read_bytes() == good
 
 
 @pytest.fixture
