@@ -1,6 +1,7 @@
 """An arm standing in a cell: its model, limits and clearances, before any goal or home."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from beag_robots.arm.geometry.pairs import find_pairs
 from beag_robots.arm.geometry.servos import most_sag, tune_servos
 from beag_robots.arm.options import ArmOptions
 from beag_robots.description.tree import Pose
+
+if TYPE_CHECKING:
+    from beag_robots.arm.geometry.collisions import Collisions
 
 CLEARANCE = 0.015
 """The default, as a share of the reach."""
@@ -51,6 +55,12 @@ class Rig:
         return Clearance(
             self.kinematics(), self.pairs, self.horizon if horizon is None else horizon
         )
+
+    @cached_property
+    def collisions(self) -> "Collisions":
+        from beag_robots.arm.geometry.collisions import Collisions  # compiled, so slow to load
+
+        return Collisions(self.kinematics(), self.pairs, self.reach)
 
     def pose_problem(self, q: np.ndarray) -> str | None:
         """Why the arm cannot start from `q`: a joint past its limit, or something touching."""

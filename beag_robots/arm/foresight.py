@@ -1,0 +1,51 @@
+"""What an arm tells its planner, from the model of its cell. Its graph holds postures."""
+
+import numpy as np
+
+from beag_core.foresight import Change, Foresight
+from beag_core.tick import Tick
+from beag_robots.arm.control.shaper import PERIOD
+from beag_robots.arm.geometry.rig import Rig
+
+_CALL = 8  # the work of a question beside its checks
+
+
+class ArmForesight(Foresight):
+    """It is for one scene. When an obstacle or a held part changes, the planner gets another."""
+
+    period = PERIOD
+
+    def __init__(self, rig: Rig) -> None:
+        self._rig, self._collisions = rig, rig.collisions
+        self._contexts = np.zeros((0, 0))
+
+    def see(self, tick: Tick) -> list[Change]:
+        self._contexts = tick.context
+        return []
+
+    def costs(
+        self, robot: int, tails: np.ndarray, heads: np.ndarray, leaving: bool = False
+    ) -> np.ndarray:
+        return self._sweep(tails, heads, leaving, graded=True)
+
+    def blocked(
+        self, robot: int, tails: np.ndarray, heads: np.ndarray, leaving: bool = False
+    ) -> np.ndarray:
+        blocked: np.ndarray = self._sweep(tails, heads, leaving, graded=False) == np.inf
+        return blocked
+
+    def ends(self, robot: int, goal: np.ndarray) -> np.ndarray | None:
+        context = self._contexts[robot]
+        others = context[1:].reshape(-1, len(goal))
+        others = others[np.isfinite(others).all(axis=1)]
+        return None if context[:1].any() else np.concatenate([goal[None], others])
+
+    def fresh(self) -> "ArmForesight":
+        return ArmForesight(self._rig)
+
+    def _sweep(
+        self, tails: np.ndarray, heads: np.ndarray, leaving: bool, graded: bool
+    ) -> np.ndarray:
+        factors, work = self._collisions.sweep(tails, heads, leaving, graded)
+        self.work += _CALL + work
+        return factors
