@@ -20,6 +20,7 @@ def export(
     from beag.run import Run
     from beag.run.checkpoint import Checkpoints
     from beag.run.checksums import POLICY
+    from beag.run.run import require_same_robot
     from beag_core.storage import fitting, write_bytes
 
     run = Run(folder)
@@ -34,6 +35,10 @@ def export(
     # So that the file may take the place of policy.onnx. A read-only run can still be exported.
     with suppress(BeagError):
         if run.checksums.exist():
+            run.checksums.expect({POLICY: content})
+        elif out is None:  # a run of format 1 gains its checksums, if it passes every check
+            run.verify()
+            require_same_robot(run.spec, run.setup.spec, str(run.path))
             run.checksums.expect({POLICY: content})
     write_bytes(path, content)
     print(f"Wrote {path}")

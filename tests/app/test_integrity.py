@@ -180,14 +180,15 @@ def test_the_exported_actor_may_replace_the_kept_one(tiny, tmp_path, old):
 
     train_run(run, lambda: StoppedAfterAnEvaluation(run), quiet=True, stop=stop)
     folder = copy_of(run, tmp_path / "b", old)
-    open_to_move(folder)
+    refused(folder, "policy.onnx", with_flipped_bits(folder / "policy.onnx", 10))
     [evaluated] = folder.glob("checkpoint/*/policy.onnx")
     shutil.copy(evaluated, folder)
     open_to_move(folder)
     beag("export", folder)
     assert (folder / "policy_latest.onnx").read_bytes() != evaluated.read_bytes()
     (folder / "policy_latest.onnx").replace(folder / "policy.onnx")
-    refused(folder, "policy.onnx", with_flipped_bits(folder / "policy.onnx", 10))
+    open_to_move(folder)
+    assert (folder / "checksums.json").exists()
     assert train_run(prepare_run(None, {}, folder, resume=True), quiet=True)["finished"]
     open_to_move(folder)
 
