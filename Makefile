@@ -61,4 +61,6 @@ clean:
 
 .venv/.installed-dev: .venv/.installed
 	$(PIP) --editable '.[view,ray$(EXTRA)]' --group test --group lint $(KEEP)
+	@test -n "$(ROS_DISTRO)" || $(BIN)/python -m tests.interfaces.build >/dev/null 2>.venv/interfaces.log \
+	  || { cat .venv/interfaces.log; exit 2; }
 	@touch $@
