@@ -116,14 +116,15 @@ class BaseProfile(Profile):
     """Seconds that the base may stand still while it is commanded to move."""
     cmd_vel: Topic = "cmd_vel"
     """Where twists go."""
-    stamped: bool = False
-    """Send TwistStamped, not Twist."""
+    stamped: bool | None = None
+    """Send TwistStamped, not Twist. Unset: whichever the driver takes."""
     odom: Topic = "odom"
     """Where the base's Odometry is."""
     scan: Topic = "scan"
     """Where its LaserScan is."""
-    scan_mount: tuple[float, float, float] | None = None
-    """The scanner's x, y and yaw on the base. Unset: from `robot_description` or tf."""
+    scan_mount: tuple[float, ...] | None = None
+    """The scanner's x, y, z, roll, pitch and yaw on the base, or if it is upright its x, y and
+    yaw. Unset: from `robot_description` or tf."""
     pose_topic: Topic | None = "amcl_pose"
     """The localiser's pose in the map frame, or `tf`. Null: odometry starts at the map's origin."""
     pose_type: Literal["PoseWithCovarianceStamped", "PoseStamped", "Odometry"] = (
@@ -132,10 +133,20 @@ class BaseProfile(Profile):
     """The message type on `pose_topic`: that, PoseStamped or Odometry."""
     fix_distance: PositiveFloat = 1.5
     """Metres that the base may drive on odometry alone, before its localiser counts as dead."""
+    pose_deviation: PositiveFloat = 1.0
+    """Metres or radians of standard deviation at which the localiser counts as lost."""
+    check_map: bool = True
+    """Hold if the scan contradicts the map. Turn it off among mapped walls of glass."""
 
     @property
     def command_topic(self) -> str:
         return self.cmd_vel
+
+    @model_validator(mode="after")
+    def _whole_mount(self) -> "BaseProfile":
+        if self.scan_mount is not None and len(self.scan_mount) not in (3, 6):
+            raise ValueError("scan_mount: give [x, y, yaw] or [x, y, z, roll, pitch, yaw]")
+        return self
 
 
 _TOPIC_KEYS = {

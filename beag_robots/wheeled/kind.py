@@ -17,7 +17,7 @@ class BaseKind(Kind):
     scenery = "beag_robots.wheeled.scenery:FloorScenery"
     profile = "beag_robots.piloting.profile:BaseProfile"
     wiring = "beag_ros.hardware.wheeled:BaseWiring"
-    sim_driver = "beag_sim.drivers.serving:serve_base"
+    sim_driver = "beag_sim.drivers.base_node:serve_base"
     guard = "beag_ros.hardware.guard:Guard"
 
     learns_on_the_job = True
@@ -26,15 +26,15 @@ class BaseKind(Kind):
         return "diff_drive"
 
     def check(self, robot: Any, profile: BaseProfile) -> None:
-        if profile.pose_topic == TF and find_spec("tf2_ros") is None:
+        if profile.pose_topic == TF and find_spec("tf2_msgs") is None:
             raise InputError(
-                "pose_topic: tf needs tf2_ros; source ROS, or name a localiser's topic"
+                "pose_topic: tf needs tf2_msgs; source ROS, or name a localiser's topic"
             )
 
     def for_rehearsal(self, profile: BaseProfile) -> BaseProfile:
         """The simulated base has its scanner at its centre, and a localiser like AMCL."""
         like_amcl = BaseProfile().model_dump(include={"scan_mount", "pose_type", "pose_topic"})
-        if profile.pose_topic != TF:
+        if profile.pose_topic != TF or find_spec("tf2_msgs"):
             del like_amcl["pose_topic"]
         confined: BaseProfile = profile.confined()
         return confined.model_copy(update=like_amcl)

@@ -1,28 +1,23 @@
 """A base as the pilot drives it: odometry and scans in, the training's own shield, twists out."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from beag_core.errors import InputError
 from beag_core.goals import Target
-from beag_robots.description.urdf import read_urdf
 from beag_robots.piloting.machine import Finding, Machine, Sensed, Trouble
 from beag_robots.piloting.profile import BaseProfile
-from beag_robots.wheeled.locating import ORIGIN, Locator, Pose, differ, matrix
+from beag_robots.wheeled.poses import ORIGIN, Pose
+from beag_robots.wheeled.senses.following import STILL, Following
+from beag_robots.wheeled.senses.locating import Locator, matrix
+from beag_robots.wheeled.senses.scanner import Laser, Scanner
 from beag_robots.wheeled.sensing import Scan
 from beag_robots.wheeled.setup import WheeledSetup
 
 _STOP = np.zeros(2)
-_STILL = np.array([0.03, 0.15])  # m/s and rad/s; odometry's noise, and wheels' dead band
-_STRAY = np.array([0.1, 0.5])  # by which a twist may lie outside the recent commands
-_IN_FLIGHT_SECONDS = 1.5
-_RESPONSE_SECONDS = 0.4  # after which a base that still stands may be stalled
-_MOVED = (0.005, 0.02)  # metres and radians
-_OWED = (0.015, 0.08)  # of commanded travel that must show in the odometry
-_LEVEL = math.cos(0.2)  # a scanner tilted further sees floor or ceiling
+_OVERRUN_METRES = 0.5  # by which a base may leave the goal box on its way round something
+_SAME_STAMP_SECONDS = 1e-3
 
 
 class BaseMachine(Machine):
@@ -34,92 +29,81 @@ class BaseMachine(Machine):
     ) -> None:
         super().__init__(robot, profile)
         self._publish, self._settings = publish, robot.settings
-        self.locator = Locator(localised=profile.pose_topic is not None)
         self.odom_frame, self.base_frame = "odom", "base_link"
-        self.find_mount: Callable[[str, str], np.ndarray | None] = lambda *_: None
-        """Another source, such as tf, for the [4, 4] pose of a frame in another."""
-        self._links: dict[str, np.ndarray] = {}
-        self._scan = Scan.nothing()
+        _compile(robot)
         self._helm = robot.make_helm()
-        self._scanned_at = self._saw_at = -math.inf
-        self._scan_problem: str | None = "nothing heard; is the scanner running?"
-        self._pose_problem: str | None = None
+        self.scanner = Scanner(robot, profile, self._helm)
+        self._following = Following(robot.settings, profile)
         self._command, self._sent_at, self._resting = _STOP, -math.inf, True
-        self._recent = deque([_STOP], maxlen=math.ceil(_IN_FLIGHT_SECONDS / robot.settings.period))
-        self._stood_at, self._owing_since = ORIGIN, math.inf
-        self._owed, self._judged_at = _STOP, 0.0
+        self.forget()
+
+    def forget(self) -> None:
+        """Time has started over, so nothing that was heard still holds."""
+        self.locator = Locator(localised=self.profile.pose_topic is not None)
+        self.pose_problem: str | None = None
+        """What is wrong with the localiser's last word."""
+        self.scanner.forget()
 
     def hear_description(self, urdf: str) -> None:
-        try:
-            self._links = read_urdf(urdf).frames({})
-        except InputError:  # only the scanner's mount is read from it, and its lack is reported
-            self._links = {}
+        self.scanner.mounts.hear_description(urdf)
 
-    def hear_fix(self, pose: Pose, frame: str, measured_at: float) -> None:
-        ours = self.robot.spec.frame
-        self._pose_problem = None if frame in ("", ours) else f"it is in '{frame}', not '{ours}'"
-        if not self._pose_problem:
-            self.locator.hear_fix(pose, measured_at)
+    def hear_odometry(self, pose: Pose, twist: np.ndarray, measured_at: float, now: float) -> None:
+        if self.locator.hear_odometry(pose, twist, measured_at, now):
+            self.scanner.forget()
 
-    def hear_scan(
-        self,
-        ranges: Sequence[float],
-        angles: tuple[float, float],
-        span: tuple[float, float],
-        frame: str,
-        measured_at: float,
+    def hear_fix(
+        self, pose: Pose, frame: str, variances: tuple[float, float], measured_at: float, now: float
     ) -> None:
-        """`angles` are LaserScan's `angle_min` and increment; `span` its two range limits."""
-        mount, needed = self._mount(frame), self._settings.lookout
-        if mount is None:
-            self._scan_problem = (
-                f"where '{frame}' sits on '{self.base_frame}' is in neither robot_description "
-                "nor tf; set scan_mount in the profile"
+        """`variances` are of the place, along its least certain axis, and of the yaw."""
+        if measured_at < self.locator.fixed_at - _SAME_STAMP_SECONDS:
+            return
+        ours, most = self.robot.spec.frame, self.profile.pose_deviation
+        if frame.lstrip("/") not in ("", ours):
+            self.pose_problem = f"it is in '{frame}', not '{ours}'"
+        elif not math.isfinite(sum(pose) + sum(variances)):
+            self.pose_problem = "it is not finite, or its orientation is no rotation"
+        elif max(variances) > most**2:
+            self.pose_problem = (
+                f"the localiser is lost: its variance is {variances[0]:.2g} m² and "
+                f"{variances[1]:.2g} rad², over pose_deviation's {most**2:g}; give it a pose"
             )
-        elif abs(mount[2, 2]) < _LEVEL:
-            self._scan_problem = f"'{frame}' is not level"
-        elif not span[1] >= needed:
-            self._scan_problem = f"it sees {span[1]:g} m, but the run needs {needed:.2f} m to stop"
         else:
-            side = math.copysign(1, mount[2, 2])
-            pose = (*mount[:2, 3], math.atan2(mount[1, 0], mount[0, 0]))
-            self._scan = Scan.from_laser(
-                ranges,
-                side * angles[0],
-                side * angles[1],
-                *span,
-                pose,
-                self._settings.zero_is_clear,
-            )
-            self._scan_problem, self._scanned_at = None, measured_at
-            if self.locator.pose is not None:
-                self._helm.see(self._scan, self.locator.odometry_at(measured_at), measured_at)
-            self._saw_at = self._saw_at if self._scan.blind else measured_at
+            self.pose_problem = None
+            self.locator.hear_fix(pose, measured_at, now)
+        self.locator.distrust.note(self.pose_problem, now)
+
+    def hear_scan(self, laser: Laser, measured_at: float, now: float) -> None:
+        self.scanner.hear(laser, self.base_frame, self.locator, measured_at, now)
+
+    def make_do_with_old_fix(self, now: float) -> None:
+        """If the localiser cannot be asked again: fit the scan to the map near its last pose."""
+        rose, walls = self.scanner.rose, self.scanner.walls
+        if rose and (pose := self.locator.at(rose.time)):
+            self.locator.hear_fix(walls.matched(rose, pose) if walls else pose, rose.time, now)
 
     def findings(self, now: float) -> list[Finding]:
-        findings = [
-            Finding(subject, not problem, problem or "fresh")
-            for subject, problem in self._problems(now).items()
-        ]
+        problems = self._problems(now)
+        problems["scan"] = problems["scan"] or self.scanner.unseen
+        if not (problems["pose"] or self.locator.is_current):
+            problems["pose"] = "it is older than the odometry; waiting for a current one"
+        findings = [Finding(name, not text, text or "fresh") for name, text in problems.items()]
         if (pose := self.locator.pose) is not None:
-            spec, problem = self.robot.spec, None
-            if np.any(np.less(pose[:2], spec.goal_low) | np.greater(pose[:2], spec.goal_high)):
-                problem = f"outside the run's map, {spec.goal_low} to {spec.goal_high}"
-            elif not self.is_still(now):
-                problem = "moving"
-            text = f"at {np.round(pose[:2], 2).tolist()}, {problem or 'at rest'}"
-            findings.append(Finding("base", not problem, text))
+            still = self.is_still(now)
+            text = f"at {np.round(pose[:2], 2).tolist()}, {'at rest' if still else 'moving'}"
+            findings.append(Finding("base", still, text))
         return [*findings, *self.signal_findings()]
 
     def arm(self, now: float) -> None:
-        self._command, self._resting, self._owing_since = _STOP, True, math.inf
-        self._judged_at = now
+        self._command, self._resting = _STOP, True
+        self._following.begin(now)
 
     def trouble(self, now: float) -> Trouble | None:
         for subject, problem in self._problems(now).items():
             if problem:
                 return Trouble(f"{subject}: {problem}")
-        return self.stop_signal() or self._strayed() or self._stalled(now)
+        odometer = self.locator.odometer
+        problem = self._following.problem(odometer.pose, odometer.twist, now)
+        return self.stop_signal() or (Trouble(problem) if problem else None)
 
     def look(self, now: float) -> Sensed | None:
         # A base keeps its speed until told otherwise, so a tick with no answer must brake.
@@ -127,23 +111,23 @@ class BaseMachine(Machine):
             self._resting or now - self._sent_at > 1.5 * self._settings.period
         ):
             self._brake(now)
-        self._recent.append(self._command)
         if (pose := self.locator.pose) is None:
             return None
-        observation = self._helm.look(pose, self.locator.twist, self.locator.odometry)
-        in_doubt = now - self._owing_since > _RESPONSE_SECONDS
-        return Sensed(observation, np.array(pose), self._scan.blind or in_doubt)
+        odometer = self.locator.odometer
+        observation = self._helm.look(pose, odometer.twist, odometer.pose)
+        in_doubt = self.scanner.in_doubt or self._following.in_doubt(now)
+        return Sensed(observation, np.array(pose), in_doubt)
 
     def drive(self, action: np.ndarray, arrived: bool, now: float) -> None:
         self._resting = False
-        if arrived:
+        if arrived or self.scanner.in_doubt:
             self._brake(now)
             return
-        self._send(self._helm.drive(action.tolist(), self.pace), now)
+        command = self._helm.drive(action.tolist(), self.pace)
+        self._send(command, now, self._following.urged(command, now))
 
     def rest(self, now: float) -> None:
         if not self._resting and now - self._sent_at > self._settings.period / 2:
-            self._recent.append(self._command)  # the wheels are still obeying it
             self._brake(now)
         self._resting = True
 
@@ -152,14 +136,14 @@ class BaseMachine(Machine):
         self._helm.halt()
         self._send(_STOP, now)
 
-    def flush(self, now: float) -> None:
+    def flush(self, now: float) -> float | None:
         return None
 
     def is_at(self, target: Target) -> bool:
         return True  # the policy is not trained to stand, so the base stops where it arrives
 
     def is_still(self, now: float) -> bool:
-        return not self._command.any() and bool((np.abs(self.locator.twist) < _STILL).all())
+        return not self._command.any() and bool((np.abs(self.locator.odometer.twist) < STILL).all())
 
     def frame(self, name: str) -> np.ndarray | None:
         known = {
@@ -170,50 +154,39 @@ class BaseMachine(Machine):
         return matrix(pose) if (pose := known.get(name)) else None
 
     def _problems(self, now: float) -> dict[str, str | None]:
-        profile, locator = self.profile, self.locator
-        scan, pose = self._scan_problem, self._pose_problem
-        if not scan and (age := now - self._scanned_at) > profile.state_timeout:
-            scan = f"stale: last measured {age:.2f} s ago by its stamp"
-        if not scan and now - self._saw_at > profile.state_timeout:
-            scan = "no beam ahead gives a reading"
-        if not pose and locator.correction is None:
-            pose = f"nothing heard from {profile.pose_topic}; give the localiser its initial pose"
-        if not pose and locator.blind_metres > profile.fix_distance:
-            pose = f"nothing from {profile.pose_topic} over the last {locator.blind_metres:.1f} m"
-        return {"odom": locator.problem(profile.state_timeout, now), "scan": scan, "pose": pose}
+        return {
+            "odom": self.locator.odometer.problem(self.profile.state_timeout, now),
+            "scan": self.scanner.problem(now),
+            "pose": self.pose_problem or self._misplacement(now),
+        }
 
-    def _mount(self, frame: str) -> np.ndarray | None:
-        if self.profile.scan_mount is not None:
-            return matrix(self.profile.scan_mount)
-        if frame == self.base_frame:
-            return np.eye(4)
-        if (links := self._links).keys() >= {frame, self.base_frame}:
-            mount: np.ndarray = np.linalg.inv(links[self.base_frame]) @ links[frame]
-            return mount
-        return self.find_mount(frame, self.base_frame)
-
-    def _strayed(self) -> Trouble | None:
-        sent, twist = np.array([_STOP, self._command, *self._recent]), self.locator.twist
-        if ((twist >= sent.min(axis=0) - _STRAY) & (twist <= sent.max(axis=0) + _STRAY)).all():
-            return None
-        speeds = f"{twist.round(2).tolist()}, not {self._command.round(2).tolist()}"
-        return Trouble(f"something else moved the base: its twist is {speeds}")
-
-    def _stalled(self, now: float) -> Trouble | None:
-        """Judged on the net travel commanded: a base that dithers at a wall goes nowhere either."""
-        felt = np.where(np.abs(self._command) < _STILL, 0, self._command)
-        self._owed, self._judged_at = self._owed + felt * (now - self._judged_at), now
-        if differ(self.locator.odometry, self._stood_at, *_MOVED) or not felt.any():
-            self._stood_at, self._owed = self.locator.odometry, _STOP
-        if (np.abs(self._owed) < _OWED).all():
-            self._owing_since = now
-        if now - self._owing_since < self.profile.stall_timeout:
-            return None
-        return Trouble("the base is not following; is it stopped or stuck, or its motors off?")
+    def _misplacement(self, now: float) -> str | None:
+        locator, topic, spec = self.locator, self.profile.pose_topic, self.robot.spec
+        if locator.correction is None:
+            return f"nothing heard from {topic}; give the localiser its initial pose"
+        if locator.blind_metres > self.profile.fix_distance:
+            return f"nothing from {topic} over the last {locator.blind_metres:.1f} m"
+        if pose := locator.pose:
+            place = np.array(pose[:2])
+            if np.abs(place - place.clip(spec.goal_low, spec.goal_high)).max() > _OVERRUN_METRES:
+                box = f"{spec.goal_low} to {spec.goal_high}"
+                return f"{place.round(2).tolist()} is outside the run's map, {box}"
+        return locator.distrust.reason(now) or self.scanner.disagreement(now)
 
     def _brake(self, now: float) -> None:
         self._send(self._helm.brake(), now)
 
-    def _send(self, twist: np.ndarray, now: float) -> None:
-        self._command, self._sent_at = twist, now
+    def _send(self, command: np.ndarray, now: float, urged: np.ndarray | None = None) -> None:
+        twist = command if urged is None else urged
+        self._command, self._sent_at = command, now
+        self._following.sent(twist, bool(command.any()), now)
         self._publish(twist)
+
+
+def _compile(robot: WheeledSetup) -> None:
+    """Run a spare helm once, so that the real one never waits for the compiler while armed."""
+    helm, angles = robot.make_helm(), robot.settings.scan_angles
+    ranges = np.full(len(angles), 1.5 * robot.settings.clearance)
+    helm.see(Scan.from_laser(ranges, angles[0], angles[1] - angles[0], 0.0, np.inf), ORIGIN, 0.0)
+    helm.look(ORIGIN, _STOP, ORIGIN)
+    helm.drive([robot.settings.max_speed, 0.1])

@@ -1,37 +1,73 @@
 """The bridge's time: steady wall time, or with `use_sim_time` another simulator's /clock."""
 
+import math
 import time
 from typing import Any
 
 from rclpy.node import Node
+
+_AHEAD_SECONDS = 0.5  # that a stamp may lead, since /clock may come in coarse steps
+_REMEMBERED_SECONDS = 1.0
 
 
 class Clock:
     def __init__(self, node: Node) -> None:
         self._ros = node.get_clock()
         self.simulated = bool(node.get_parameter("use_sim_time").value)
-        self._now = self._offset = 0.0
-        self._advanced_at = self._went_back_at = -float("inf")
+        self.latest = 0.0
+        """What `now` last gave."""
+        self.rewinds = 0
+        """How often /clock has been set back. All that was measured before then is void."""
+        self._offset = self._lead = 0.0
+        self._advanced_at = self._went_back_at = self._led_at = -math.inf
 
     def now(self) -> float:
-        wall, ros = time.monotonic(), self._ros.now().nanoseconds / 1e9
+        wall, ros = time.monotonic(), self._ros_seconds()
         now = ros if self.simulated else wall
-        if now > self._now:
+        if now > self.latest:
             self._advanced_at = wall
-        elif now < self._now:
+        elif now < self.latest:
             self._went_back_at = wall
-        self._now, self._offset = now, now - ros
+            self.rewinds += 1
+        self.latest, self._offset = now, now - ros
         return now
 
+    def from_ros(self, seconds: float) -> float:
+        """A stamp's seconds on this clock. A stamp of 0 means now."""
+        return seconds + self._offset if seconds else self.latest
+
+    def lead(self, stamp: Any) -> float:
+        """Seconds by which a stamp lies in the future, or 0 if by no more than it may."""
+        lead = _seconds(stamp) - self._ros_seconds()
+        return lead if lead > _AHEAD_SECONDS else 0.0
+
     def of(self, stamp: Any) -> float:
-        """A message's stamp on this clock, at most the last `now`. A stamp of 0 means now."""
-        seconds = stamp.sec + stamp.nanosec / 1e9
-        return float(min(seconds + self._offset, self._now) if seconds else self._now)
+        """A measurement's stamp on this clock, at most the last `now`.
+
+        One from the future is a `problem`: it would pass for fresh however late it came.
+        """
+        measured_at = self.from_ros(_seconds(stamp))
+        if measured_at > self.latest + _AHEAD_SECONDS and (lead := self.lead(stamp)):
+            self._lead, self._led_at = lead, time.monotonic()
+        return min(measured_at, self.latest)
 
     def problem(self, timeout: float) -> str | None:
         """Judged on wall time: no other watchdog can fire while simulated time stands still."""
-        if not self.simulated:
-            return None
-        if time.monotonic() - self._advanced_at > timeout:
+        wall = time.monotonic()
+        if self.simulated and wall - self._advanced_at > timeout:
             return "use_sim_time is on, but /clock is silent or stands still"
-        return "/clock went backwards" if time.monotonic() - self._went_back_at < 1 else None
+        if wall - self._went_back_at < _REMEMBERED_SECONDS:
+            return "/clock went backwards"
+        if wall - self._led_at < _REMEMBERED_SECONDS:
+            return (
+                f"the driver's stamps are {self._lead:.1f} s in the future; "
+                "synchronise the computers' clocks, or give both the same use_sim_time"
+            )
+        return None
+
+    def _ros_seconds(self) -> float:
+        return float(self._ros.now().nanoseconds / 1e9)
+
+
+def _seconds(stamp: Any) -> float:
+    return float(stamp.sec + stamp.nanosec / 1e9)

@@ -16,6 +16,8 @@ from beag_ros.taps import Tap
 
 MOVING = "beag/moving"
 """The bridge's word on each twist that it sends."""
+STAMPED = "beag/stamped"
+"""Whether the bridge sends TwistStamped, once it knows."""
 
 _LOOKING_SECONDS = 0.05
 
@@ -32,10 +34,10 @@ def twist_message(node: Node, speeds: Iterable[float], stamped: bool, frame: str
 
 class Guard:
     def __init__(self, node: BeagNode, profile: BaseProfile, period: float) -> None:
-        self._node, self._stamped, self._clock = node, profile.stamped, Clock(node)
+        self._node, self._topic, self._clock = node, profile.cmd_vel, Clock(node)
         self._timeout = period + profile.answer_timeout + _LOOKING_SECONDS
-        kind = TwistStamped if profile.stamped else Twist
-        self._commands = node.create_publisher(kind, profile.cmd_vel, topics.EVENTS)
+        self._commands: Any = None
+        self._stamped, self._types = False, Tap(node, Bool, STAMPED, topics.LATCHED)
         self._words = Tap(node, Bool, MOVING, topics.LATCHED)
         self._moving, self._heard_at = False, 0.0
 
@@ -53,12 +55,17 @@ class Guard:
         return 0
 
     def _listen(self) -> None:
+        for stamped in self._types.pending():
+            if self._commands:
+                self._node.destroy_publisher(self._commands)
+            kind, self._stamped = TwistStamped if stamped.data else Twist, stamped.data
+            self._commands = self._node.create_publisher(kind, self._topic, topics.EVENTS)
         for word in self._words.pending():
             self._moving, self._heard_at = word.data, self._clock.now()
 
     def _stop(self) -> None:
-        if self._moving:
+        if self._moving and self._commands:
             self._commands.publish(twist_message(self._node, (0, 0), self._stamped))
-            self._moving = False
             self._node.get_logger().error("the bridge left the base moving; sent zero velocity")
             self._commands.wait_for_all_acked(Duration(seconds=0.5))
+        self._moving = False

@@ -15,7 +15,7 @@ from beag_robots.piloting.machine import Finding, Machine
 from beag_robots.piloting.profile import ArmProfile, BaseProfile, Signal
 from beag_ros import topics
 from beag_ros.hardware.clock import Clock
-from beag_ros.hardware.frames import Tf
+from beag_ros.hardware.frames import FrameError, Tf
 from beag_ros.hardware.navigator import rival_navigator
 from beag_ros.taps import Tap, Taps
 
@@ -36,7 +36,8 @@ class Wiring:
         self, node: Node, profile: ArmProfile | BaseProfile, command_type: type, commanding: bool
     ) -> None:
         self._node, self._profile, self._command_type = node, profile, command_type
-        self.clock, self.tf = Clock(node), Tf(node)
+        self.clock = Clock(node)
+        self.tf = Tf(node, self.clock)
         self.worker = ThreadPoolExecutor(1)
         """For slow work, which must delay neither the control loop nor the `stop` service."""
         self.now = self.measured_at = self.published_at = 0.0
@@ -55,6 +56,7 @@ class Wiring:
     def read(self) -> float:
         """Hand the machine all that has come in. Returns the time."""
         self.now = self.clock.now()
+        self.tf.read(self.now)
         self._inputs.dispatch()
         if self._describing and self._describing.done():
             self._describing.result()
@@ -81,9 +83,11 @@ class Wiring:
         """The [4, 4] pose of a goal's `frame` in the run's. Raises GoalRefusedError."""
         if (pose := self.machine.frame(frame)) is not None:
             return pose
-        if (found := self.tf.pose(frame, self.machine.root_frame)) is None:
+        try:
+            found = self.tf.place(frame, self.machine.root_frame).pose
+        except FrameError as error:
             ours = self.machine.robot.spec.frame
-            raise GoalRefusedError(f"unknown frame '{frame}'; give it in '{ours}'")
+            raise GoalRefusedError(f"{error}; give the goal in '{ours}'") from None
         return np.asarray(self.machine.root_pose @ found)
 
     def _listen_for(self, signal: Signal) -> None:

@@ -6,21 +6,15 @@ from pydantic import Field
 
 from beag_core.errors import InputError
 from beag_core.settings import Settings
-from beag_robots.obstacles import Coordinate, Length
 
 EVENT = "sim_driver/event"
 RECORD = "sim_driver/record"
 """A Trigger service that answers with the driver's counts and true position, as JSON."""
 
-_OBSTACLE = "obstacle"
-
-
-class Obstacle(Settings):
-    center: tuple[Coordinate, Coordinate]
-    size: tuple[Length, Length]
-
 
 class Event(Settings):
+    """An arm's. A base's are in `base_habits`."""
+
     stopped: bool | None = None
     """A protective or emergency stop, until it is set false."""
     deaf: bool | None = None
@@ -28,22 +22,13 @@ class Event(Settings):
     silent: bool | None = None
     """The driver publishes nothing."""
     disturb: bool = False
-    """Draw another delay, and other errors of gains and load, or of the wheels."""
+    """Draw another delay, and other errors of gains and load."""
     speed_scaling: float | None = Field(None, ge=0, le=100)
-    """Arms: the speed slider, in percent."""
+    """The speed slider, in percent."""
     jog: list[Annotated[float, Field(ge=-7, le=7)]] | None = None
-    """Arms: move each joint by this much, by hand."""
-    obstacle: Obstacle | None = None
-    """Bases: stand a box on the floor, in place of the last one."""
-    clear: bool = False
-    """Bases: take that box away."""
+    """Move each joint by this much, by hand."""
 
     def apply(self, driver: Any) -> None:
-        is_arm = hasattr(driver, "plant")
-        for key in self.model_fields_set & (
-            {_OBSTACLE, "clear"} if is_arm else {"speed_scaling", "jog"}
-        ):
-            raise InputError(f"{EVENT}: {key} is for {'a base' if is_arm else 'an arm'}")
         if self.jog is not None:
             if len(self.jog) != len(driver.names):
                 raise InputError(
@@ -57,7 +42,3 @@ class Event(Settings):
             driver.disturb()
         if self.speed_scaling is not None:
             driver.scaling = self.speed_scaling / 100
-        if self.obstacle:
-            driver.base.add_obstacle(_OBSTACLE, self.obstacle.center, self.obstacle.size)
-        if self.clear and _OBSTACLE in driver.base.obstacles:
-            driver.base.remove_obstacle(_OBSTACLE)

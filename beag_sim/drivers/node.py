@@ -1,18 +1,15 @@
 """The simulated drivers on ROS, in real time, with the faults that a rehearsal may cause."""
 
 import json
-import math
 import time
 from collections import deque
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from geometry_msgs.msg import Pose, PoseWithCovarianceStamped, Twist, TwistStamped
-from nav_msgs.msg import Odometry
 from rcl_interfaces.msg import ParameterType, ParameterValue
 from rcl_interfaces.srv import GetParameters
-from sensor_msgs.msg import JointState, LaserScan
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
@@ -25,14 +22,15 @@ from beag_ros.node import BeagNode, Every
 from beag_sim.drivers.arm import ArmDriver
 from beag_sim.drivers.controllers import Trajectory, Waypoint
 from beag_sim.drivers.events import EVENT, RECORD, Event
-from beag_sim.drivers.wheeled import BaseDriver
 
 _LONGEST_CATCH_UP = 0.5  # seconds; after a longer gap the simulation just carries on
 _LAST_SECONDS = 4.0
 
 
-class _DriverNode:
+class DriverNode:
     """`run` is the node's main loop. It steps `driver` and reports `rate` times a second."""
+
+    event_type: Any = Event
 
     def __init__(self, node: BeagNode, driver: Any, kind: type, topic: str, rate: float) -> None:
         self._node, self._driver, self._interval = node, driver, 1 / rate
@@ -40,7 +38,7 @@ class _DriverNode:
         self._topic = node.create_subscription(
             kind, topic, lambda message: self._commands.append(message), topics.EVENTS
         ).topic_name
-        self._events: deque[Event] = deque()
+        self._events: deque[Any] = deque()
         node.create_subscription(String, EVENT, self._on_event, topics.EVENTS)
         node.create_service(Trigger, RECORD, self._on_record)
 
@@ -75,7 +73,7 @@ class _DriverNode:
 
     def _on_event(self, message: String) -> None:
         try:
-            self._events.append(validate(Event, parse_yaml(message.data, EVENT), EVENT))
+            self._events.append(validate(self.event_type, parse_yaml(message.data, EVENT), EVENT))
         except InputError as error:
             self._node.get_logger().error(str(error))
 
@@ -90,7 +88,7 @@ class _DriverNode:
         raise NotImplementedError
 
 
-class ArmDriverNode(_DriverNode):
+class ArmDriverNode(DriverNode):
     def __init__(
         self,
         node: BeagNode,
@@ -148,51 +146,6 @@ class ArmDriverNode(_DriverNode):
             driver.rejection = ""
 
 
-class BaseDriverNode(_DriverNode):
-    def __init__(
-        self,
-        node: BeagNode,
-        driver: BaseDriver,
-        rate: float,
-        *,
-        cmd_vel: str,
-        stamped: bool,
-        odom: str,
-        scan: str,
-        pose_topic: str | None,
-    ) -> None:
-        super().__init__(node, driver, TwistStamped if stamped else Twist, cmd_vel, rate)
-        self._odometry = node.create_publisher(Odometry, odom, topics.EVENTS)
-        self._scans = node.create_publisher(LaserScan, scan, topics.SENSOR)
-        self._fixes = pose_topic and node.create_publisher(
-            PoseWithCovarianceStamped, pose_topic, topics.LATCHED
-        )
-        self._scan_due = Every(0.1)
-
-    def _receive(self, message: Any) -> None:
-        twist = getattr(message, "twist", message)
-        self._driver.receive(np.array([twist.linear.x, twist.angular.z]))
-
-    def _report(self) -> None:
-        driver, header = self._driver, self._node.header
-        odometry = Odometry(header=header("odom"), child_frame_id="base_link")
-        _fill(odometry.pose.pose, driver.odometry)
-        twist = odometry.twist.twist
-        twist.linear.x, twist.angular.z = driver.base.twist.tolist()
-        self._odometry.publish(odometry)
-        if self._fixes and (pose := driver.fix()) is not None:
-            fix = PoseWithCovarianceStamped(header=header("map"))
-            fix.header.stamp = odometry.header.stamp
-            _fill(fix.pose.pose, pose)
-            self._fixes.publish(fix)
-        if self._scan_due():
-            first, second, last = driver.angles[[0, 1, -1]].tolist()
-            scan = LaserScan(header=header("base_link"), angle_min=first, angle_max=last)
-            scan.angle_increment, scan.range_max = second - first, driver.scan_range
-            scan.ranges.extend(driver.scan().tolist())
-            self._scans.publish(scan)
-
-
 def publish_description(node: BeagNode, topic: str, urdf: str, prefix: str) -> None:
     """Latch `urdf`, with `prefix` before every link and joint name."""
     robot = ElementTree.fromstring(urdf)
@@ -205,8 +158,3 @@ def publish_description(node: BeagNode, topic: str, urdf: str, prefix: str) -> N
 
 def _seconds(time: Any) -> float:
     return float(time.sec + time.nanosec / 1e9)
-
-
-def _fill(message: Pose, pose: np.ndarray) -> None:
-    message.position.x, message.position.y, yaw = pose.tolist()
-    message.orientation.z, message.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)

@@ -1,21 +1,12 @@
-"""Starting each kind's simulated driver on the topics of a profile."""
+"""Starting the simulated arm's driver on the topics of a profile."""
 
 from beag_core.schedule import random_stream
 from beag_robots.arm.matching import controller_joints, driver_names
-from beag_robots.piloting.profile import ArmProfile, BaseProfile
+from beag_robots.piloting.profile import ArmProfile
 from beag_ros.node import BeagNode, Work
 from beag_sim.drivers.arm import ArmDriver
-from beag_sim.drivers.node import ArmDriverNode, BaseDriverNode, publish_description
-from beag_sim.drivers.wheeled import RATE, BaseDriver
+from beag_sim.drivers.node import ArmDriverNode, publish_description
 from beag_sim.robots.arm import Arm, write_urdf
-from beag_sim.robots.diff_drive import DiffDrive
-
-
-def serve_base(node: BeagNode, robot: DiffDrive, profile: BaseProfile) -> Work:
-    rng = random_stream(node.settings.seed, "driver")
-    base = BaseDriver(robot, rng, localised=profile.pose_topic is not None)
-    names = profile.model_dump(include={"cmd_vel", "stamped", "odom", "scan", "pose_topic"})
-    return BaseDriverNode(node, base, node.settings.state_rate or RATE, **names).run
 
 
 def serve_arm(node: BeagNode, robot: Arm, profile: ArmProfile) -> Work:

@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from beag_robots.wheeled.senses.scanner import Laser
+from beag_sim.drivers.base_habits import Habits
+from beag_sim.drivers.base_senses import Fix, Lidar, Localiser
 from beag_sim.robots.diff_drive import DiffDrive, SimulatedBase
 
 RATE = 50.0
@@ -15,7 +18,9 @@ COMMAND_TIMEOUT = 0.5
 """Seconds after which the last twist is dropped, as diff_drive_controller does by default."""
 
 _MAX_DELAY, _MAX_WHEEL_ERROR = 0.06, 0.02
-_FIX_METRES, _FIX_RADIANS = 0.25, 0.2  # AMCL publishes only after this much motion
+_HALF_TRACK = 0.65  # of half the body's width, as on a TurtleBot 4
+_TWIST_NOISE = np.array([0.002, 0.01])
+_SCALES = {"reversed": -1.0, "halved": 0.5}
 
 
 class BaseDriver:
@@ -27,10 +32,11 @@ class BaseDriver:
     def __init__(self, robot: DiffDrive, rng: np.random.Generator, localised: bool = True) -> None:
         self.period, self.time, self._rng = 1 / RATE, 0.0, rng
         self.base, self._settings, self._localised = SimulatedBase(robot), robot.settings, localised
-        self.angles = robot.settings.scan_angles
-        self.scan_range = robot.settings.scan_range
+        self.habits = Habits()
+        self._lidar = Lidar(self.base, robot.settings, rng)
+        self.localiser = Localiser(self.base, rng)
         self._odometry = np.zeros(3)
-        self._fixed_at: np.ndarray | None = None
+        self._said, self._twins_turn = (np.zeros(3), np.zeros(2)), False
         self._in_transit: deque[tuple[float, np.ndarray]] = deque()
         self._command, self._commanded_at, self._wheels = np.zeros(2), 0.0, np.zeros(2)
         self.stopped = self.deaf = self.silent = self._touching = False
@@ -38,9 +44,11 @@ class BaseDriver:
         self.metres = 0.0
         self.disturb()
 
-    @property
-    def odometry(self) -> np.ndarray:
-        return self._odometry if self._localised else self.base.pose
+    def take_up(self, **habits: Any) -> None:
+        """Change some `Habits`. A localiser that fails or is mended says so at once."""
+        self.habits = Habits.model_validate(self.habits.model_dump() | habits)
+        if "localiser" in habits or habits.get("odometry") == "healthy":
+            self.localiser.ask()
 
     def disturb(self) -> None:
         """Draw another delay and another error of the wheels' size."""
@@ -66,7 +74,8 @@ class BaseDriver:
             self.timeouts += 1
         settings, base = self._settings, self.base
         most = self.period * np.array([settings.max_acceleration, settings.max_turn_acceleration])
-        wanted = self._command * (not self.stopped)
+        joystick = np.array(self.habits.joystick)
+        wanted = self._obeyed(joystick if joystick.any() else self._command) * (not self.stopped)
         self._wheels = self._wheels + (wanted - self._wheels).clip(-most, most)
         base.model.opt.timestep = self.period
         touched = base.drive(self._wheels, self.period)
@@ -74,24 +83,36 @@ class BaseDriver:
         self._touching = touched
         forward, turn = base.twist * self.period
         self.metres += abs(forward)
-        step = cmath.rect(forward * self._scale[0], self._odometry[2] + turn / 2)
-        self._odometry = np.add(self._odometry, (step.real, step.imag, turn * self._scale[1]))
+        scale = self._scale * _SCALES.get(self.habits.odometry, 1.0)
+        step = cmath.rect(forward * scale[0], self._odometry[2] + turn / 2)
+        self._odometry = np.add(self._odometry, (step.real, step.imag, turn * scale[1]))
 
-    def scan(self) -> np.ndarray:
-        return self.base.ranges(self.angles, self.scan_range)
+    def odometry(self) -> tuple[np.ndarray, np.ndarray]:
+        """The next message's pose and twist. A yaw of NaN is a quaternion of zeros."""
+        fault = self.habits.odometry
+        if fault != "frozen":
+            pose = self._odometry.copy() if self._localised else self.base.pose
+            twist = self.base.twist * (0.5 if fault == "halved" else 1)
+            self._twins_turn = fault == "twin" and not self._twins_turn
+            pose += (3.0 * self._twins_turn, 0.0, math.nan if fault == "no_rotation" else 0.0)
+            self._said = pose, twist + _TWIST_NOISE * self._rng.standard_normal(2)
+        return self._said
 
-    def fix(self) -> np.ndarray | None:
+    def scan(self) -> Laser | None:
+        return self._lidar.scan(self.habits)
+
+    def fix(self) -> Fix | None:
         """The pose in the map, whenever a localiser would publish one."""
-        pose = self.base.pose
-        if self._fixed_at is not None:
-            change = pose - self._fixed_at
-            if math.hypot(*change[:2]) < _FIX_METRES and abs(change[2]) < _FIX_RADIANS:
-                return None
-        self._fixed_at = pose
-        return pose
+        return self.localiser.fix(self.habits) if self._localised else None
 
     def figures(self) -> dict[str, Any]:
         counts = ("commands", "contacts", "unsafe_commands", "timeouts", "metres")
         return {name: getattr(self, name) for name in counts} | {
             "position": self.base.pose[:2].tolist()
         }
+
+    def _obeyed(self, twist: np.ndarray) -> np.ndarray:
+        half_track = _HALF_TRACK * (self._settings.half_width - self._settings.margin)
+        wheels = twist[0] + half_track * twist[1] * np.array([-1, 1])
+        left, right = np.where(np.abs(wheels) < self.habits.dead_band, 0.0, wheels)
+        return np.array([(left + right) / 2, (right - left) / (2 * half_track)])

@@ -12,6 +12,8 @@ from beag_robots.piloting.pilot import Pilot
 from beag_robots.piloting.profile import load_profile
 from beag_robots.wheeled.machine import BaseMachine
 from beag_sim.drivers.arm import ArmDriver
+from beag_sim.drivers.base_habits import BaseEvent
+from beag_sim.drivers.base_senses import description
 from beag_sim.drivers.controllers import Trajectory, Waypoint
 from beag_sim.drivers.wheeled import BaseDriver
 from beag_sim.robots.arm import write_urdf
@@ -160,24 +162,29 @@ class ArmBench(Bench):
 
 
 class BaseBench(Bench):
-    """`garble` changes each scan's ranges; None drops the scan."""
+    """`garble` changes each scan, as a `Laser`; None drops it. `habits` are the driver's."""
 
-    def __init__(self, robot, planner, policy, seed=0, **changes):
+    def __init__(self, robot, planner, policy, seed=0, habits=(), **changes):
         profile = load_profile("diff_drive", {"speed": 1} | changes)
         self.machine = BaseMachine(robot, profile, self._command)
         self.driver = BaseDriver(robot, np.random.default_rng(seed), profile.pose_topic is not None)
-        self.garble = lambda ranges: ranges
-        self.localises, self.scan_frame = profile.pose_topic is not None, "base_link"
+        self.driver.take_up(**dict(habits))
+        self.machine.hear_description(description(robot.settings))
+        self.garble = lambda laser: laser
         super().__init__(planner, policy)
 
+    def cause(self, **event):
+        BaseEvent(**event).apply(self.driver)
+
     def feed(self):
-        driver, machine = self.driver, self.machine
-        machine.locator.hear_odometry(tuple(driver.odometry), driver.base.twist, self.now, self.now)
-        if self.localises and (fix := driver.fix()) is not None:
-            machine.hear_fix(tuple(fix), "map", self.now)
-        if self._cycles % 10 == 0 and (ranges := self.garble(driver.scan())) is not None:
-            angles = (driver.angles[0], 2 * np.pi / len(ranges))
-            machine.hear_scan(ranges, angles, (0.0, driver.scan_range), self.scan_frame, self.now)
+        driver, machine, now = self.driver, self.machine, self.now
+        pose, twist = driver.odometry()
+        machine.hear_odometry(tuple(pose), twist, now, now)
+        if self._cycles % 5 == 0:
+            if fix := driver.fix():
+                machine.hear_fix(tuple(fix.pose), "map", (fix.variance, fix.variance), now, now)
+            if (laser := driver.scan()) and (laser := self.garble(laser)):
+                machine.hear_scan(laser, now, now)
 
 
 def turning_past_pi(arm):

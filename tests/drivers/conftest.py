@@ -8,7 +8,8 @@ import beag
 from beag.run.preparing import prepare_run
 from beag.run.run import GRID, POLICY
 from beag_core.storage import save_state, stamp
-from tests.drivers.bench import ArmBench
+from tests.drivers.base_scenes import steer
+from tests.drivers.bench import ArmBench, BaseBench
 from tests.ros.conftest import launch  # noqa: F401
 
 RING = """
@@ -66,3 +67,10 @@ def base_run(tmp_path_factory):
     onnx.save(model, run.path / POLICY)
     run.checksums.record(POLICY, GRID)
     return run
+
+
+@pytest.fixture(scope="session")
+def base_bench(base_run):
+    """`base_bench(**profile changes)` is a fresh, disarmed bench whose planner learns."""
+    guide = base_run.load_guide()
+    return lambda **changes: BaseBench(base_run.robot, guide.copy(learning=True), steer, **changes)
