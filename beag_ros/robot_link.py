@@ -44,9 +44,9 @@ class RobotLink:
 
     def answer(self) -> Actions | None:
         """The policy's newest, if one has come since the last call."""
-        message = self.answers.take()
+        message, had_rival = self.answers.take(), self.rival
         self._look_for_rival()  # after the take, since a message's sender is known by then
-        if not message or self.rival:
+        if not message or self.rival or had_rival:
             return None
         try:
             return read_actions(message)

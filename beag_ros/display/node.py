@@ -93,7 +93,7 @@ class Display:
         self._subscriptions: list[Any] = []
         self._pictures = 0
         self._forget()
-        node.create_timer(_WATCH_SECONDS, self._on_timer)
+        node.create_wall_timer(_WATCH_SECONDS, self._on_timer)
 
     @cached_property
     def _scenery(self) -> "Scenery | None":

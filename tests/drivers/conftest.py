@@ -10,7 +10,7 @@ from beag.run.run import GRID, POLICY
 from beag_core.storage import save_state, stamp
 from tests.drivers.base_scenes import steer
 from tests.drivers.bench import ArmBench, BaseBench
-from tests.ros.conftest import launch  # noqa: F401
+from tests.ros.conftest import launch, probe  # noqa: F401
 
 RING = """
 robot: diff_drive

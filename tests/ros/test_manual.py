@@ -3,6 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
+from pkgutil import resolve_name
 from xml.etree import ElementTree
 
 import pytest
@@ -11,6 +12,7 @@ from beag import __version__
 from beag.launching.arguments import argument_table
 from beag.launching.params_file import read_params_file
 from beag.launching.table import LAUNCHES, find_launch
+from beag.nodes import EXECUTABLES
 from beag.run.config import Config
 from beag_ros import topics
 
@@ -33,15 +35,17 @@ def test_arguments_and_defaults(name):
     assert all(description for _, description in table.values())
 
 
-@each_launch
-def test_parameters(name):
-    listed = {node: f"`{text}`" for launch, node, text in rows("Parameters") if launch == name}
-    for row in find_launch(name).nodes:
-        text = listed.get(row.name, "")
-        keys = set(re.findall(r"`(\w+)`", text))
-        for section in re.findall(r"#(\w+)\)", text):
-            keys |= set(Config.model_fields[section].annotation.model_fields)
-        assert keys == set(row.settings.model_fields)
+@pytest.mark.parametrize("command", EXECUTABLES)
+def test_each_executable_has_its_link_and_lists_its_parameters(command):
+    node = resolve_name(EXECUTABLES[command])
+    assert node.command == command
+    assert (ROOT / "scripts" / command).resolve() == (ROOT / "scripts/beag").resolve()
+    [text] = re.findall(rf"^\| `{command}` \|.*\|(.*)\|$", SECTIONS["The nodes"], re.MULTILINE)
+    choices = SECTIONS["The nodes"].partition("*choices*")[2].partition(":")[2].partition(".")[0]
+    keys = set(re.findall(r"`(\w+)`", text.replace("the choices", choices)))
+    for section in re.findall(r"#(\w+)\)", text):
+        keys |= set(Config.model_fields[section].annotation.model_fields)
+    assert keys == set(node.settings.model_fields)
 
 
 def test_the_example_parameter_file(tmp_path):
@@ -50,10 +54,9 @@ def test_the_example_parameter_file(tmp_path):
     assert read_params_file(path, "/beag_sim", nodes)["planner"]["interval"] == 1
 
 
-def test_public_topics():
-    public = Path(topics.__file__).read_text().partition("# Between the nodes")[0]
-    for topic in re.findall(r' = "(.*)"', public):
-        assert f"`{topic}`" in SECTIONS["Topics and services"]
+def test_every_topic_is_listed():
+    for topic in re.findall(r' = "(.*)"', Path(topics.__file__).read_text()):
+        assert f"`{topic}`" in SECTIONS["Topics and services"] + SECTIONS["Your own node"]
 
 
 def test_each_launch_has_its_file():
