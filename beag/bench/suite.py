@@ -11,7 +11,7 @@ from typing import Any
 from beag.bench import commands, parts, training
 from beag.bench.process import time_command
 from beag.run import Run
-from beag.training.cores import allowed_cores
+from beag_core.cores import allowed_cores
 
 Figures = dict[str, Any]
 

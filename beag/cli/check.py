@@ -25,11 +25,11 @@ def check(
     timeout: Seconds = 5.0,
 ) -> None:
     """Compare a run and a profile with the running driver, as `enable` does. Commands nothing."""
-    from beag.deploying.deployment import Choices, Deployment
     from beag.deploying.driver_check import check_driver, valid_namespace
-    from beag.launching.isolation import SIM_NAMESPACE
     from beag.launching.live import find_run
+    from beag.run.deployment import Choices, Deployment
     from beag_core.settings import parse_assignments, validate
+    from beag_ros.isolation import SIM_NAMESPACE
 
     given = {"profile": profile, "prefix": prefix} | parse_assignments(assignments or ())
     choices, namespace = validate(Choices, given, "--set"), valid_namespace(namespace)

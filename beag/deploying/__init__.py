@@ -1,1 +1,1 @@
-"""What a run needs to drive a robot, and the tools that try a deployment from outside it."""
+"""Trying a deployment from outside it: the check of a driver, and the rehearsal."""

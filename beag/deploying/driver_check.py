@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from beag.launching.isolation import wanted_namespace
 from beag_core.errors import BeagError
 from beag_ros import require_ros
+from beag_ros.isolation import wanted_namespace
 
 if TYPE_CHECKING:
     from rclpy.node import Node
 
-    from beag.deploying.deployment import Deployment
+    from beag.run.deployment import Deployment
     from beag_robots.piloting.machine import Finding
 
 

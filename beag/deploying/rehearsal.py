@@ -19,10 +19,10 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from beag.deploying.deployment import Choices, Deployment
 from beag.launching.arguments import parse_arguments
 from beag.launching.deploy import LAUNCH
 from beag.run import Run
+from beag.run.deployment import Choices, Deployment
 from beag_core.errors import BeagError, InputError
 from beag_core.schedule import random_stream
 from beag_core.settings import validate

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from beag.evaluation.judging import Attempt, judge, rates
-from beag.training.cores import allowed_cores
+from beag_core.cores import allowed_cores
 from beag_core.parts import Guide, Policy
 from beag_core.schedule import random_stream
 from beag_core.tick import Guidance, Progress, Tick

@@ -6,7 +6,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from beag.deploying.deployment import Choices, Deployment
 from beag.launching.arguments import typed_for
 from beag.launching.live import add_planner, find_run
 from beag.launching.table import Launch, Plan
@@ -15,6 +14,7 @@ from beag.nodes.hardware import BRIDGE, GUARD
 from beag.nodes.planner import PLANNER
 from beag.nodes.policy import POLICY
 from beag.nodes.simulated import SIM_DRIVER
+from beag.run.deployment import Choices, Deployment
 from beag_core.errors import InputError
 from beag_core.settings import RelativePath
 

@@ -9,9 +9,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from beag.launching.isolation import sweep_shared_memory
 from beag.launching.lineup import Lineup, Process, make_lineup
 from beag_core.lifeline import END_NOW, PEER_SILENT
+from beag_ros.isolation import sweep_shared_memory
 
 _POLL_SECONDS = 0.05
 _LAST_SECONDS = 10.0  # after which a node that was told to end is killed

@@ -14,7 +14,6 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from beag.launching import isolation
 from beag.launching.arguments import (
     CommonArguments,
     argument_table,
@@ -30,7 +29,7 @@ from beag.views.viewer import require_viser
 from beag_core.errors import BeagError, InputError, unknown
 from beag_core.parameter_values import to_parameter
 from beag_core.user_code import TRUSTED
-from beag_ros import require_ros
+from beag_ros import isolation, require_ros
 
 
 @dataclass

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from beag.deploying.deployment import in_cell
 from beag.nodes.executable import Executable, Region
 from beag.run import Run
+from beag.run.deployment import in_cell
 from beag.views.viewer import DEFAULT_PORT, require_viser
 from beag_core.settings import RelativePath, Settings
 from beag_robots.kinds import kind_of

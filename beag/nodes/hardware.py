@@ -5,9 +5,9 @@ from __future__ import annotations
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from beag.deploying.deployment import Choices, Deployment, choose_profile
 from beag.nodes.executable import Executable, NodeSettings
 from beag.run import Run
+from beag.run.deployment import Choices, Deployment, choose_profile
 from beag_core import SIM_NAMESPACE
 from beag_core.errors import InputError
 

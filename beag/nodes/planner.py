@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationInfo, model_validator
 
-from beag.deploying.deployment import in_cell
 from beag.nodes.executable import Executable, Region, given_path
 from beag.run.autosave import Autosave
 from beag.run.config import refuse_changes
+from beag.run.deployment import in_cell
 from beag.run.run import Run
 from beag_core.errors import InputError
 from beag_core.parts import Guide

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from beag.deploying.deployment import Choices, Deployment
 from beag.nodes.executable import Executable, NodeSettings
 from beag.nodes.hardware import require_namespace
+from beag.run.deployment import Choices, Deployment
 from beag.run.run import Run, require_same_robot
 
 if TYPE_CHECKING:

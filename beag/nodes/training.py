@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from beag.nodes.executable import Executable, NodeSettings
 from beag.run import Run
 from beag.run.config import refuse_changes
-from beag.training.cores import physics_threads
 from beag.training.team import carry_out
+from beag_core.cores import physics_threads
 from beag_core.episodes import SimSettings
 from beag_core.schedule import Schedule
 from beag_planner import PlannerSettings

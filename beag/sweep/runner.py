@@ -19,7 +19,7 @@ from beag.sweep.pools import LocalPool, Pool, RayPool, pack, unpack
 from beag.sweep.report import write_sweep_report
 from beag.sweep.results import Result, describe, write_table
 from beag.sweep.source import copy_source, digest
-from beag.training.cores import allowed_cores
+from beag_core.cores import allowed_cores
 from beag_core.errors import BeagError, InputError, under
 from beag_core.paths import user_path
 from beag_core.storage import load_json, make_folder, save_json, writing

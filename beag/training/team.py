@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 from beag.run.checkpoint import restore_part, save_part
 from beag.run.run import GRID, POLICY, Run
-from beag.training.cores import allowed_cores, physics_threads
+from beag_core.cores import allowed_cores, physics_threads
 from beag_core.parts import Part
 from beag_core.storage import save_state, write_bytes
 

@@ -7,6 +7,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool
 
+from beag_robots.piloting.machine import Finding
 from beag_robots.piloting.profile import TF, BaseProfile
 from beag_robots.wheeled.machine import BaseMachine
 from beag_robots.wheeled.senses.scanner import Laser
@@ -55,6 +56,13 @@ class BaseWiring(Wiring):
         if self.machine.profile.stamped is None and self._looking_due():
             self._follow_driver()
         return now
+
+    def findings(self) -> list[Finding]:
+        findings = super().findings()
+        if self._guard and not self._guard.get_subscription_count():
+            text = "none runs, so the base might drive on if the bridge died; start beag's guard"
+            findings.append(Finding("guard", False, text))
+        return findings
 
     def _follow_driver(self) -> None:
         """One node cannot publish two types on a topic, so ours waits to see which is taken."""

@@ -12,10 +12,10 @@ from geometry_msgs.msg import PoseStamped, Twist
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
-from beag.launching.isolation import claim_namespace
 from beag_core.errors import InputError
 from beag_ros import topics
 from beag_ros.goals.remote import Remote
+from beag_ros.isolation import claim_namespace
 from beag_ros.messages import pose_message
 from tests.drivers.test_deploy import LENIENT, PATIENCE, Session, beag
 

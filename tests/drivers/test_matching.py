@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from beag.deploying.deployment import Choices, Deployment
 from beag.launching.deploy import Arguments
+from beag.run.deployment import Choices, Deployment
 from beag_core.errors import InputError
 from beag_robots.arm.changed_cell import changed_boxes, in_cell
 from beag_robots.arm.matching import match

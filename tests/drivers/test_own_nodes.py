@@ -42,13 +42,13 @@ def test_nodes_started_one_by_one_drive_a_base_with_the_users_policy(run_node, b
     run = {"run": base_run.path}
     nodes = [
         run_node("scripts/bridge", "/own", simulated=True, speed=1, **run, **LENIENT),
-        run_node("scripts/guard", "/own", simulated=True, **run, **LENIENT),
         run_node("scripts/sim_driver", "/own", **run),
         run_node("scripts/planner", "/own", stall_steps="null", **run),
         run_node("examples/own_policy.py", "/own"),
     ]
     with Remote("/own", PATIENCE, lambda: all(n.process.poll() is None for n in nodes)) as remote:
-        nodes[0].until_printed("ready")
+        assert "start beag's guard" in refusal(remote)
+        nodes.append(run_node("scripts/guard", "/own", simulated=True, **run, **LENIENT))
         wait_until(lambda: not refusal(remote))
         assert remote.goto(0.5, -0.4)
         position = re.search(r'"position": \[(.*?), (.*?)\]', remote.call("sim_driver/record"))

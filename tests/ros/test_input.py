@@ -10,13 +10,13 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from beag.launching import isolation
 from beag.launching import lineup as planning
 from beag.launching.params_file import read_params_file
 from beag.run import Run
 from beag_core.errors import InputError
 from beag_planner import PlannerSettings
 from beag_policy.settings import PolicySettings
+from beag_ros import isolation
 
 NODES = {"planner": PlannerSettings, "policy": PolicySettings}
 CLEAN = "/**/planner:\n  ros__parameters:\n    interval: 4.0\n    min_spacing: 0.001\n"

@@ -16,9 +16,8 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from beag.launching import isolation
 from beag.views.viewer.page import Page
-from beag_ros import topics
+from beag_ros import isolation, topics
 from beag_ros.display import markers
 from beag_ros.display.node import About
 from beag_ros.display.pacing import LIVE_SHARE, SMALL_SHARE, Pace
