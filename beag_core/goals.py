@@ -129,6 +129,11 @@ class Target:
         """What `status` gives as the reason, under way and on arrival."""
         return ""
 
+    @property
+    def context(self) -> np.ndarray | None:
+        """What ticks carry in place of the robot's own context, also while it is only planned."""
+        return None
+
     def distance(self, position: np.ndarray) -> float:
         """Metres that are left from `position` [k]."""
         return float(np.linalg.norm(position - self.point))

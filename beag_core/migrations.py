@@ -23,7 +23,12 @@ def _gain_checksums(config: Content) -> Content:
     return config
 
 
-_SPEC_STEPS: list[Step] = []
+def _without_tool_prior(spec: Content) -> Content:
+    """The only prior at format 1 steered an arm's tool. `beag.run.tool_space_arm` does the rest."""
+    return spec | {"features": spec["features"] | {"prior": None}}
+
+
+_SPEC_STEPS: list[Step] = [_without_tool_prior]
 _GUIDE_STEPS: list[Step] = []
 
 STEPS: dict[str, list[Step]] = {

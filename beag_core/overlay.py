@@ -68,10 +68,11 @@ class Overlay:
         spacing = float(snapshot["spacing"].max())
         halvings = np.log2(spacing / snapshot["spacing"]).round().clip(0, _NODE_SIZES - 1)
         spacing *= 1 if self.flat else 0.5
-        shapes = self._list("edges", "lines", points[edges], spacing / 60)
-        shapes += self._list(
-            "failed edges", "lines", points[snapshot["failed_edges"]], spacing / 16
-        )
+        # Between postures the tool moves along curves, which the snapshot then holds.
+        known = snapshot.get("edges_curves", points[edges])
+        failed = snapshot.get("failed_edges_curves", points[snapshot["failed_edges"]])
+        shapes = self._list("edges", "lines", known, spacing / 60)
+        shapes += self._list("failed edges", "lines", failed, spacing / 16)
         states = {
             "refined": snapshot["refined"],
             "untried": ~reached & ~marked,

@@ -45,30 +45,20 @@ class Servo(Settings):
 
 
 class Prior(Settings):
-    """Resolved-rate control inside the policy, which the actor corrects instead of relearning.
+    """A control law inside the policy, which the actor corrects instead of relearning.
 
-    With `error = waypoint - position - pending`, the action is
-    `(gain * error) @ inverse_jacobian + bias + nearness * (drift + authority * output)`.
-    The first four fields say where those arrays start in the observation.
+    It is for a robot whose action is a step of its position. It heads straight for the waypoint at
+    the top speed, and brakes as late as it can.
     """
 
-    inverse_jacobian: int | None
-    """Row-major [k, actions]: the action that moves the position by one metre along each axis.
-    None where an action is itself a step of the position, as it is for postures."""
     pending: int
-    """[k] metres of motion that are commanded but not yet measured."""
-    bias: int
-    """[actions], added everywhere."""
-    drift: int
-    """[actions], added away from the waypoint."""
-    gain: float
-    """The share of the error closed per tick."""
-    longest_step: float
-    """Metres per tick."""
-    dead_zone: float
-    """Metres of error to ignore, so that sensor noise moves nothing."""
+    """Where the [k] motion that is commanded but not yet measured starts in the observation."""
+    braking: list[float]
+    """By how much each action may shrink from one tick to the next."""
+    dead_zone: list[float]
+    """The error to ignore along each axis, so that sensor noise moves nothing."""
     fade: float
-    """Metres. `nearness` falls from 1 at this error to 0 at none, so the robot comes to rest."""
+    """Within this many full steps of the waypoint the correction fades, so the robot rests."""
     authority: float
     """The share of the action scale that the actor may add."""
 
@@ -95,6 +85,18 @@ class FeatureSpec(Settings):
     prior: Prior | None = None
 
 
+class Region(Settings):
+    """A box of places, and the metres within which one of them is reached."""
+
+    low: list[float]
+    high: list[float]
+    radius: float
+
+    @property
+    def corners(self) -> tuple[list[float], list[float]]:
+        return self.low, self.high
+
+
 class RobotSpec(Settings):
     name: str
     frame: str
@@ -118,7 +120,15 @@ class RobotSpec(Settings):
     """What positions, goals and waypoints are. For postures, read radians for metres."""
     continuous: list[int] = []
     """The coordinates of a posture that turn without end."""
+    tool_box: Region | None = None
+    """Where the tool works, for a robot whose positions are postures."""
     features: FeatureSpec
+
+    @property
+    def shown(self) -> Region:
+        """The goal box as people see it, in metres."""
+        own = {"low": self.goal_low, "high": self.goal_high, "radius": self.goal_radius}
+        return self.tool_box or Region.model_validate(own)
 
     @property
     def space(self) -> Space:

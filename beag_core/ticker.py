@@ -32,6 +32,7 @@ class Ticker:
         self.index, self.position, self._carried = self.index + 1, position, owner.planning
         if self._carried and (target := self._carried.target):
             goal, self._carried.distance = target.point, target.distance(position)
+            context = context if target.context is None else target.context
         return Tick.of(
             position,
             goal,

@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 
 from beag_core.errors import BeagError
 from beag_core.parts import Guide
+from beag_core.places import Places
 from beag_core.tick import WHY_UNREACHABLE, Guidance, Progress, Tick
 from beag_ros import topics
 from beag_ros.exchange import read_tick, tick_message
@@ -25,16 +26,17 @@ _LIVE_SECONDS = 0.2
 _COMMAND_SECONDS = 0.008  # after a tick, in which the cores are left to policy and bridge
 
 
-def _training_status(tick: Tick, guidance: Guidance) -> DiagnosticStatus:
+def _training_status(tick: Tick, guidance: Guidance, places: Places) -> DiagnosticStatus:
     """On a live robot, the bridge tells how its goal stands."""
     progress = Progress(guidance.progress[0])
+    position, goal = places.points(tick.position[0]), places.points(tick.goal[0])
     return goal_status_message(
         {
             "goal_id": int(tick.episode[0]),
-            "goal": tick.goal[0],
+            "goal": goal,
             "state": progress.name.lower(),
             "reason": WHY_UNREACHABLE if progress == Progress.UNREACHABLE else "",
-            "distance": float(np.linalg.norm(tick.goal[0] - tick.position[0])),
+            "distance": float(np.linalg.norm(goal - position)),
         }
     )
 
@@ -42,11 +44,13 @@ def _training_status(tick: Tick, guidance: Guidance) -> DiagnosticStatus:
 class TrainingPlannerNode(TrainingNode):
     name, source, destination = "planner", topics.TICKS, topics.GUIDED_TICKS
 
-    def __init__(self, node: BeagNode, guide: Guide, carry_out: CarryOut, frame: str) -> None:
+    def __init__(
+        self, node: BeagNode, guide: Guide, carry_out: CarryOut, frame: str, places: Places
+    ) -> None:
         super().__init__(node, guide, carry_out)
-        self._guide, self._public = guide, RouteTopics(node, guide, frame)
+        self._guide, self._public = guide, RouteTopics(node, guide, frame, places)
         self._statuses = node.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
-        self._due = Every(_TRAINING_SECONDS)
+        self._places, self._due = places, Every(_TRAINING_SECONDS)
 
     def _on_message(self, message: bytes) -> None:
         tick = read_tick(message)
@@ -54,7 +58,7 @@ class TrainingPlannerNode(TrainingNode):
         self._next.publish(tick_message(tick, guidance))
         if self._due():
             self._public.route(tick, guidance)
-            self._statuses.publish(_training_status(tick, guidance))
+            self._statuses.publish(_training_status(tick, guidance, self._places))
             self._public.failures()
 
     def _show(self) -> None:
@@ -64,9 +68,11 @@ class TrainingPlannerNode(TrainingNode):
 class LivePlannerNode:
     """For one robot. `save` writes the grid and returns where."""
 
-    def __init__(self, node: BeagNode, guide: Guide, frame: str, save: Callable[[], Path]) -> None:
+    def __init__(
+        self, node: BeagNode, guide: Guide, frame: str, save: Callable[[], Path], places: Places
+    ) -> None:
         self._node, self._guide, self._save = node, guide, save
-        self._public = RouteTopics(node, guide, frame)
+        self._public = RouteTopics(node, guide, frame, places)
         self._resting_at: np.ndarray | None = None
         self._routed: Any = None
         self._due = Every(_LIVE_SECONDS)

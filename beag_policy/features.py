@@ -234,7 +234,7 @@ def make_features(spec: RobotSpec, settings: PolicySettings) -> Features:
     if settings.features == "raw":
         return Features(spec)
     if spec.features.prior:
-        from beag_policy.prior import PriorFeatures  # it builds on this module
+        from beag_policy.correction import PriorFeatures  # it builds on this module
 
         return PriorFeatures(spec, settings.critic_sees_position)
     return DeclaredFeatures(spec, settings.critic_sees_position)

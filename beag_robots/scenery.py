@@ -6,7 +6,7 @@ from functools import cached_property
 import mujoco
 import numpy as np
 
-from beag_core.overlay import Overlay
+from beag_core.overlay import COLOURS, Overlay
 from beag_core.scene import Colour, Kind, Shape, cube, merged
 from beag_robots.setup import RobotSetup
 
@@ -14,6 +14,7 @@ MOST_BODIES = 64
 """Robots past this many are drawn as a ball each."""
 
 WORLD_OPACITY = 0.4  # marked nodes lie inside obstacles, and must show through them
+_GHOST_OPACITY = 0.25
 _MOST_SOLIDS = 200
 _FLOOR: Colour = (0.96, 0.96, 0.95, 1.0)
 _GEOM = mujoco.mjtGeom
@@ -24,7 +25,8 @@ class Scenery:
 
     def __init__(self, robot: RobotSetup) -> None:
         self._robot, spec = robot, robot.spec
-        self.overlay = Overlay(spec.goal_low, spec.goal_high, spec.goal_radius)
+        self.overlay = Overlay(*spec.shown.corners, spec.shown.radius)
+        self.places = robot.places
         self._model = model = robot.model
         self._meshes: dict[int, np.ndarray] = {}
         if model is not None:
@@ -66,6 +68,14 @@ class Scenery:
                 shapes += self._solids(f"robot {number}", self._parts, 1.0)
                 as_ball[number] = False
         return shapes + self.overlay.balls(positions[as_ball])
+
+    def ghost(self, qpos: np.ndarray) -> list[Shape]:
+        """A faint robot at `qpos` [nq], where a plan would leave it."""
+        assert self._model is not None
+        self._data.qpos = qpos
+        mujoco.mj_kinematics(self._model, self._data)
+        faint = (*COLOURS["goal"][:3], _GHOST_OPACITY)
+        return [replace(solid, colour=faint) for solid in self._solids("ghost", self._parts, 1.0)]
 
     def _obstacles(self) -> list[Shape]:
         if self._model is None:

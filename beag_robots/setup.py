@@ -8,6 +8,7 @@ import numpy as np
 
 from beag_core.foresight import Foresight
 from beag_core.goals import Goal, GoalRefusedError, Target, point_target
+from beag_core.places import Places
 from beag_core.spec import RobotSpec
 from beag_robots.floor.nav2_map import bundle_map
 from beag_robots.task import Task
@@ -43,6 +44,10 @@ class RobotSetup:
         """What it can tell the planner without trying, if `planner.foresight` is on. Unless
         `mapped`, it knows nothing of the world but what its own senses show."""
         return None
+
+    @property
+    def places(self) -> Places:
+        return Places()
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         """Why geometry rules out `goal` [k], or None. Never shown to the planner."""

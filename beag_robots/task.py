@@ -118,6 +118,11 @@ class Task(Settings):
                 raise ValueError(f"{goal.position} is past the limit of {MAX_EXTENT:,g} m")
         return goals
 
+    @property
+    def pose_names(self) -> list[str]:
+        """The postures that an arm's goal may name."""
+        return list({"home": None, **self.poses})
+
     def goal_positions(self, *other_keys: str) -> list[list[float]]:
         """Where the goals are, for a robot that takes a position and at most `other_keys`."""
         for number, goal in enumerate(self.goals):

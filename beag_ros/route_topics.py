@@ -5,6 +5,7 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 
 from beag_core.parts import Guide
+from beag_core.places import Places
 from beag_core.tick import Guidance, Progress, Tick
 from beag_ros import topics
 from beag_ros.messages import path_message, pose_message, status_message
@@ -12,8 +13,8 @@ from beag_ros.node import BeagNode, Snapshots
 
 
 class RouteTopics:
-    def __init__(self, node: BeagNode, guide: Guide, frame: str) -> None:
-        self._node, self._guide, self._frame = node, guide, frame
+    def __init__(self, node: BeagNode, guide: Guide, frame: str, places: Places) -> None:
+        self._node, self._guide, self._frame, self._places = node, guide, frame, places
         self._waypoints = node.create_publisher(PoseStamped, topics.WAYPOINT, topics.LATCHED)
         self._plans = node.create_publisher(Path, topics.PLAN, topics.LATCHED)
         self._failures = node.create_publisher(
@@ -24,10 +25,13 @@ class RouteTopics:
 
     def route(self, tick: Tick, guidance: Guidance) -> None:
         header, waypoint = self._node.header(self._frame), guidance.waypoint[0]
-        ahead = [waypoint] if (plan := self._guide.plan()) is None else plan
+        plan, places, position = self._guide.plan(), self._places, tick.position[0]
+        ahead = places.way(position, waypoint[None] if plan is None else plan)
         moving = guidance.progress[0] != Progress.IDLE
-        self._waypoints.publish(pose_message(header, waypoint))
-        self._plans.publish(path_message(header, [tick.position[0], *ahead] if moving else []))
+        self._waypoints.publish(pose_message(header, places.points(waypoint)))
+        self._plans.publish(
+            path_message(header, [places.points(position), *ahead] if moving else [])
+        )
 
     def failures(self) -> None:
         if failures := self._guide.take_failures():
@@ -39,4 +43,4 @@ class RouteTopics:
             self._failures.publish(DiagnosticArray(header=header, status=statuses))
 
     def grid(self) -> None:
-        self._snapshots.offer(self._guide.snapshot)
+        self._snapshots.offer(lambda: self._places.graph(self._guide.snapshot()))

@@ -7,8 +7,8 @@ import numpy as np
 
 @dataclass
 class Episode:
-    goal: np.ndarray  # [k]
-    path: np.ndarray  # [P, k], thinned; its first and last points are kept
+    goal: np.ndarray  # [2 or 3], as `Places` gives it
+    path: np.ndarray  # [P, 2 or 3], thinned; its first and last points are kept
     length: float  # metres walked until it first arrived, or to the end
     success: bool  # by the task's published rule
     arrived_at: int | None  # the first step at the goal, by the strict rule

@@ -69,8 +69,9 @@ class TrainingSimNode(TrainingNode):
 
     def _snapshot(self) -> State:
         qpos = poses(self._simulation.bodies)
-        position = self._simulation.tick.position
-        return {"qpos": qpos, "position": position, "recent": np.array(self._recent)}
+        place = self._simulation.robot.places.points
+        position, recent = place(self._simulation.tick.position), place(np.array(self._recent))
+        return {"qpos": qpos, "position": position, "recent": recent}
 
 
 class LiveSimNode:
@@ -134,6 +135,6 @@ class LiveSimNode:
         halted = reading.disabled or recovering
         self._owner.why_paused = "the body is disabled" if halted else ""
         self._link.send(self._ticker.tick(position, reading.observation, halted, reading.context))
-        self._link.show(poses([self._body])[0], position)
+        self._link.show(poses([self._body])[0], self._robot.places.points(position))
         self._state_topics.publish(self._body, position)
         self._node.diagnose("running", tick=self._ticker.index, recoveries=self._recoveries)

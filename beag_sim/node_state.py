@@ -19,6 +19,7 @@ class StateTopics:
 
     def __init__(self, node: BeagNode, robot: Robot) -> None:
         self._node, self._spec, self._model = node, robot.spec, robot.model
+        self._places = robot.places
         self._odom = node.create_publisher(Odometry, topics.ODOM, topics.EVENTS)
         if (model := robot.model) is not None:
             self._data = mujoco.MjData(model)
@@ -27,6 +28,7 @@ class StateTopics:
             self._states = node.create_publisher(JointState, topics.JOINT_STATES, topics.EVENTS)
 
     def publish(self, body: Body, position: np.ndarray) -> None:
+        position = self._places.points(position)
         header, on_ground = self._node.header(self._spec.frame), len(position) == 2
         odom = Odometry(header=header, child_frame_id="base_link" if on_ground else "tool")
         odom.pose.pose = pose_message(header, position).pose

@@ -14,7 +14,8 @@ class Stage(Scenery):
     def start(self) -> tuple[np.ndarray, np.ndarray]:
         body = self._robot.make_body(evaluating=True)
         body.reset(np.random.default_rng(0), "task")
-        return body.read().observation[None, self._robot.spec.position_slice], poses([body])
+        position = body.read().observation[None, self._robot.spec.position_slice]
+        return self.places.points(position), poses([body])
 
 
 def poses(bodies: Sequence[Body]) -> np.ndarray:

@@ -190,7 +190,7 @@ class _Score:
         miss = math.dist(record["position"], goal)
         aligned = record.get("tilt", 0) <= self._robot.task.tool_axis_tolerance
         self.rows.append(
-            (bool(outcome) and aligned and miss <= self._robot.spec.goal_radius, miss, seconds)
+            (bool(outcome) and aligned and miss <= self._robot.spec.shown.radius, miss, seconds)
         )
         self._memory.append(launch.megabytes())
         return f"goal {len(self.rows)}: {outcome.state}, {1000 * miss:.1f} mm off, {seconds:.1f} s"
@@ -221,7 +221,7 @@ class _Score:
         after = launch.record()
         moved = math.dist(before["position"], after["position"])
         sent = after["commands"] - before["commands"]
-        if ended is None or sent or moved > self._robot.spec.goal_radius:
+        if ended is None or sent or moved > self._robot.spec.shown.radius:
             self._missed.append(f"{fault}: {ended}, then {sent} commands and {1000 * moved:.0f} mm")
         launch.enable()
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from beag.evaluation.judging import Attempt, judge, rates
 from beag_core.cores import allowed_cores
+from beag_core.goals import Target
 from beag_core.parts import Guide, Policy
 from beag_core.schedule import random_stream
 from beag_core.tick import Guidance, Progress, Tick
@@ -48,8 +49,8 @@ class Evaluator:
     coverage_map: dict[str, np.ndarray] = field(default_factory=dict, init=False)
     """The goals of the latest `coverage`, and whether each succeeded."""
 
-    def episodes(self, count: int, goals: np.ndarray | None = None) -> list[Episode]:
-        """Episodes to the task's goals, or one to each of `goals` [count, 2 or 3]."""
+    def episodes(self, count: int, goals: Sequence[Target] | None = None) -> list[Episode]:
+        """Episodes to the task's goals, or one to each of `goals`."""
         if self.in_a_row and goals is None:
             return self._row(count)
         batches = (range(first, min(first + _BATCH, count)) for first in range(0, count, _BATCH))
@@ -69,19 +70,19 @@ class Evaluator:
         """The paper's coverage: mean success over goals spread evenly on the world."""
         rng = random_stream(self.seed, f"{self.stream} coverage")
         goals = rng.permutation(self.robot.coverage_goals(rng))[:most_goals]
-        episodes = self.episodes(len(goals), goals)
+        episodes = self.episodes(len(goals), list(map(self.robot.target_at, goals)))
         succeeded = np.array([episode.success for episode in episodes])
         self.coverage_map = {"coverage_goals": goals, "coverage_success": succeeded}
         found = rates(episodes, self.robot)
         return {"coverage": found["success"], "strict_coverage": found["strict_success"]}
 
-    def _batch(self, numbers: Sequence[int], goals: np.ndarray | None) -> list[Episode]:
+    def _batch(self, numbers: Sequence[int], goals: Sequence[Target] | None) -> list[Episode]:
         if not numbers:
             return []
         simulation = Simulation(self.robot, len(numbers), evaluating=True)
         simulation.threads = allowed_cores()
         rngs = [random_stream(self.seed, self.stream, number) for number in numbers]
-        targets = [] if goals is None else [self.robot.target_at(goals[n]) for n in numbers]
+        targets = [] if goals is None else [goals[n] for n in numbers]
         simulation.start(rngs, targets)
         timed = self.guide.frozen() if self.timed and goals is None else None
         return self._play(numbers, simulation, self.guide.frozen(), timed)

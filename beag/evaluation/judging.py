@@ -41,8 +41,9 @@ def judge(attempt: Attempt, body: Body, robot: Robot) -> Episode:
         "timed out": True,
     }
     failure = None if success and arrived_at else next(cause for cause in causes if causes[cause])
+    goal, path = robot.places.points(goal), robot.places.points(path)
     walked = path[: (arrived_at or len(path)) + 1]
-    length = float(space.distance(walked[:-1], walked[1:]).sum())
+    length = float(np.linalg.norm(np.diff(walked, axis=0), axis=1).sum())
     thinned = path[np.linspace(0, len(path) - 1, min(len(path), _MOST_PATH_POINTS), dtype=int)]
     return Episode(
         goal, thinned, length, success, arrived_at, attempt.collided, failure, attempt.planning_ms

@@ -19,6 +19,7 @@ from beag_core.errors import InputError
 from beag_core.settings import RelativePath
 
 ADAPTED_GRID = "adapted_grid.npz"
+_ADAPTED_POSTURES = "adapted_postures.npz"  # beside an older arm's adapted grid, which stays
 
 
 class Arguments(Choices):
@@ -51,7 +52,7 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
     if learning and not (plan.simulated or bridge.dry_run) and "grid" not in planner:
         if not os.access(run.path, os.W_OK):
             raise InputError(f"grid: {run.path} is read-only; give a file elsewhere")
-        planner["grid"] = run.path / ADAPTED_GRID
+        planner["grid"] = run.path / (_ADAPTED_POSTURES if run.is_tool_space_arm else ADAPTED_GRID)
     add_planner(plan, planner, run, bridge.cell)
     plan.add(POLICY, run=run.path)
     plan.add(DISPLAY, **shared, cell=bridge.cell)

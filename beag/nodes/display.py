@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from functools import cache
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+import numpy as np
 from pydantic import Field
 
 from beag.nodes.executable import Executable, Region
@@ -15,10 +16,10 @@ from beag.run.deployment import in_cell
 from beag.views.viewer import DEFAULT_PORT, require_viser
 from beag_core.settings import RelativePath, Settings
 from beag_robots.kinds import kind_of
+from beag_robots.task import load_task
 
 if TYPE_CHECKING:
-    import numpy as np
-
+    from beag_robots.arm.setup import ArmSetup
     from beag_robots.scenery import Scenery
     from beag_ros.node import BeagNode
 
@@ -47,7 +48,9 @@ def _start_display(node: BeagNode) -> None:
     settings: DisplaySettings = node.settings
     run = Run(settings.run) if settings.run else None
     title = run.config.task if run else "planner"
-    about = About(title, simulated=settings.simulated, **settings.region())
+    # Read from the file, since building the robot waits for a viewer.
+    poses = load_task(run.task_file()).pose_names if run and run.spec.tool_box else []
+    about = About(title, simulated=settings.simulated, poses=poses, **settings.region())
     overlay = about.overlay()
 
     @cache
@@ -55,7 +58,11 @@ def _start_display(node: BeagNode) -> None:
         return _scenery(run, settings) if run else None
 
     def start() -> np.ndarray:
-        return known.start()[0][0] if (known := scenery()) else overlay.view()[1]
+        if run and poses:
+            arm = cast("ArmSetup", run.setup)
+            return arm.workspace.tool.poses(arm.home)
+        position = known.start()[0][0] if (known := scenery()) else overlay.view()[1]
+        return np.column_stack([np.eye(3), position])
 
     def progress() -> str:
         if not (rows := run.metrics() if run else []):
@@ -64,7 +71,7 @@ def _start_display(node: BeagNode) -> None:
 
     Display(node, about, scenery, progress)
     if not overlay.flat:
-        GoalMarker(node, about.frame, overlay.extent / 8, start)
+        GoalMarker(node, about.frame, overlay.extent / 8, start, poses)
 
 
 def _scenery(run: Run, settings: DisplaySettings) -> Scenery:

@@ -55,8 +55,13 @@ class Region(NodeSettings):
     def defaults(cls, run: Run | None) -> dict[str, Any]:
         if run is None:
             return {}
-        box = {"low": run.spec.goal_low, "high": run.spec.goal_high}
-        return box | {"frame": run.spec.frame, "goal_radius": run.spec.goal_radius}
+        box = run.spec.shown
+        return {
+            "low": box.low,
+            "high": box.high,
+            "frame": run.spec.frame,
+            "goal_radius": box.radius,
+        }
 
     def region(self) -> dict[str, Any]:
         return self.model_dump(include={"low", "high", "frame", "goal_radius"})

@@ -36,10 +36,7 @@ def _start_bridge(node: BeagNode) -> Work:
     wiring = deployment.wiring(node, commanding=not settings.dry_run)
     # A namespace that the user chose for a rehearsal might be a real robot's.
     alone = settings.simulated and not node.get_namespace().startswith(SIM_NAMESPACE)
-    bridge = Bridge(node, wiring, settings.dry_run, alone)
-    if settings.cell:
-        bridge.link.reopen(deployment.kind.changed_boxes(run.setup, deployment.robot))
-    return bridge.run
+    return Bridge(node, wiring, settings.dry_run, alone).run
 
 
 def _start_guard(node: BeagNode) -> Work:

@@ -16,6 +16,7 @@ from beag.run.deployment import in_cell
 from beag.run.run import Run
 from beag_core.errors import InputError
 from beag_core.parts import Guide
+from beag_core.places import Places
 from beag_core.settings import RelativePath
 from beag_core.storage import fitting, load_state, save_state
 from beag_planner import Planner, PlannerSettings
@@ -84,7 +85,9 @@ def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:
             guide.restore(adapted)
         if run:
             run.require_adapted_grid(settings.grid, adapted)
-    return guide.deployed(settings.learning, settings.goal_radius)
+    # An arm's planner works in radians, and each goal has its own tolerance in metres.
+    radius = run.spec.goal_radius if run and run.spec.tool_box else settings.goal_radius
+    return guide.deployed(settings.learning, radius)
 
 
 def _start(node: BeagNode) -> None:
@@ -101,7 +104,7 @@ def _start(node: BeagNode) -> None:
         save_state(path, "grid", guide.state() | origin)
         return path
 
-    LivePlannerNode(node, guide, settings.frame, save)
+    LivePlannerNode(node, guide, settings.frame, save, run.places if run else Places())
     if settings.learning and settings.grid:
         autosave = Autosave(save, node.get_logger().error)
         node.create_timer(autosave.SECONDS, autosave)

@@ -62,7 +62,7 @@ def _start_planner(node: BeagNode) -> Work:
     from beag_planner.node import TrainingPlannerNode
 
     run = node.settings.unchanged_run()
-    return TrainingPlannerNode(node, run.make_guide(), carry_out, run.spec.frame).serve
+    return TrainingPlannerNode(node, run.make_guide(), carry_out, run.spec.frame, run.places).serve
 
 
 def _start_policy(node: BeagNode) -> Work:

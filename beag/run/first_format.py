@@ -83,7 +83,7 @@ def _of_task(run: RunFolder) -> str | None:
     needed = _DEFINING_KEYS.get(name, set())
     if (run.path / "model/arm.urdf").exists():
         needed = needed | {"urdf", "tool", "home", "goal_box"}
-    if not needed <= {*task, *(task.get("robot") or ())}:
+    if not needed <= {*filter(task.get, task), *(task.get("robot") or ())}:
         return _CUT
     if "goal_box" in task and "gym" not in task["robot"]:
         spec, box = json.loads(read_bytes(run.path / SPEC)), task["goal_box"]

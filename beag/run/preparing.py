@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from beag.run import tool_space_arm
 from beag.run.checkpoint import Checkpoints
 from beag.run.config import NAMED_TASK, Config, NamedTask, for_task, refuse_changes, resolve
 from beag.run.folder import CONFIG, settings_file
@@ -41,6 +42,8 @@ def plan_run(task: str | Path | None, asked: dict[str, Any]) -> tuple[Robot, Con
     robot = load_robot(task or DEFAULT_TASK, changes)
     if asked.get("initial_policy"):
         source = Run(asked["initial_policy"])
+        if source.is_tool_space_arm:
+            raise tool_space_arm.cannot_learn_on(source.path)
         require_same_robot(source.spec, robot.spec, str(source.path))
         networks = source.config.policy.model_dump(include=_NETWORK_SETTINGS)
         asked = merge({"policy": networks, "planner": {"grace_steps": 0}}, asked)
@@ -92,6 +95,8 @@ def prepare_run(
 
 def _resumed(run: Run, task: str | Path | None, asked: dict[str, Any]) -> Run:
     """Settings left out keep their stored values; those given must agree with them."""
+    if run.is_tool_space_arm and not run.summary().get("finished"):
+        raise tool_space_arm.cannot_learn_on(run.path)
     refusal = f"cannot resume {run.path} with changed settings"
     task, changes = _chosen_task(task, asked)
     if task or changes:

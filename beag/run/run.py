@@ -12,7 +12,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from beag.methods import find_method
-from beag.run import first_format
+from beag.run import first_format, tool_space_arm
 from beag.run.checksums import (
     CHECKSUMS,
     GRID,
@@ -28,6 +28,7 @@ from beag.run.config import Config, refuse_changes
 from beag.run.folder import CONFIG, NAVIGATION, RunFolder
 from beag_core.errors import InputError, under
 from beag_core.parts import Guide, as_guide
+from beag_core.places import Places
 from beag_core.settings import validate
 from beag_core.spec import RobotSpec
 from beag_core.storage import (
@@ -45,6 +46,7 @@ from beag_robots.task import load_task
 if TYPE_CHECKING:
     from beag.evaluation import Evaluator
     from beag_policy.learner import Learner
+    from beag_policy.prior import PriorPolicy
     from beag_policy.runtime import OnnxPolicy
     from beag_robots.setup import RobotSetup
     from beag_sim.robots.base import Robot
@@ -70,10 +72,20 @@ class Run(RunFolder):
     def config(self) -> Config:
         config = validate(Config, self.settings(), str(self.path / CONFIG), self.path)
         self._require(CONFIG)
+        if self.is_tool_space_arm:
+            return tool_space_arm.config_for_postures(config, self.setup)
         return config
 
     @cached_property
     def spec(self) -> RobotSpec:
+        return self.setup.spec if self.is_tool_space_arm else self._stored_spec
+
+    @cached_property
+    def is_tool_space_arm(self) -> bool:
+        return (self.path / "model/arm.urdf").exists() and tool_space_arm.is_one(self._stored_spec)
+
+    @cached_property
+    def _stored_spec(self) -> RobotSpec:
         self.settings()
         spec = validate(RobotSpec, load_json(self.path / SPEC, "robot"), str(self.path / SPEC))
         self._require(SPEC)
@@ -100,6 +112,11 @@ class Run(RunFolder):
                 self._require_own_world(setup.spec)
                 return setup
         return self.robot
+
+    @property
+    def places(self) -> Places:
+        """The robot is built only if its positions are no places as they are."""
+        return self.setup.places if self.spec.tool_box else Places()
 
     def task_file(self) -> Path:
         """The folder's copy of the task. One that names code is refused unless it is trusted."""
@@ -130,33 +147,37 @@ class Run(RunFolder):
             method.make_guide(self.config, robot.spec if robot else self.spec, learner)
         )
         if self.config.planner.foresight:
-            guide.foresee((robot or self.robot).foresight(mapped))
+            guide.foresee((robot or self.setup).foresight(mapped))
         return guide
 
     def make_learner(self) -> Learner:
         from beag_policy.learner import Learner
 
+        if self.is_tool_space_arm:
+            raise tool_space_arm.cannot_learn_on(self.path)
         learner = Learner(self.spec, self.config.policy, self.config.train, self.config.seed)
         if self.config.initial_policy:
             restore_from(self.path / INITIAL_POLICY, "networks", learner.adopt)
             self._require(INITIAL_POLICY)
         return learner
 
-    def load_policy(self, folder: Path | None = None) -> OnnxPolicy:
+    def load_policy(self, folder: Path | None = None) -> OnnxPolicy | PriorPolicy:
+        from beag_policy.prior import PriorPolicy
         from beag_policy.runtime import OnnxPolicy
 
-        spec, policy = self.spec, OnnxPolicy.load((folder or self.path) / POLICY)
+        spec, policy = self._stored_spec, OnnxPolicy.load((folder or self.path) / POLICY)
         require_same_robot(policy.spec, spec, str(self.path / POLICY))
         if folder in (None, self.path):
             self._require(POLICY)
             if not (self.checksums.exist() or self._accepting or policy.spec == spec):
                 raise refusal(self.path, SPEC, f"it is not the spec that {POLICY} holds")
-        return policy
+        return PriorPolicy(self.spec) if self.is_tool_space_arm else policy
 
     def load_guide(self, folder: Path | None = None, robot: RobotSetup | None = None) -> Guide:
         """The saved guide, as it was in training. Use its `frozen()` copy to move a robot."""
         guide = self.make_guide(robot=robot)
-        restore_from((folder or self.path) / GRID, "grid", guide.restore)
+        if not self.is_tool_space_arm:
+            restore_from((folder or self.path) / GRID, "grid", guide.restore)
         if folder in (None, self.path):
             self._require(GRID)
         return guide
@@ -238,7 +259,7 @@ class Run(RunFolder):
 
     def _require_own_world(self, rebuilt: RobotSpec) -> None:
         unproven = self._accepting or not self.checksums.exist()
-        if unproven and (cause := first_format.box_problem(self, self.spec, rebuilt)):
+        if unproven and (cause := first_format.box_problem(self, self._stored_spec, rebuilt)):
             raise (
                 refusal(self.path, TASK, cause)
                 if not self._accepting

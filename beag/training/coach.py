@@ -122,7 +122,7 @@ class Coach:
         row = {"steps": self._steps, "seconds": record.train_s, "steps_per_s": rate}
         record.rows.append(row | found | self._stats)
         run.save_metrics(record.rows)
-        if snapshot := evaluator.guide.snapshot():
+        if snapshot := evaluator.robot.places.graph(evaluator.guide.snapshot()):
             picture = make_folder(run.path / HISTORY) / f"{self._steps}.npz"
             save_state(picture, "snapshot", snapshot | evaluator.coverage_map)
         if self._best() in (None, record.rows[-1]):

@@ -39,7 +39,7 @@ class FirstEpisode:
     """Give `frame` each moment of an evaluation."""
 
     def __init__(self, stage: Stage, title: str, control_period: float) -> None:
-        self._title, self._period = title, control_period
+        self._title, self._period, self._places = title, control_period, stage.places
         self._trails = Trails(stage.overlay)
         self._steps_at_goal = 0
 
@@ -47,12 +47,13 @@ class FirstEpisode:
         """None for other episodes, and once the robot has stood at its goal for a moment."""
         if moment.numbers[0] != 0 or self._steps_at_goal > _LINGER_STEPS:
             return None
-        position, goal = moment.tick.position[:1], moment.tick.goal[:1]
+        position, goal = map(self._places.points, (moment.tick.position[:1], moment.tick.goal[:1]))
         progress = Progress(moment.guidance.progress[0])
         self._steps_at_goal += progress == Progress.ARRIVED
         self._trails.add(position)
         if (plan := moment.guide.plan()) is None:
             plan = moment.guidance.waypoint[:1]
+        plan = self._places.way(moment.tick.position[0], plan)
         status = (
             f"{self._title} | {moment.tick.index * self._period:.1f} s | {progress.name.lower()}, "
             f"{np.linalg.norm(goal - position):.2f} m from the goal"

@@ -31,7 +31,12 @@ class History:
 
     def saved_snapshot(self) -> State | None:
         """The grid that goes with `policy.onnx`. None before any export, or without a grid."""
-        return self.run.load_guide().snapshot() if (self.run.path / GRID).exists() else None
+        if not (self.run.path / GRID).exists():
+            return None
+        if self.run.is_tool_space_arm:  # its grid is only a picture now
+            kept = self.run.summary().get("kept_steps")
+            return self.snapshot(kept) if kept in self.steps else None
+        return self.stage.places.graph(self.run.load_guide().snapshot())
 
     @cached_property
     def episodes(self) -> list[Episode]:

@@ -6,6 +6,7 @@ from beag_core.foresight import Change, Foresight
 from beag_core.tick import Tick
 from beag_robots.arm.control.shaper import PERIOD
 from beag_robots.arm.geometry.rig import Rig
+from beag_robots.arm.targets import read_context
 
 _CALL = 8  # the work of a question beside its checks
 
@@ -35,10 +36,8 @@ class ArmForesight(Foresight):
         return blocked
 
     def ends(self, robot: int, goal: np.ndarray) -> np.ndarray | None:
-        context = self._contexts[robot]
-        others = context[1:].reshape(-1, len(goal))
-        others = others[np.isfinite(others).all(axis=1)]
-        return None if context[:1].any() else np.concatenate([goal[None], others])
+        direct, others = read_context(self._contexts[robot], len(goal))
+        return None if direct else np.concatenate([goal[None], others])
 
     def fresh(self) -> "ArmForesight":
         return ArmForesight(self._rig)

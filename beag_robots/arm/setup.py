@@ -1,6 +1,8 @@
 """An arm as it stands in its cell: the rig, its home and its goals."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -9,20 +11,24 @@ from typing import Any, Self
 import mujoco
 import numpy as np
 
-from beag_core.errors import InputError, under, unknown
+from beag_core.errors import InputError, under
+from beag_core.goals import Goal, GoalRefusedError
 from beag_core.settings import validate
-from beag_core.spec import RobotSpec
+from beag_core.spec import Region, RobotSpec
 from beag_core.storage import read_bytes, write_bytes
 from beag_robots.arm.control import observation
 from beag_robots.arm.control.command import CommandPath
 from beag_robots.arm.control.shaper import PERIOD, Limits
+from beag_robots.arm.foresight import ArmForesight
 from beag_robots.arm.geometry.cell import read_cell
 from beag_robots.arm.geometry.chain import Chain, find_tool
 from beag_robots.arm.geometry.home import default_goal_box, find_home
 from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.arm.geometry.rig import Rig
-from beag_robots.arm.geometry.workspace import Workspace
 from beag_robots.arm.options import ArmOptions
+from beag_robots.arm.places import ToolPlaces
+from beag_robots.arm.targets import ArmTarget
+from beag_robots.arm.workspace import GOAL_RADIUS, Workspace, read_axis, read_posture
 from beag_robots.description.meshes import hull_stl
 from beag_robots.description.mjcf import read_mjcf
 from beag_robots.description.packages import FileFinder, expand_xacro
@@ -31,11 +37,8 @@ from beag_robots.description.urdf import read_urdf, write_urdf
 from beag_robots.setup import RobotSetup
 from beag_robots.task import Task, World
 
-GOAL_RADIUS = 0.015
 UR5E = Path(__file__).with_name("ur5e.urdf")
 UR5E_HOME = [0.0, -np.pi / 2, np.pi / 2, -np.pi / 2, -np.pi / 2, 0.0]
-
-_AXES = {"down": (0.0, 0.0, -1.0), "up": (0.0, 0.0, 1.0)}
 
 
 class ArmSetup(RobotSetup):
@@ -65,26 +68,32 @@ class ArmSetup(RobotSetup):
         box = _goal_box(task)
         self.home = self._home(None if box is None else np.mean(box, axis=0))
         low, high = default_goal_box(self.rig, self.home) if box is None else box
-        self.episode_steps = task.episode_steps or round(400 * self._slowness())
+        self.episode_steps = task.episode_steps or round(600 * self._slowness())
+        limits, space = self.limits, self.limits.space
         self.spec = RobotSpec(
             name=options.name or self.description.name,
             frame=chain.tree.root,
             joints=self.joints,
             observation_layout=observation.layout(len(self.joints)),
-            position_start=0,
-            action_scale=(self.limits.speed * PERIOD).tolist(),
+            position_start=observation.POSTURE_START,
+            action_scale=(limits.speed * PERIOD).tolist(),
             action_unit="rad per tick" + " (m for sliding joints)" * bool(chain.slides.any()),
             control_period=PERIOD,
-            goal_low=low.tolist(),
-            goal_high=high.tolist(),
-            goal_radius=GOAL_RADIUS,
-            features=observation.features(self.limits, self.rig.reach, (low + high) / 2),
+            goal_low=np.nan_to_num(limits.low, neginf=-np.pi).tolist(),
+            goal_high=np.nan_to_num(limits.high, posinf=np.pi).tolist(),
+            goal_radius=space.tolerance,
+            goal_space="postures",
+            continuous=list(space.continuous),
+            tool_box=Region(low=low.tolist(), high=high.tolist(), radius=GOAL_RADIUS),
+            features=observation.features(limits),
         )
-        for number, goal in enumerate(task.goal_positions()):
-            problem = self.goal_problem(np.array(goal)) if len(goal) == 3 else "not x, y and z"
-            if problem:
-                raise InputError(f"goals.{number}: {goal} is {problem}; move it")
-        if box is not None:
+        listed = {f"poses.{name}": Goal(pose=name) for name in task.poses}
+        for key, goal in (listed | {f"goals.{n}": g for n, g in enumerate(task.goals)}).items():
+            with _as_input(key):
+                if goal.given("frame", "plan_only"):
+                    raise GoalRefusedError("a task's goals take no frame and no plan_only")
+                self.target(goal)
+        if box is not None and not task.goals:
             self.workspace.draw(np.random.default_rng(0))  # refuses an empty box before training
 
     @classmethod
@@ -105,7 +114,23 @@ class ArmSetup(RobotSetup):
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace(self.rig, self.home, *np.array([self.spec.goal_low, self.spec.goal_high]))
+        return Workspace(self.rig, self.home, np.array(self.spec.shown.corners), self.task)
+
+    def target(self, goal: Goal, position: np.ndarray | None = None) -> ArmTarget:
+        return self.workspace.target(goal, self.home if position is None else position)
+
+    def foresight(self, mapped: bool = True) -> ArmForesight:
+        """An arm senses nothing, so it has the model of its cell even when it is not `mapped`."""
+        return ArmForesight(self.rig)
+
+    def pose_goal(self, position: list[float], quaternion: list[float]) -> dict[str, Any]:
+        """A message's default quaternion, and one of zeros, leave the orientation free."""
+        unset = quaternion in ([0, 0, 0, 1], [0, 0, 0, 0])
+        return {"position": position} | ({} if unset else {"quaternion": quaternion})
+
+    @property
+    def places(self) -> ToolPlaces:
+        return ToolPlaces(self.workspace.tool, self.rig)
 
     def kinematics(self) -> Kinematics:
         return self.rig.kinematics()
@@ -114,7 +139,14 @@ class ArmSetup(RobotSetup):
         return CommandPath(self.rig, self.home)
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
-        return self.workspace.problem(np.asarray(goal, float))
+        """Why the tool cannot go to the position `goal` [3], or None."""
+        if not np.isfinite(goal).all():
+            return "not a finite position"
+        try:
+            self.target(Goal(position=list(map(float, goal))))
+        except GoalRefusedError as refusal:
+            return str(refusal)
+        return None
 
     def pose_problem(self, q: np.ndarray) -> str | None:
         return self.rig.pose_problem(q)
@@ -153,8 +185,20 @@ class ArmSetup(RobotSetup):
             for mesh in shapes.get("meshes", []):
                 path = Path(mesh["file"])
                 mesh["file"] = f"model/{keep(read_bytes(path), path.suffix)}"
-        box = {"low": self.spec.goal_low, "high": self.spec.goal_high}
-        return task | {"robot": robot, "goal_box": box}
+        return task | {"robot": robot}
+
+    def planner_settings(self) -> dict[str, Any]:
+        """What a graph of postures needs, whatever the preset."""
+        slowness = self._slowness()
+        return {
+            "graph": "grown",
+            "foresight": True,
+            "interval": 1.5,
+            "lookahead": 3.0,
+            "waypoint_radius": 0.15,
+            "timeout_steps": round(600 * slowness),
+            "stall_steps": round(20 * slowness),
+        }
 
     def _slowness(self) -> float:
         """How many times longer than at the default limits a move takes."""
@@ -179,17 +223,13 @@ class ArmSetup(RobotSetup):
             if built_in and self.pose_problem(np.array(UR5E_HOME)) is None:
                 return np.array(UR5E_HOME)
             return find_home(self.rig, towards)
-        if isinstance(home, dict):
-            for name in home.keys() - set(self.joints):
-                raise InputError(f"robot: home: {unknown('joint', name, self.joints)}")
-            home = [home[name] for name in self.joints if name in home]
-        if len(home) != len(self.joints):
-            raise InputError(f"robot: home: needs one value for each of {', '.join(self.joints)}")
-        if problem := self.pose_problem(np.array(home)):
+        with _as_input("robot: home"):
+            q = read_posture(home, self.joints)
+        if problem := self.pose_problem(q):
             raise InputError(
                 f"robot: home: {problem}; change it, or leave it out to have one found"
             )
-        return np.array(home)
+        return q
 
 
 def _read(options: ArmOptions, folder: Path) -> Description:
@@ -221,11 +261,13 @@ def _goal_box(task: Task) -> np.ndarray | None:
 
 
 def _axis(task: Task) -> np.ndarray | None:
-    if task.tool_axis is None:
-        return None
-    if isinstance(task.tool_axis, str) and task.tool_axis not in _AXES:
-        raise InputError(f"tool_axis: {unknown('axis', task.tool_axis, _AXES)}; or give [x, y, z]")
-    axis = np.array(_AXES[task.tool_axis] if isinstance(task.tool_axis, str) else task.tool_axis)
-    if not 1e-9 < (length := np.linalg.norm(axis)) < np.inf:
-        raise InputError("tool_axis: has no direction; give down, up or [x, y, z]")
-    return np.asarray(axis / length)
+    with _as_input("tool_axis"):
+        return None if task.tool_axis is None else read_axis(task.tool_axis)
+
+
+@contextmanager
+def _as_input(key: str) -> Iterator[None]:
+    try:
+        yield
+    except GoalRefusedError as refusal:
+        raise InputError(f"{key}: {refusal}") from None

@@ -1,5 +1,6 @@
 """The display node: snapshots in, markers out. With no viewer it takes none and builds none."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -37,16 +38,18 @@ class About:
     high: list[float]
     goal_radius: float
     simulated: bool
+    poses: list[str] = field(default_factory=list)  # an arm's named postures
 
     def message(self) -> DiagnosticStatus:
-        return status_message("display", self.title, vars(self))
+        return status_message("display", self.title, vars(self) | {"poses": json.dumps(self.poses)})
 
     @classmethod
     def read(cls, message: DiagnosticStatus) -> "About":
         values = read_values(message)
         low, high = ([float(word) for word in values[key].split()] for key in ("low", "high"))
         radius, simulated = float(values["goal_radius"]), values["simulated"] == "True"
-        return cls(message.message, values["frame"], low, high, radius, simulated)
+        poses = json.loads(values["poses"])
+        return cls(message.message, values["frame"], low, high, radius, simulated, poses)
 
     def overlay(self) -> Overlay:
         return Overlay(self.low, self.high, self.goal_radius)
@@ -192,6 +195,9 @@ class Display:
             if status.get("state", "idle") not in _WITHOUT_GOAL and status["goal"]:
                 shapes += overlay.plans([self._plan], position)
                 shapes += overlay.goals([np.array(status["goal"].split(), float)])
+            if status.get("state") == "planned" and self._scenery:
+                for qpos in self._grid.get("last_qpos", []):
+                    shapes += self._scenery.ghost(qpos)
         parts = [self._about.title, doing, describe_grid(self._grid) if self._grid else ""]
         return shapes + overlay.status(" | ".join(filter(None, parts)))
 

@@ -44,6 +44,7 @@ class Bridge:
     def __init__(self, node: BeagNode, wiring: Wiring, dry_run: bool, alone: bool) -> None:
         self._node, self._wiring, self._machine = node, wiring, wiring.machine
         self._spec, self._alone = wiring.machine.robot.spec, alone
+        self._places = wiring.machine.robot.places
         self._lock = threading.Lock()
         self._latencies: deque[float] = deque(maxlen=_LATENCIES)
         self._due = self._observed_at = -math.inf
@@ -137,7 +138,7 @@ class Bridge:
         if pilot.answer(answer.index, answer.action[0], answer.progress[0], now):
             self._latencies.append(self._wiring.published_at - self._observed_at)
         if pilot.ticker.position is not None:
-            self.link.show(pilot.qpos, pilot.ticker.position)
+            self.link.show(pilot.qpos, self._places.points(pilot.ticker.position))
         if self._diagnosis_due():
             self._diagnose()
             self._watch_for_rival(now)

@@ -143,7 +143,8 @@ class Record:
 
     def figures(self) -> dict[str, Any]:
         tool, axis = self._kinematics.tool(self._position), self._arm.rig.axis
-        tilt = 0.0 if axis is None else float(np.hypot(*self._kinematics.tilt(axis)))
+        pointing = self._arm.workspace.tool.poses(self._position)[:, 2]
+        tilt = 0.0 if axis is None else float(np.arccos(np.clip(pointing @ axis, -1, 1)))
         public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         return public | {"position": tool.tolist(), "tilt": tilt}
 

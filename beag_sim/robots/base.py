@@ -148,7 +148,7 @@ class Robot(RobotSetup, ABC):
         return {}
 
     def target_at(self, place: np.ndarray) -> Target:
-        """For one of `coverage_goals`, or a click in the viewer."""
+        """For one of `coverage_goals`."""
         return Target(place)
 
     def listed_goal(self, goals: np.ndarray, rng: np.random.Generator) -> np.ndarray:

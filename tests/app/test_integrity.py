@@ -30,6 +30,7 @@ robot: ur5e
 world:
   boxes: [{center: [0.6, 0, 0.16], size: [0.6, 0.02, 0.38]}]
   meshes: [{file: post.stl, center: [-0.6, 0.4, 0.1]}]
+goal_box: {low: [0.25, -0.48, 0.08], high: [0.65, 0.48, 0.62]}
 """
 either_format = pytest.mark.parametrize("old", [False, True], ids=["today", "format 1"])
 

@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 
 from beag_core.overlay import Overlay, Trails
+from beag_core.places import Places
 from beag_core.scene import unit_surface
+from beag_core.spec import Region
 from beag_planner import Planner, PlannerSettings
 from beag_robots.scenery import MOST_BODIES
 from beag_sim.robots import load_robot
 from beag_sim.scene import Stage
 
-CUBE = SimpleNamespace(goal_low=[-1.0] * 3, goal_high=[1.0] * 3, goal_radius=0.1)
+CUBE = SimpleNamespace(shown=Region(low=[-1.0] * 3, high=[1.0] * 3, radius=0.1))
 GEOMS = [
     'type="box" size=".1 .2 .3"',
     'type="sphere" size=".2"',
@@ -28,7 +30,7 @@ def floating(geom):
     <mujoco><asset><mesh name="wedge" vertex=".1 0 0  .5 0 0  .1 .2 0  .1 0 .3"/></asset>
     <worldbody><body><freejoint/><geom {geom} pos=".1 .2 0" euler="20 30 40"/></body></worldbody>
     </mujoco>""")
-    return SimpleNamespace(model=model, spec=CUBE)
+    return SimpleNamespace(model=model, spec=CUBE, places=Places())
 
 
 def surface_points(shapes):
@@ -84,7 +86,9 @@ def test_every_robot_is_drawn_even_without_a_model_or_past_the_limit():
     positions, qpos = np.zeros((count, 3)), np.tile([0, 0, 0, 1.0, 0, 0, 0], (count, 1))
     *bodies, balls = Stage(floating(GEOMS[0])).robots(positions, qpos)
     assert (len(bodies), len(balls.points)) == (MOST_BODIES, 3)
-    [balls] = Stage(SimpleNamespace(model=None, spec=CUBE)).robots(positions, np.empty((count, 0)))
+    [balls] = Stage(SimpleNamespace(model=None, spec=CUBE, places=Places())).robots(
+        positions, np.empty((count, 0))
+    )
     assert len(balls.points) == count
 
 

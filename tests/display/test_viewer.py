@@ -55,7 +55,9 @@ def test_the_page_is_for_this_computer_and_its_own_address_only():
 def goal_page():
     """A page that takes goals, and the list of those that it was sent."""
     goals = []
-    page = Page(0, lambda goal: goals.append(goal.tolist()))
+    page = Page(
+        0, lambda goal: goals.append(goal["position"] if len(goal) == 1 else goal), live=True
+    )
     page.frame(Overlay([-2, -2], [4, 4], 0.1))
     page.allow_goals(None)
     yield page, goals
@@ -108,6 +110,28 @@ def test_each_browser_sends_its_own_goal(goal_page, tab, chromium, until):
     assert goals == [clicked, [-1, 2]]
 
 
+def test_an_arm_is_sent_orientations_lines_and_named_postures(goal_page, tab):
+    page, goals = goal_page
+    page.frame(Overlay([0, 0, 0], [1, 1, 1], 0.1), ["home", 'a "<b>" one'])
+    tab.goto(page.url)
+    tab.get_by_label("roll").fill("3,14", force=True)
+    send(tab, "pitch is empty")
+    tab.get_by_label("pitch").fill("0", force=True)
+    tab.get_by_label("yaw").fill("-1", force=True)
+    tab.get_by_text("Show the way").dispatch_event("click")
+    tab.locator("#beag-answer", has_text="Planning to 0.5").wait_for()
+    tab.get_by_label("go to").select_option(index=2, force=True)
+    tab.get_by_label("straight line").dispatch_event("click")
+    field = tab.get_by_label("yaw").element_handle()
+    tab.set_viewport_size({"width": 400, "height": 420})
+    tab.wait_for_function("field => !field.isConnected", arg=field)
+    send(tab, "Sent a")
+    assert goals == [
+        {"position": [0.5] * 3, "rpy": [3.14, 0, -1], "plan_only": True},
+        {"pose": 'a "<b>" one', "line": True},
+    ]
+
+
 def test_numbers_are_read_as_people_type_them():
     typed = {" +1. ": 1, "-,5": -0.5, "\u20130.3": -0.3, "0,300": 0.3, "2e-1": 0.2}
     assert {text: read_typed([text])[0] for text in typed} == typed
@@ -142,10 +166,10 @@ def test_goals_reach_hardware_only_when_asked(ros, simulated, allowed, sent):
     viewer = LiveViewer(ros.node("viewer"), 0, allowed)
     try:
         ros.until(lambda: robot.count_publishers("goal_pose"))
-        viewer._send_goal(np.array([1.0, 1.0]))  # nothing has said what the robot is yet
+        viewer._send_goal({"position": [1.0, 1.0]})  # nothing has said what the robot is yet
         Display(robot, About("", "odom", [0, 0], [4, 4], 0.1, simulated), lambda: None, str)
         ros.until(lambda: any(word in viewer.page._hint.content for word in ("drag", "real robot")))
-        viewer._send_goal(np.array([2.0, 3.0]))
+        viewer._send_goal({"position": [2.0, 3.0]})
         ros.spin(0.5)
         ros.until(lambda: len(goals) >= sent)
     finally:

@@ -1,4 +1,4 @@
-"""An arm trained for a moment, which its prior carries to goals, and an untrained base."""
+"""An untrained arm, which its prior carries to goals, and an untrained base."""
 
 import numpy as np
 import onnx
@@ -30,9 +30,9 @@ world:
 
 @pytest.fixture(scope="session")
 def arm_run(tmp_path_factory):
-    few = {"final_episodes": 1, "evaluation_episodes": 1, "random_steps": 200}
+    few = {"final_episodes": 1, "evaluation_episodes": 1}
     out = tmp_path_factory.mktemp("arm")
-    return beag.train("ur5e_wall", {"train": few}, out=out, seed=0, steps=400, quiet=True)
+    return beag.train("ur5e_wall", {"train": few}, out=out, seed=0, steps=0, quiet=True)
 
 
 @pytest.fixture(scope="session")

@@ -324,7 +324,9 @@ def test_a_dry_run_plans_and_sends_nothing(arm_bench):
     bench.start(FAR)
     bench.run(1.0)
     assert bench.sent == []
-    assert bench.planner.plan()[-1] == pytest.approx(FAR)
+    assert bench.machine.robot.places.points(bench.planner.plan()[-1]) == pytest.approx(
+        FAR, abs=1e-4
+    )
     assert "dry run" in bench.status[1]
 
 

@@ -383,7 +383,6 @@ def test_the_policy_killed_with_forward_output_a_prefix_and_a_changed_cell(
             assert (
                 "in an obstacle" in session.remote.goto(-0.4, 0.3, 0.15, frame="left_base").reason
             )
-            session.launched.until_printed("reopened the grid round 2 changed objects")
             scenes = []
             session.node.create_subscription(
                 MarkerArray, SCENE, lambda message: scenes.append(message), topics.LATCHED

@@ -10,6 +10,7 @@ import pytest
 from beag.launching.deploy import Arguments
 from beag.run.deployment import Choices, Deployment
 from beag_core.errors import InputError
+from beag_core.goals import Goal
 from beag_robots.arm.changed_cell import changed_boxes, in_cell
 from beag_robots.arm.matching import match
 from beag_robots.piloting.profile import ArmProfile, BaseProfile, built_in_profiles, load_profile
@@ -146,7 +147,8 @@ def test_a_changed_cell_is_shielded_and_reopens_only_what_changed(arm_run, arm_b
     bench = arm_bench(arm, goal_timeout=4).enable()
     assert bench.goto((0.4, 0.4, 0.15)) == "refused"
     policy = bench.policy
-    bench.policy = lambda observation, _: policy(observation, np.array([[0.4, 0.4, 0.1]]))
+    in_crate = arm_run.robot.target(Goal(position=[0.4, 0.4, 0.1])).point
+    bench.policy = lambda observation, _: policy(observation, in_crate[None])
     assert bench.goto((0.6, 0.2, 0.3)) == "unreachable"
     assert bench.miss((0.4, 0.4, 0.1)) < 0.2
     assert bench.driver.record.contacts == 0

@@ -142,13 +142,13 @@ def test_weights_that_are_not_finite_stop_training_and_are_never_exported(ant, s
 def test_damaged_foreign_and_newer_policies_are_refused_by_name(learner):
     content = learner.export()
     model = onnx.load_from_string(content)
-    onnx.helper.set_model_props(model, {"kind": "beag.policy", "format": "2"})
+    onnx.helper.set_model_props(model, {"kind": "beag.policy", "format": "99"})
     newer = model.SerializeToString()
     onnx.helper.set_model_props(model, {})
     cases = {
         b"": "damaged",
         content[:999]: "damaged",
-        newer: "format 2",
+        newer: "format 99",
         model.SerializeToString(): "not a beag",
     }
     for bad, message in cases.items():

@@ -15,8 +15,9 @@ from beag_policy.settings import PolicySettings
 
 def posture_spec(joints):
     """The observation is the posture, then zeros. Only the last joint is continuous."""
-    zeros = dict.fromkeys(["pending", "bias", "drift"], joints)
-    steps = {"gain": 0.5, "longest_step": 0.1, "dead_zone": 1e-4, "fade": 0.2, "authority": 0.1}
+    prior = Prior(
+        pending=joints, braking=[0.03] * joints, dead_zone=[1e-4] * joints, fade=2, authority=0.1
+    )
     return RobotSpec(
         name="arm",
         frame="base",
@@ -35,7 +36,7 @@ def posture_spec(joints):
             terms=[Term(start=0, stop=joints - 1)],
             near=0.01,
             far=1,
-            prior=Prior(inverse_jacobian=None, **zeros, **steps),
+            prior=prior,
         ),
     )
 

@@ -21,7 +21,7 @@ def preview_figure(robot: Robot) -> Figure:
     if isinstance(robot, Arm):
         qpos = robot.rig.chain.qpos(robot.home)[None]
     solids = [*stage.world, *stage.robots(position, qpos)]
-    goals = overlay.goals(body.reset(rng, "task") for _ in range(_GOALS))
+    goals = overlay.goals(stage.places.points(body.reset(rng, "task")) for _ in range(_GOALS))
     shapes = [*solids, *goals, _frame(overlay.low, overlay.high)]
     title = f"{robot.task.name}: goal box and goals, in {robot.spec.frame} (m)"
     if overlay.flat:
@@ -30,7 +30,7 @@ def preview_figure(robot: Robot) -> Figure:
     drawn = merged(solid for solid in solids if solid.layer != "floor")
     points = np.vstack([overlay.low, overlay.high, *(solid.points for solid in drawn)])
     points = points.clip(overlay.low - overlay.extent, overlay.high + overlay.extent)
-    window = Overlay(points.min(axis=0), points.max(axis=0), robot.spec.goal_radius)
+    window = Overlay(points.min(axis=0), points.max(axis=0), robot.spec.shown.radius)
     figure = scene_figure(window, [(title, shapes), ("from above", shapes)])
     above = figure.axes[1]
     above.view_init(elev=90, azim=0)  # type: ignore[attr-defined]
@@ -47,7 +47,7 @@ def describe_arm(arm: Arm) -> str:
             f"tool: {rig.chain.tool}",
             f"reach {rig.reach:.2f} m; clearance {1000 * rig.margin:.0f} mm",
             f"home: {(arm.home.round(3) + 0.0).tolist()}",
-            f"goal_box: {{low: {spec.goal_low}, high: {spec.goal_high}}}",
+            f"goal_box: {{low: {spec.shown.low}, high: {spec.shown.high}}}",
         ]
     )
 

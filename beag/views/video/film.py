@@ -40,7 +40,7 @@ class Film:
     def follow(self, evaluator: Evaluator) -> None:
         """Film the first episode in real time, or faster if it is too long for the format."""
         robot = evaluator.robot
-        period, grid = robot.spec.control_period, evaluator.guide.snapshot()
+        period, grid = robot.spec.control_period, robot.places.graph(evaluator.guide.snapshot())
         follower = FirstEpisode(Stage(robot), robot.task.name, period)
         self._stride = max(1, round(1 / period / _FASTEST_FPS))
         self._fps = 1 / period / self._stride
@@ -105,16 +105,21 @@ class FilmedTeam(LocalTeam):
     def __init__(self, run: Run, film: Film) -> None:
         super().__init__(run)
         self._film, self._trails = film, Trails(Stage(run.robot).overlay)
+        self._places = run.robot.places
 
     def advance(self, tick: int) -> dict[str, float]:
         simulation = self.simulation
         while (now := simulation.tick).index < tick:
-            self._trails.add(now.position)
+            self._trails.add(position := self._places.points(now.position))
             if self._film.wants_frame():
-                grid, status = self.guide.snapshot(), f"{now.index * len(now.position):,} steps"
+                grid, goals = (
+                    self._places.graph(self.guide.snapshot()),
+                    self._places.points(now.goal),
+                )
+                status = f"{now.index * len(now.position):,} steps"
                 status += f" | {describe_grid(grid)}" if grid else ""
                 plans, qpos = grid["plans"] if grid else [], poses(simulation.bodies)
-                frame = Frame(now.position, qpos, plans, now.goal, self._trails.paths(), status)
+                frame = Frame(position, qpos, plans, goals, self._trails.paths(), status)
                 self._film.add(grid, frame)
             super().advance(now.index + 1)
         return super().advance(tick)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
@@ -43,7 +42,7 @@ class LiveViewer:
         self._pending: dict[str, bytes] = {}
         self._paces = {topic: Pace(share) for topic, share in _SHARES.items()}
         self._goals = node.create_publisher(String, topics.GOAL_REQUESTS, topics.REQUESTS)
-        self.page = Page(port, self._send_goal)
+        self.page = Page(port, self._send_goal, live=True)
         node.create_subscription(DiagnosticStatus, markers.ABOUT, self._on_about, topics.EVENTS)
         node.create_timer(_WATCH_SECONDS, self._on_timer)
 
@@ -53,7 +52,7 @@ class LiveViewer:
             self._hardware_heard_at = self._heard_at
         if about != self._about:
             self._about = about
-            self.page.frame(about.overlay())
+            self.page.frame(about.overlay(), about.poses)
 
     def _silent(self) -> bool:
         return time.monotonic() - self._heard_at > _SILENT_SECONDS
@@ -71,9 +70,9 @@ class LiveViewer:
             )
         return None if self._goals.get_subscription_count() else "This launch takes no goals."
 
-    def _send_goal(self, goal: np.ndarray) -> None:
+    def _send_goal(self, goal: dict[str, Any]) -> None:
         if self._about and self._refusal() is None:
-            self._goals.publish(request_message("go", goal={"position": goal}))
+            self._goals.publish(request_message("go", goal=goal))
 
     def _on_timer(self) -> None:
         self.page.allow_goals(self._refusal())

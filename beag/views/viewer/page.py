@@ -3,14 +3,14 @@
 import html
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import viser
 from pydantic import BaseModel
 
 from beag.views.viewer.canvas import Canvas
-from beag.views.viewer.goal_fields import GoalFields, read_point, send_button
+from beag.views.viewer.goal_fields import GoalFields, buttons, read_goal, read_point
 from beag.views.viewer.server import HOST, LocalServer
 from beag_core.errors import InputError
 from beag_core.overlay import COLOURS, Overlay
@@ -23,14 +23,21 @@ _KEYS |= {"plan": "━", "waypoint": "■", "trail": "━", "goal": "⬤"}
 class _Typed(BaseModel):
     key: str  # of the browser's GoalFields
     texts: list[str]
-    send: bool
+    options: dict[str, str | bool]
+    press: Literal["", "send", "plan"]
 
 
 class Page:
-    """`send_goal` gets a point [k] once the user has placed and confirmed it, on another thread."""
+    """`send_goal` gets the keys of a `Goal` once the user has confirmed it, on another thread.
 
-    def __init__(self, port: int, send_goal: Callable[[np.ndarray], None]) -> None:
-        self._send_goal = send_goal
+    A `live` robot can also be asked for a straight line, or only to show its way.
+    """
+
+    def __init__(
+        self, port: int, send_goal: Callable[[dict[str, Any]], None], live: bool = False
+    ) -> None:
+        self._send_goal, self._live = send_goal, live
+        self._poses: Sequence[str] = ()
         self._fields: dict[int, GoalFields] = {}  # by browser
         self._lock = threading.Lock()
         self._overlay: Overlay | None = None
@@ -51,13 +58,13 @@ class Page:
         self._goal_folder = server.gui.add_folder("Goal")
         with self._goal_folder:
             self._hint = server.gui.add_html("")
-            self._send = server.gui.add_html(send_button(False), order=self._hint.order + 1)
+            self._send = server.gui.add_html(buttons(False), order=self._hint.order + 1)
         server.on_client_connect(self._on_connect)
         server.on_client_disconnect(self._on_disconnect)
         server.scene.on_click()(self._on_click)
 
-    def frame(self, overlay: Overlay) -> None:
-        """Point the camera at a world, and fit the goal's controls to it."""
+    def frame(self, overlay: Overlay, poses: Sequence[str] = ()) -> None:
+        """Point the camera at a world, and fit the goal's controls to it and an arm's `poses`."""
         eye, centre = overlay.view()
         server = self.server
         cameras: list[Any] = [one.camera for one in server.get_clients().values()]
@@ -65,7 +72,7 @@ class Page:
             camera.position, camera.look_at, camera.fov = eye, centre, np.pi / 4
             camera.near, camera.far = overlay.extent / 100, overlay.extent * 100
         with self._lock:
-            self._overlay = overlay
+            self._overlay, self._poses = overlay, poses
             for fields in self._fields.values():
                 self._fit(fields)
 
@@ -83,7 +90,7 @@ class Page:
         """Offer goals, or else say why not."""
         how = "Click the floor, drag" if self._overlay and self._overlay.flat else "Drag"
         self._hint.content = _paragraph(refusal or f"{how} the arrows or type; then send.", "hint")
-        self._send.content = send_button(refusal is None)
+        self._send.content = buttons(refusal is None, self._live)
         with self._lock:
             self._refusal = refusal
             for fields in self._fields.values():
@@ -106,6 +113,7 @@ class Page:
     def _fit(self, fields: GoalFields) -> None:
         if overlay := self._overlay:
             fields.fit(overlay.view()[1][: overlay.goal_size], overlay.extent)
+            fields.offer(self._poses, self._live)
 
     def _answer(self, message: str | bytes) -> str:
         typed = _Typed.model_validate_json(message)
@@ -114,13 +122,15 @@ class Page:
         try:
             if fields is None or len(typed.texts) != fields.axes:
                 raise InputError("this page is out of date; load it again")
-            fields.point_at(goal := read_point(typed.texts))
+            fields.point_at(point := read_point(typed.texts))
+            goal = read_goal(point, typed.options)
         except InputError as error:
-            return f"Not sent: {error}." if typed.send else ""
-        if not typed.send or self._refusal:
+            return f"Not sent: {error}." if typed.press else ""
+        if not typed.press or self._refusal:
             return ""
-        self._send_goal(goal)
-        return f"Sent {', '.join(map(str, goal.tolist()))}."
+        self._send_goal(goal | ({"plan_only": True} if typed.press == "plan" else {}))
+        where = goal.get("pose") or ", ".join(map(str, goal["position"]))
+        return f"{'Planning to' if typed.press == 'plan' else 'Sent'} {where}."
 
     def _on_click(self, event: viser.SceneClickEvent) -> None:
         origin, direction = np.array(event.ray_origin), np.array(event.ray_direction)

@@ -7,14 +7,15 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-import numpy as np
-
 from beag.evaluation import Moment
 from beag.run import Run
 from beag.views.first_episode import FirstEpisode
 from beag.views.history import History
 from beag.views.viewer.page import Page
+from beag_core.errors import InputError
+from beag_core.goals import Goal, GoalRefusedError
 from beag_core.overlay import describe_grid
+from beag_core.settings import validate
 from beag_core.storage import State
 
 _GROWTH_SECONDS, _LONGEST_MOMENT_SECONDS = 6.0, 0.6
@@ -32,7 +33,7 @@ class Playback:
         self._stage, self._task = self._history.stage, run.config.task
         self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self.page = page = Page(port, lambda goal: self._jobs.put(partial(self._episode, goal)))
-        page.frame(self._stage.overlay)
+        page.frame(self._stage.overlay, run.robot.task.pose_names if run.spec.tool_box else ())
         page.allow_goals(None)
         page.draw("scene", self._stage.world)
         self._show_saved()
@@ -75,10 +76,12 @@ class Playback:
             " | ".join([self._task, when, *([describe_grid(snapshot)] if snapshot else [])])
         )
 
-    def _episode(self, goal: np.ndarray | None = None) -> None:
+    def _episode(self, goal: dict[str, Any] | None = None) -> None:
         """Simulate a fresh episode from the start, to `goal` or to the task's own."""
         evaluator, period = self._evaluator, self._evaluator.robot.spec.control_period
-        if goal is not None and (problem := evaluator.robot.goal_problem(goal)):
+        try:
+            targets = [evaluator.robot.target(validate(Goal, goal, "goal"))] if goal else None
+        except (GoalRefusedError, InputError) as problem:
             self.page.say(f"{self._task} | goal refused: {problem}")
             return
         self._show_saved()
@@ -94,7 +97,7 @@ class Playback:
             self.page.draw("robots", frame.shapes(self._stage))
 
         evaluator.seed, evaluator.watchers = evaluator.seed + 1, [watch]
-        evaluator.episodes(1, None if goal is None else goal[None])
+        evaluator.episodes(1, targets)
 
     def _wait(self, seconds: float) -> None:
         time.sleep(max(seconds, 0))

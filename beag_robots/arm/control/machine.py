@@ -11,6 +11,7 @@ from beag_robots.arm.control.shaper import Command
 from beag_robots.arm.control.tracking import Stillness, Tracker
 from beag_robots.arm.matching import Match, driver_names, match
 from beag_robots.arm.setup import ArmSetup
+from beag_robots.arm.targets import ArmTarget
 from beag_robots.piloting.machine import Finding, Machine, Sensed, Trouble
 from beag_robots.piloting.profile import ArmProfile
 
@@ -38,7 +39,7 @@ class ArmMachine(Machine):
         self._stillness = Stillness(profile.resolution * arm.limits.unit)
         self._match: Match | None = None
         self._adopted: Match | None = None
-        self._path, self._kinematics = arm.command_path(), arm.kinematics()
+        self._path = arm.command_path()
         self._command: Command | None = None  # the last one sent, until it has played out
         self._sent_at = self._rests_at = -math.inf
         self._periods_braked = 0
@@ -71,7 +72,7 @@ class ArmMachine(Machine):
     def arm(self, now: float) -> None:
         if (found := self._match) is not self._adopted and found and found.arm:
             self.robot, self._adopted = found.arm, found
-            self._path, self._kinematics = self.robot.command_path(), self.robot.kinematics()
+            self._path = self.robot.command_path()
         self._stand_at(self.joints.position)
         self._coasting = False
 
@@ -97,8 +98,10 @@ class ArmMachine(Machine):
                 self._rested = measured
         self._path.speed_scale = self.pace
         observation = self._path.observe(measured, self.joints.velocity)
-        disabled = self._path.homing or self._tracker.in_doubt(now)
-        return Sensed(observation, self.robot.rig.chain.qpos(measured), disabled)
+        disabled = self._tracker.in_doubt(now)
+        return Sensed(
+            observation, self.robot.rig.chain.qpos(measured), disabled, self._path.context
+        )
 
     def drive(self, action: np.ndarray, arrived: bool, now: float) -> None:
         self._catch_up(now)
@@ -121,7 +124,7 @@ class ArmMachine(Machine):
             ahead = max(self._rests_at - now, self._period)
             self._send(start, _standing_at(last.stop), ahead, now)
         assert self._command
-        self._path.seed(self._command.stop)
+        self._path.stand(self._command.stop)
         self._command = None
 
     def halt(self, trouble: Trouble, now: float) -> None:
@@ -147,10 +150,13 @@ class ArmMachine(Machine):
                 self._hold_here(now)
         return self._output.flush(now)
 
+    def begin(self, target: Target) -> None:
+        assert isinstance(target, ArmTarget)
+        self._path.begin(target, self._measured())
+
     def is_at(self, target: Target) -> bool:
-        measured = self._measured()
-        miss = np.linalg.norm(self._kinematics.tool(measured) - target.point)
-        return bool(miss <= self.robot.spec.goal_radius) and self._path.is_aligned(measured)
+        assert isinstance(target, ArmTarget)
+        return target.is_met(self._measured())
 
     def is_still(self, now: float) -> bool:
         resting = np.abs(self._path.velocity) <= _RESTING * self.pace * self.robot.limits.speed
@@ -188,7 +194,9 @@ class ArmMachine(Machine):
     def _send(self, start: np.ndarray, command: Command, ahead: float, now: float) -> None:
         # Just after the slider drops, the command is still faster than that. Written at its own
         # share, it asks for no more than the speed limit, whatever the slider does next.
-        share = float((np.abs(command.velocity) / self.robot.limits.speed).max())
+        # The arm trails it by a period, and would leap to catch up if that were not allowed for.
+        speeds = np.abs([command.velocity, (self._command or command).velocity])
+        share = float((speeds / self.robot.limits.speed).max())
         self._output.send(start, command, ahead, min(max(self.scaling, share, 0.01), 1.0), now)
         self._tracker.note(command.position, command.stop)
         self._command, self._sent_at, self._periods_braked = command, now, 0
@@ -201,7 +209,7 @@ class ArmMachine(Machine):
         while self._periods_braked < (now - self._sent_at) / self._period - 1.5:
             self._periods_braked += 1
             if not self._path.brake().velocity.any():
-                self._path.seed(self._command.stop)
+                self._path.stand(self._command.stop)
                 self._command = None
                 return
 

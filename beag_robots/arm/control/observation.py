@@ -1,4 +1,7 @@
-"""What the policy sees of an arm, and the declaration that tells the learner how to read it."""
+"""What the policy sees of an arm, and the declaration that tells the learner how to read it.
+
+None of it is scaled by the cell, so a policy carries to any cell of the same arm.
+"""
 
 from itertools import accumulate
 
@@ -8,51 +11,45 @@ from beag_core.spec import FeatureSpec, Prior, Term
 from beag_robots.arm.control.shaper import PERIOD, Limits
 from beag_robots.arm.geometry.clearance import Near
 
+POSTURE_START = 3
+
+_BRAKING = 0.92  # of the acceleration limit; braking in whole ticks needs the rest
+_DEAD_ZONE = 5e-4  # radians
+
 
 def layout(joints: int) -> dict[str, int]:
     return {
         "tool_position": 3,
-        "joints_from_home": joints,
+        "joint_positions": joints,
         "joint_velocities": joints,
         "commanded_step": joints,
+        "motion_pending": joints,
         "away_from_obstacles": joints,
-        "drift_step": joints,
-        "urgent_step": joints,
-        "tool_motion_pending": 3,
-        "inverse_jacobian": 3 * joints,
     }
 
 
-def features(limits: Limits, reach: float, centre: np.ndarray) -> FeatureSpec:
-    sizes = layout(len(limits.speed))
+def features(limits: Limits) -> FeatureSpec:
+    sizes, top = layout(len(limits.speed)), limits.speed * PERIOD
     starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
 
-    def term(name: str, scale: np.ndarray | float, offset: np.ndarray | float = 0.0) -> Term:
-        scales, offsets = np.asarray(scale).tolist(), np.asarray(offset).tolist()
-        return Term(
-            start=starts[name], stop=starts[name] + sizes[name], scale=scales, offset=offsets
-        )
+    def term(name: str, scale: np.ndarray | float) -> Term:
+        stop = starts[name] + sizes[name]
+        return Term(start=starts[name], stop=stop, scale=np.asarray(scale).tolist())
 
     return FeatureSpec(
         terms=[
-            term("tool_position", 3 / reach, centre),
-            term("joints_from_home", 1 / limits.unit),
             term("joint_velocities", 1 / limits.speed),
-            term("commanded_step", 1 / (limits.speed * PERIOD)),
+            term("commanded_step", 1 / top),
+            term("motion_pending", 0.5 / top),
             term("away_from_obstacles", 1.0),
-            term("tool_motion_pending", 20 / reach),
         ],
-        near=0.03 * reach,
-        far=0.3 * reach,
+        near=0.02,
+        far=1.0,
         prior=Prior(
-            inverse_jacobian=starts["inverse_jacobian"],
-            pending=starts["tool_motion_pending"],
-            bias=starts["urgent_step"],
-            drift=starts["drift_step"],
-            gain=0.3,
-            longest_step=0.03 * reach,
-            dead_zone=min(0.001, 0.001 * reach),
-            fade=0.06 * reach,
+            pending=starts["motion_pending"],
+            braking=(_BRAKING * limits.acceleration * PERIOD**2).tolist(),
+            dead_zone=(_DEAD_ZONE * limits.unit).tolist(),
+            fade=1.0,
             authority=0.25,
         ),
     )

@@ -7,13 +7,15 @@ import numpy as np
 
 from beag_core.errors import InputError
 from beag_robots.arm.geometry.cell import TABLE, obstacles
-from beag_robots.arm.geometry.ik import Solver
 from beag_robots.arm.geometry.rig import Rig
+from beag_robots.arm.geometry.room import RoomMaker
+from beag_robots.arm.geometry.tool import Aim, Tool
 from beag_robots.description.meshes import outline
 from beag_robots.description.tree import transformed
 
 _DOWN = np.array([0.0, 0.0, -1.0])
 _FLUSH = 1e-3  # metres; an object no higher than this above the base is what the arm stands on
+_ROOM = 1.2  # clearances
 _PLACES = [(0.5, 0.45), (0.5, 0.3), (0.5, 0.6), (0.35, 0.75)]  # out and up, as shares of the reach
 
 
@@ -22,17 +24,29 @@ def find_home(rig: Rig, towards: np.ndarray | None) -> np.ndarray:
 
     It faces the point `towards`, or else +x, if it can.
     """
-    solver, middle = Solver(rig), rig.chain.middle
+    tool, room, limits, middle = (
+        Tool(rig.chain),
+        RoomMaker(rig, _ROOM),
+        rig.limits,
+        rig.chain.middle,
+    )
+    bounds = np.array([limits.low, limits.high, limits.unit])
+
+    def solve(aim: Aim, seeds: np.ndarray) -> list[np.ndarray]:
+        postures, misses = tool.descend(aim, seeds, bounds)
+        moved = (room.make(q, limits.low, limits.high, aim) for q in postures[misses < 1])
+        return [q for q in moved if q is not None and tool.miss(aim, q) < 1]
+
     seeds = middle + 0.7 * (rig.chain.sample(np.random.default_rng(0), 32) - middle)
     for place, axis in _wishes(rig, towards):
-        found = [q for seed in seeds if (q := solver.solve(place, seed, axis)) is not None]
-        if not found:
+        aim = Aim.of(place, axis, 0.002 * rig.reach, 0.007)
+        if not (found := solve(aim, seeds)):
             continue
         home = min(found, key=lambda q: _awkwardness(rig, q))
         for _ in range(20):  # spare joints settle towards the middle of their range
-            q = solver.solve(place, home + 0.2 * (middle - home), axis)
-            if q is not None and _awkwardness(rig, q) < _awkwardness(rig, home) + 0.01:
-                home = q
+            for q in solve(aim, home + 0.2 * (middle - home)[None]):
+                if _awkwardness(rig, q) < _awkwardness(rig, home) + 0.01:
+                    home = q
         return np.round(home, 4)
     problem = rig.pose_problem(middle)
     raise InputError(

@@ -1,59 +1,127 @@
-"""Inverse kinematics that keeps clear. It judges goals and finds poses; it never drives."""
+"""Inverse kinematics: every configuration that meets an aim and keeps clear, the best first.
+
+No formula is assumed. Descents start from postures spread over the joints' whole range, and more
+are tried for as long as none is clear.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
+from beag_robots.arm.geometry.ik_kernels import POSE
 from beag_robots.arm.geometry.rig import Rig
+from beag_robots.arm.geometry.room import RoomMaker
+from beag_robots.arm.geometry.tool import Aim, Tool
 
-ROOM = 1.2
-"""A pose must leave this many margins, so that the shield lets the arm settle there."""
+MOST_POSTURES = 12
+CLOSE_ENOUGH = 0.6
+"""The share of a goal's tolerance that a posture may use up. The rest is the servos'."""
 
-_ITERATIONS = 50
-_PATIENCE = 5
-_TOLERANCE = 1e-3  # of the reach
+_TURN = 2 * np.pi
+_ROUNDS = (96, 512, 4096)  # seeds
+_EXACT, _NEARLY = 0.02, 8.0  # misses, in tolerances
+_INSET = 0.06  # radians from a limit, within which the shaper slows a joint
+_SAME = 0.15  # radians within which two postures count as one
+_RESCUES = 40  # postures that are pushed out of what they touch, when none is clear as found
+# What makes one posture better than another, beside the seconds that it takes to get there.
+_OTHER_JOINTS, _FROM_HOME, _AT_A_LIMIT = 0.3, 0.25, 0.5
 
 
-class Solver:
-    def __init__(self, rig: Rig) -> None:
-        self._rig = rig
-        self._clearance = rig.clearance(1.5 * ROOM * rig.pairs.margin)
-        self._damping = np.diag((0.02 * rig.reach / rig.limits.unit) ** 2)
+class InverseKinematics:
+    def __init__(self, rig: Rig, home: np.ndarray) -> None:
+        self._rig, self._home, self.tool = rig, home, Tool(rig.chain)
+        limits = rig.limits
+        self._turns = ~rig.chain.slides & (np.abs(rig.chain.coupling) % 1 == 0).all(axis=0)
+        self._wraps = self._turns & (limits.high - limits.low >= _TURN)
+        inset = np.minimum(_INSET * limits.unit, (limits.high - limits.low) / 4)
+        self._usual = self._bounds(limits.low + inset, limits.high - inset)
+        self._widest = self._bounds(limits.lowest, limits.highest)
 
-    def solve(
-        self, goal: np.ndarray, seed: np.ndarray, axis: np.ndarray | None, clear: bool = True
-    ) -> np.ndarray | None:
-        """A pose near `seed` with the tool at `goal` and along `axis`, or None."""
-        self._clearance.forget()  # so that the answer does not depend on earlier questions
-        q = self._descend(goal, seed.clip(self._rig.limits.low, self._rig.limits.high), axis, False)
-        return self._descend(goal, q, axis, True) if clear and q is not None else q
+    def postures(self, aim: Aim, start: np.ndarray, thorough: bool = True) -> np.ndarray:
+        """Up to `MOST_POSTURES` clear postures [P, n] for `aim`, those nearest to `start` first."""
+        touching = []
+        for found in self._rounds(aim, start, len(_ROUNDS) if thorough else 1):
+            found = self._ranked(self._on_nearest_turn(found, start), start)
+            if len(clear := found[self._rig.collisions.free(found)]):
+                return self._with_other_turns(self._distinct(clear), start)
+            touching.append(found)
+        if thorough:
+            room = RoomMaker(self._rig)
+            for q in room.roomiest(np.concatenate(touching), _RESCUES):
+                moved = room.make(q, self._rig.limits.lowest, self._rig.limits.highest, aim)
+                if moved is not None and self.tool.miss(aim, moved) <= CLOSE_ENOUGH:
+                    return self._with_other_turns(moved[None], start)
+        return np.empty((0, len(start)))
 
-    def _descend(
-        self, goal: np.ndarray, q: np.ndarray, axis: np.ndarray | None, clear: bool
-    ) -> np.ndarray | None:
-        """Damped least squares on the tool's error and, if `clear`, on every gap too narrow."""
-        rig, limits, kinematics = self._rig, self._rig.limits, self._clearance.kinematics
-        best, waited = np.inf, 0
-        for _ in range(_ITERATIONS):
-            if clear:
-                near = self._clearance.near(q)
-            else:
-                kinematics.move(q)
-            rows, tilt = kinematics.task(axis, rig.reach)
-            error = np.concatenate([goal - kinematics.position, tilt])
-            done = np.sqrt(error @ error) < _TOLERANCE * rig.reach
-            if clear:
-                done &= (near.distance >= ROOM * near.margin).all()
-                short = 1.1 * ROOM * near.margin - near.distance
-                rows = np.concatenate([rows, near.gradient[short > 0]])
-                error = np.concatenate([error, short[short > 0]])
-            if done:
-                return q
-            size = np.sqrt(error @ error)
-            best, waited = (size, 0) if size < 0.93 * best else (best, waited + 1)
-            if waited >= _PATIENCE:
-                break
-            pull = error @ rows
-            rows = rows * ~(((q <= limits.low) & (pull < 0)) | ((q >= limits.high) & (pull > 0)))
-            step = np.linalg.solve(rows.T @ rows + self._damping, error @ rows)
-            step /= max(1.0, (np.abs(step) / (0.4 * limits.unit)).max())
-            q = (q + step).clip(limits.low, limits.high)
-        return None
+    def ignoring_shapes(self, aim: Aim, start: np.ndarray) -> np.ndarray:
+        """Some postures [P, n] that meet `aim`, whatever they touch."""
+        return next(filter(len, self._rounds(aim, start, len(_ROUNDS))), np.empty((0, len(start))))
+
+    def _rounds(self, aim: Aim, start: np.ndarray, count: int) -> Iterator[np.ndarray]:
+        for number, seeds in enumerate(np.split(self._seeds, np.cumsum(_ROUNDS))[:count]):
+            if number == 0:
+                # A goal that leaves joints free is best met close to where the arm is, or to home.
+                near = 8 if aim.kind == POSE else 24
+                offsets = np.linspace(0, 0.5, near)[:, None] * (
+                    seeds[:near] - self._rig.chain.middle
+                )
+                seeds = np.concatenate([start + offsets, self._home + offsets, seeds[2 * near :]])
+            found, misses = self.tool.descend(aim, seeds, self._usual)
+            again = (misses > _EXACT) & (misses < (_NEARLY if number == 0 else np.inf))
+            found[again], misses[again] = self.tool.descend(aim, found[again], self._widest)
+            exact = misses <= _EXACT
+            yield found[exact]
+            if number or not exact.any():
+                yield found[~exact & (misses <= CLOSE_ENOUGH)]
+
+    @cached_property
+    def _seeds(self) -> np.ndarray:
+        return self._rig.chain.sample(np.random.default_rng(0), sum(_ROUNDS))
+
+    def _bounds(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """A joint that can make a whole turn descends freely, and is turned back afterwards."""
+        free = np.where(self._wraps, np.inf, 0)
+        return np.array([low - free, high + free, self._rig.limits.unit])
+
+    def _on_nearest_turn(self, postures: np.ndarray, start: np.ndarray) -> np.ndarray:
+        limits = self._rig.limits
+        fewest = np.ceil((limits.low - postures) / _TURN)
+        most = np.floor((limits.high - postures) / _TURN)
+        turns = np.round((start - postures) / _TURN).clip(fewest, most)
+        return np.asarray(postures + _TURN * np.where(self._wraps, turns, 0))
+
+    def _with_other_turns(self, postures: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """The nearest turn of a joint may lie through the table, so add the way round."""
+        limits, others = self._rig.limits, [postures]
+        for joint in np.flatnonzero(self._wraps & np.isfinite(limits.low)):
+            turned = postures.copy()
+            turned[:, joint] -= _TURN * np.sign(postures[:, joint] - start[joint])
+            inside = (turned[:, joint] >= limits.low[joint]) & (
+                turned[:, joint] <= limits.high[joint]
+            )
+            others.append(turned[inside])
+        return self._ranked(np.concatenate(others), start)[:MOST_POSTURES]
+
+    def _ranked(self, postures: np.ndarray, start: np.ndarray) -> np.ndarray:
+        limits = self._rig.limits
+        seconds = np.abs(postures - start) / limits.speed
+        from_home = np.abs(limits.space.difference(self._home, postures)) / limits.speed
+        room = np.minimum(postures - limits.low, limits.high - postures) / limits.unit
+        cost = (
+            seconds.max(axis=1)
+            + _OTHER_JOINTS * seconds.mean(axis=1)
+            + _FROM_HOME * from_home.mean(axis=1)
+            + _AT_A_LIMIT * (1 - room.min(axis=1) / _INSET).clip(min=0)
+        )
+        return np.asarray(postures[cost.argsort(kind="stable")])
+
+    def _distinct(self, postures: np.ndarray) -> np.ndarray:
+        """The best few, then those least like them: the best may all lie behind one obstacle."""
+        scaled = postures / self._rig.limits.unit
+        apart, chosen = np.full(len(postures), np.inf), list[int]()
+        while len(chosen) < MOST_POSTURES * 2 // 3 and apart.max() > _SAME:
+            by_rank = len(chosen) < MOST_POSTURES // 3
+            chosen.append(int((apart > _SAME).argmax() if by_rank else apart.argmax()))
+            apart = np.minimum(apart, np.abs(scaled - scaled[chosen[-1]]).max(axis=1))
+        return postures[chosen]

@@ -10,7 +10,8 @@ Loops are spelt out, since array expressions take numba several times longer to 
 import math
 
 import numpy as np
-from numba import njit
+
+from beag_core.compiling import compiled, inner
 
 POSITION, AXIS, POSE = 0, 1, 2
 """How much of a wanted [3, 4] pose counts: its last column, its last two, or all."""
@@ -20,8 +21,8 @@ _EXACT = 2e-6  # metres
 _LONGEST_STEP = 0.8  # radians
 
 
-@njit(cache=True, nogil=True)
-def place_tool(
+@inner
+def _place_tool(
     frames: np.ndarray, drives: np.ndarray, q: np.ndarray, pose: np.ndarray, twists: np.ndarray
 ) -> None:
     """Fill `pose` [3, 4], and `twists` [6, n] with each joint's effect on the tool's position and
@@ -56,7 +57,7 @@ def place_tool(
             )
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def place_tools(
     frames: np.ndarray,
     drives: np.ndarray,
@@ -64,11 +65,12 @@ def place_tools(
     poses: np.ndarray,
     rows: np.ndarray,
 ) -> None:
+    """Fill `poses` [P, 3, 4], and `rows` [6, n] with the Jacobian at the last of `postures`."""
     for index in range(len(postures)):
-        place_tool(frames, drives, postures[index], poses[index], rows)
+        _place_tool(frames, drives, postures[index], poses[index], rows)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def compare(
     pose: np.ndarray,
     wanted: np.ndarray,
@@ -106,7 +108,7 @@ def compare(
     return angle
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _damped_step(rows: np.ndarray, gap: np.ndarray, damping: float, system: np.ndarray) -> None:
     """Solve `(rows @ rows.T + damping) y = gap` into the last column of `system` [6, 7]."""
     for row in range(6):
@@ -125,7 +127,7 @@ def _damped_step(rows: np.ndarray, gap: np.ndarray, damping: float, system: np.n
         system[row, 6] /= system[row, row]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def descend(
     frames: np.ndarray,
     drives: np.ndarray,
@@ -135,16 +137,16 @@ def descend(
     radius: float,
     postures: np.ndarray,
     misses: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
 ) -> None:
     """Levenberg-Marquardt from each of `postures` [S, n], in place, within `bounds` [3, n]: low,
     high and unit. `misses` [S, 2] gets the metres and radians left."""
     count = postures.shape[1]
-    pose, rows, system = np.empty((3, 4)), np.empty((6, count)), np.empty((6, 7))
-    gap, step = np.empty(6), np.empty(count)
+    pose, rows, system, gap, step = scratch
     for index in range(len(postures)):
         q, best, waited = postures[index], math.inf, 0
         for iteration in range(_ITERATIONS + 1):
-            place_tool(frames, drives, q, pose, rows)
+            _place_tool(frames, drives, q, pose, rows)
             angle = compare(pose, wanted, kind, radius, rows, gap)
             metres = math.sqrt(gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2])
             misses[index, 0], misses[index, 1] = metres, angle

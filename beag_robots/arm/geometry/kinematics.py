@@ -48,23 +48,3 @@ class Kinematics:
         mujoco.mj_jacSite(self.model, self.data, self._jacobian[:3], self._jacobian[3:], 0)
         jacobian: np.ndarray = self._jacobian @ self.chain.coupling
         return jacobian
-
-    def tilt(self, axis: np.ndarray) -> np.ndarray:
-        """The turn [2], in radians about the tool's x and y, that lays its z along `axis`."""
-        x, y, z = (axis @ self._rotation).tolist()
-        sine = (x * x + y * y) ** 0.5
-        if sine < 1e-9:
-            return np.array([0.0 if z > 0 else np.pi, 0.0])
-        return np.array([-y, x]) * (np.arctan2(sine, z) / sine)
-
-    def task(self, axis: np.ndarray | None, reach: float) -> tuple[np.ndarray, np.ndarray]:
-        """The Jacobian [3 or 5, n] of what a goal fixes, and the tilt [0 or 2] left to make.
-
-        Angles count as arcs of a wrist's radius, so every row is in metres.
-        """
-        jacobian = self.jacobian()
-        if axis is None:
-            return jacobian[:3], np.empty(0)
-        radius = 0.3 * reach
-        jacobian[3:5] = radius * (self._rotation[:, :2].T @ jacobian[3:])
-        return jacobian[:5], radius * self.tilt(axis)

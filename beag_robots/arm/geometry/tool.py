@@ -73,9 +73,9 @@ class Tool:
 
     def gap(self, aim: Aim, q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The move [6] that is left to `aim`, and its Jacobian [6, n], all in metres."""
-        pose, rows, gap = np.empty((3, 4)), np.empty((6, self._joints)), np.empty(6)
-        ik_kernels.place_tool(*self._chain, np.array(q, float), pose, rows)
-        ik_kernels.compare(pose, aim.pose, aim.kind, aim.radius, rows, gap)
+        poses, rows, gap = np.empty((1, 3, 4)), np.empty((6, self._joints)), np.empty(6)
+        ik_kernels.place_tools(*self._chain, np.array([q], float), poses, rows)
+        ik_kernels.compare(poses[0], aim.pose, aim.kind, aim.radius, rows, gap)
         return gap, rows
 
     def miss(self, aim: Aim, q: np.ndarray) -> float:
@@ -92,7 +92,10 @@ class Tool:
         `bounds` [3, n] are each joint's lowest and highest position, and its unit.
         """
         postures, misses = seeds.clip(*bounds[:2]), np.empty((len(seeds), 2))
-        ik_kernels.descend(*self._chain, bounds, aim.pose, aim.kind, aim.radius, postures, misses)
+        shapes = [(3, 4), (6, self._joints), (6, 7), (6,), (self._joints,)]
+        scratch = tuple(np.empty(shape) for shape in shapes)
+        goal = (aim.pose, aim.kind, aim.radius)
+        ik_kernels.descend(*self._chain, bounds, *goal, postures, misses, scratch)
         return postures, (misses / [aim.tolerance, aim.angle_tolerance]).max(axis=1)
 
 

@@ -1,12 +1,15 @@
 """A simulated arm behind the command path, with delay, gain errors, load and sensor noise."""
 
+import time
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from beag_core.goals import Target
 from beag_core.storage import State
 from beag_robots.arm.control.shaper import PERIOD
 from beag_robots.arm.geometry.model import TIMESTEP
+from beag_robots.arm.targets import ArmTarget
 from beag_sim.robots.base import GoalMode, MujocoBody, Reading
 
 if TYPE_CHECKING:
@@ -27,24 +30,35 @@ class ArmBody(MujocoBody):
     """Episodes start from home if the task lists goals, and else from any reachable pose."""
 
     def __init__(self, arm: "Arm", evaluating: bool) -> None:
-        self._evaluating, self._goal = evaluating, np.full(3, np.nan)
+        self._evaluating = evaluating
         self._arm, self.plant, self.path = arm, arm.plant(), arm.command_path()
         self.model, self.data, self.substeps = self.plant.model, self.plant.data, _SUBSTEPS
         self._top = arm.limits.speed * PERIOD
         self._noise = np.outer([POSITION_NOISE, VELOCITY_NOISE], arm.limits.unit)
 
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
-        arm, listed = self._arm, goals == "task" and self._arm.task.goal_positions()
-        self.start(arm.home if listed else arm.workspace.draw(rng)[1], rng)
-        self._goal = (
-            arm.listed_goal(np.array(listed), rng) if listed else arm.workspace.draw(rng)[0]
-        )
-        return self._goal.copy()
+        arm, listed = self._arm, goals == "task" and bool(self._arm.task.goals)
+        self.start(arm.home if listed else arm.workspace.draw(rng).point, rng)
+        return self._draw(rng, listed)
+
+    def next_goal(self, rng: np.random.Generator) -> np.ndarray:
+        self.disturb(rng)
+        return self._draw(rng, bool(self._arm.task.goals))
+
+    def target(self, goal: np.ndarray) -> Target:
+        assert self.path.target
+        return self.path.target
+
+    def begin(self, target: Target) -> None:
+        assert isinstance(target, ArmTarget)
+        self.path.begin(target, self.plant.position)
+        self._resting = 0
 
     def start(self, q: np.ndarray, rng: np.random.Generator) -> None:
         """Stand at `q`, as a new machine with errors of its own."""
         self.plant.place(q)
         self.path.seed(q)
+        self.path.begin(None, q)
         self._sent = np.tile(q, (_KEPT, 1))
         self._cost, self._collided, self._resting = 0.0, False, 0
         self.disturb(rng)
@@ -67,28 +81,29 @@ class ArmBody(MujocoBody):
             + _JERK_COST * float(change @ change)
         )
         self._measure()
-        if self._evaluating:
-            self._resting = self._resting + 1 if self.rests_at(self._goal) else 0
+        still = (np.abs(self.plant.velocity) < STILL * self._arm.limits.unit).all()
+        self._resting = self._resting + 1 if still and self._is_there() else 0
 
-    def rests_at(self, goal: np.ndarray) -> bool:
-        """Whether the arm stands still at `goal`, by the simulator's exact state."""
-        return bool(
-            (np.abs(self.plant.velocity) < STILL * self._arm.limits.unit).all()
-            and np.linalg.norm(self.data.site_xpos[0] - goal) <= self._arm.spec.goal_radius
-            and self.path.is_aligned(self.plant.position)
-        )
-
-    def ended(self) -> bool:
+    def settled(self) -> bool:
+        """Whether the arm stands still at its goal, by the simulator's exact state."""
         return self._resting >= REST_TICKS
 
+    def ended(self) -> bool:
+        return self._evaluating and self.settled()
+
     def read(self) -> Reading:
+        passing = self.path.target is not None and not self.path.target.needs_rest
         return Reading(
             self.path.observe(*self._measured),
             cost=self._cost,
-            disabled=self.path.homing,
             collided=self._collided,
-            arrived=None if self.path.is_aligned(self.plant.position) else False,
+            arrived=self._resting > 0 or (passing and self._is_there()),
+            context=self.path.context,
         )
+
+    def success(self, distances: np.ndarray, strict: bool) -> bool:
+        """Passing through the goal is not enough."""
+        return strict and self._is_there()
 
     def state(self) -> State:
         return super().state() | {
@@ -107,6 +122,16 @@ class ArmBody(MujocoBody):
         self._set_delay(state["delay"])
         self._rng, self._sent, self._measured = rng, state["sent"], state["measured"]
         self._cost, self._collided, self._resting = 0.0, False, 0
+
+    def _draw(self, rng: np.random.Generator, listed: bool) -> np.ndarray:
+        started, arm, start = time.thread_time(), self._arm, self.plant.position
+        target = arm.listed_target(rng, start) if listed else arm.workspace.draw(rng, start)
+        self.planning_seconds = time.thread_time() - started
+        self.begin(target)
+        return target.point.copy()
+
+    def _is_there(self) -> bool:
+        return self.path.target is not None and self.path.target.is_met(self.plant.position)
 
     def _measure(self) -> None:
         exact = [self.plant.position, self.plant.velocity]

@@ -1,14 +1,20 @@
 """The simulated arm, and how it is trained."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from beag_core.errors import InputError
+from beag_core.goals import Goal, GoalRefusedError
 from beag_core.settings import Preset
 from beag_robots.arm.setup import ArmSetup
+from beag_robots.arm.targets import ArmTarget
 from beag_sim.robots.arm.body import ArmBody
 from beag_sim.robots.arm.plant import Plant
 from beag_sim.robots.base import Robot
+
+_SPREAD_DRAWS = 20
 
 
 class Arm(ArmSetup, Robot):
@@ -20,32 +26,31 @@ class Arm(ArmSetup, Robot):
     def make_body(self, evaluating: bool = False) -> ArmBody:
         return ArmBody(self, evaluating)
 
+    def listed_target(self, rng: np.random.Generator, start: np.ndarray) -> ArmTarget:
+        """One of the task's goals. Its spread is drawn again if it makes the goal impossible."""
+        goal = self.task.goals[number := rng.integers(len(self.task.goals))]
+        for _ in range(_SPREAD_DRAWS if goal.position and self.task.goal_spread else 0):
+            position = self.listed_goal(np.array([goal.position]), rng).tolist()
+            with suppress(GoalRefusedError):
+                return self.target(goal.model_copy(update={"position": position}), start)
+        try:
+            return self.target(goal, start)
+        except GoalRefusedError as refusal:
+            raise InputError(f"goals.{number}, from {start.round(3).tolist()}: {refusal}") from None
+
+    def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
+        return np.array([self.workspace.draw(rng).place for _ in range(100)])
+
+    def target_at(self, place: np.ndarray) -> ArmTarget:
+        return self.target(Goal(position=place.tolist()))
+
     def defaults(self, preset: Preset) -> dict[str, Any]:
-        volume = np.prod(np.subtract(self.spec.goal_high, self.spec.goal_low))
-        # Small enough to thread between obstacles, large enough that a short run visits the box.
-        interval = round(max(0.12 * self.rig.reach, (volume / 1_000) ** (1 / 3)), 3)
-        slowness = self._slowness()
-        planner = {
-            "interval": interval,
-            "waypoint_radius": round(0.45 * interval, 4),
-            "timeout_steps": round(40 * slowness),
-            "min_spacing": interval / 2,
-        }
         if preset == "paper":
-            return {"planner": planner}
+            return {"planner": self.planner_settings()}
         return {
-            "train": {"random_steps": 400, "max_steps": 40_000, "stop_streak": 3},
-            # Short episodes cross each obstacle often, which is how its edges get known.
+            "train": {"random_steps": 400, "max_steps": 40_000, "stop_streak": 3, "in_a_row": True},
             "sim": {"end_when_disabled": False, "end_at_goal": True},
-            # The arm is repeatable from the first step, so one failure says a lot.
-            "planner": planner
-            | {
-                "stall_steps": round(5 * slowness),
-                "grace_steps": 0,
-                "failure_cost": 40.0,
-                "frozen_untried_cost": 3.0,
-                "training_lasts": True,
-            },
+            "planner": self.planner_settings(),
             "policy": {
                 "discount": 0.95,
                 "return_steps": 1,

@@ -263,7 +263,7 @@ def test_a_faulty_urdf_is_refused_with_the_cause(small, old, new, message):
         ({"robot": {"home": [0, 0.45, 0.5, 0]}}, "touches the table"),
         ({"robot": {"joint_limits": {"lft": [0, 1]}}}, "joint_limits: unknown joint"),
         ({"tool_axis": "dwon"}, "Did you mean 'down'"),
-        ({"goals": [[0.4, 0, 0]]}, "goals.0: [0.4, 0.0, 0.0] is on or under the table"),
+        ({"goals": [[0.4, 0, 0]]}, "goals.0: on or under the table"),
         ({"goal_box": {"low": [3, 3, 3], "high": [4, 4, 4]}}, "goal_box: none of"),
         ({"world": {"maze": "S"}}, "world.maze"),
         ({"world": {"meshes": [{"file": "absent.stl"}]}}, "world.meshes.0: mesh"),

@@ -45,7 +45,7 @@ def test_a_mounted_arm_works_on_its_own_side_of_the_mount(small, rpy, out):
     arm = small(robot={"mount": {"position": position.tolist(), "rpy": rpy}})
     tip = Rotation.from_euler("xyz", rpy).apply([0.65, 0, 0.2]) + position
     assert arm.kinematics().tool(np.zeros(4)) == pytest.approx(tip)
-    for point in (arm.kinematics().tool(arm.home), arm.spec.goal_low, arm.spec.goal_high):
+    for point in (arm.kinematics().tool(arm.home), *arm.spec.shown.corners):
         assert (point - position) @ out > 0.03
     driven = arm.calibrated(read_urdf(write_urdf(arm.description)))
     assert driven.kinematics().tool(np.zeros(4)) == pytest.approx(tip)
@@ -55,6 +55,6 @@ def test_defaults_follow_an_arm_that_stands_far_from_its_root_link(small):
     bench = {"center": [1, 2, 0.775], "size": [1.6, 1.6, 0.05]}
     plain, raised = small(), small(ON_A_BENCH, world={"boxes": [bench]})
     assert raised.home == pytest.approx(plain.home, abs=0.02)
-    for corner in ("goal_low", "goal_high"):
-        shift = np.subtract(getattr(raised.spec, corner), getattr(plain.spec, corner))
+    for corner in ("low", "high"):
+        shift = np.subtract(getattr(raised.spec.shown, corner), getattr(plain.spec.shown, corner))
         assert shift == pytest.approx([1, 2, 0.8], abs=0.005)

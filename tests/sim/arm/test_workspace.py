@@ -7,6 +7,7 @@ import trimesh
 from typer.testing import CliRunner
 
 from beag.cli import make_app
+from beag_core.goals import Goal
 from beag_sim.robots import load_robot
 
 
@@ -27,7 +28,8 @@ def test_a_refused_goal_has_its_reason(wall, goal, reason):
 
 def test_drawn_goals_fill_the_box_and_have_a_clear_pose(wall):
     rng = np.random.default_rng(0)
-    goals, poses = map(np.array, zip(*(wall.workspace.draw(rng) for _ in range(150)), strict=True))
+    targets = [wall.workspace.draw(rng) for _ in range(150)]
+    goals, poses = np.array([one.place for one in targets]), [one.point for one in targets]
     assert goals.min(axis=0) == pytest.approx([0.25, -0.48, 0.08], abs=0.03)
     assert goals.max(axis=0) == pytest.approx([0.65, 0.48, 0.62], abs=0.03)
     below_the_top = goals[goals[:, 2] < 0.35, 1]
@@ -42,18 +44,18 @@ def test_a_fixed_tool_axis_rules_out_goals_and_counts_in_success(wall):
     down, goal = load_robot("ur5e_down"), np.array([0.5, -0.035, 0.15])
     assert wall.goal_problem(goal) is None
     assert "out of reach" in down.goal_problem(goal)
-    path = down.command_path()
-    assert path.is_aligned(down.home + 0.09 * np.eye(6)[3])
-    assert not path.is_aligned(down.home + 0.11 * np.eye(6)[3])
+    target = down.target(Goal(position=down.kinematics().tool(down.home).tolist(), tolerance=0.1))
+    assert target.is_met(down.home + 0.09 * np.eye(6)[3])
+    assert not target.is_met(down.home + 0.11 * np.eye(6)[3])
 
 
 def test_the_default_goal_box_takes_in_all_sides_of_obstacles_in_reach(load):
     near = {"center": [-0.1, 0.55, 0.1], "size": [0.2, 0.1, 0.2]}
     far = {"center": [0, -3, 0.1], "size": [0.2, 0.1, 0.2]}
-    spec = load(robot="ur5e", world={"boxes": [near, far]}).spec
-    assert spec.goal_low[0] < -0.3
-    assert spec.goal_high[1] > 0.7
-    assert spec.goal_low[1] > -0.5
+    spec = load(robot="ur5e", world={"boxes": [near, far]}).spec.shown
+    assert spec.low[0] < -0.3
+    assert spec.high[1] > 0.7
+    assert spec.low[1] > -0.5
 
 
 def test_a_home_is_found_when_the_usual_one_is_taken(load, wall):

@@ -1,0 +1,50 @@
+"""Features for a robot that declares a `Prior`: the networks see only corrections to it.
+
+The prior depends on the goal, so replay keeps the whole action, and each relabelled goal sees
+it as a different correction.
+"""
+
+import torch
+from torch import Tensor
+
+from beag_core.spec import RobotSpec
+from beag_policy.features import DeclaredFeatures
+from beag_policy.prior import head_for, prior_limits
+
+_LEAST_NEARNESS = 0.25  # below this the goal is as good as reached, and dividing would blow up
+_WIDEST_CORRECTION = 4.0
+
+
+class PriorFeatures(DeclaredFeatures):
+    """`body` ends with the pending motion. The view [B, actions + 1] that `aim` returns is the
+    prior's action and the actor's share."""
+
+    limits: Tensor
+
+    def __init__(self, spec: RobotSpec, critic_sees_position: bool) -> None:
+        super().__init__(spec, critic_sees_position)
+        assert spec.features.prior is not None
+        self._prior = spec.features.prior
+        self._constant("limits", prior_limits(spec))
+
+    def body(self, observation: Tensor) -> Tensor:
+        start = self._prior.pending
+        pending = observation[:, start : start + self._goal_size]
+        return torch.cat([super().body(observation), pending], 1)
+
+    def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
+        error = self.difference(body[:, self.position], goal) - body[:, -self._goal_size :]
+        action, ticks = head_for(error, self.limits, torch)
+        share = (ticks / self._prior.fade).clamp(max=1) * self._prior.authority
+        return torch.cat([super().aim(body, goal)[0], action], 1), torch.cat([action, share], 1)
+
+    def to_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
+        assert symmetry is not None
+        share = symmetry[:, -1:].clamp(min=_LEAST_NEARNESS * self._prior.authority)
+        return ((action - symmetry[:, :-1]) / share).clamp(-_WIDEST_CORRECTION, _WIDEST_CORRECTION)
+
+    def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
+        assert symmetry is not None
+        action = symmetry[:, :-1] + symmetry[:, -1:] * action
+        # The whole action shrinks, since clipping single joints would turn it off its line.
+        return action / action.abs().amax(1, keepdim=True).clamp(min=1)
