@@ -14,7 +14,7 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 compiled = njit(cache=True, nogil=True, **_OPTIONS)
 """For a function that Python calls. Its machine code is kept on disk."""
 
-inner = register_jitable(**_OPTIONS)
+inner = register_jitable(forceinline=True, **_OPTIONS)
 """For one that only compiled functions call, which is quicker to compile."""
 
 inlined = njit(inline="always")

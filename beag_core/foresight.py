@@ -52,6 +52,12 @@ class Foresight:
         blocked: np.ndarray = np.isinf(self.costs(robot, tails, heads, leaving))
         return blocked
 
+    def plainly_blocked(
+        self, robot: int, tails: np.ndarray, heads: np.ndarray, leaving: bool = False
+    ) -> np.ndarray:
+        """Some of those that are `blocked` [E], at a glance. It looks at least at the heads."""
+        return self.blocked(robot, tails, heads, leaving)
+
     def ends(self, robot: int, goal: np.ndarray) -> np.ndarray | None:
         """The points [G, k] of which any one meets `goal` [k], such as all postures for a pose.
 
@@ -59,8 +65,11 @@ class Foresight:
         """
         return goal[None]
 
-    def openings(self, robot: int, low: np.ndarray, high: np.ndarray) -> Sequence[np.ndarray]:
-        """Chains of points [P, k] through the narrow gaps in a box where edges were blocked."""
+    def openings(
+        self, robot: int, low: np.ndarray, high: np.ndarray, interval: float
+    ) -> Sequence[np.ndarray]:
+        """Chains of points [P, k] through the gaps that a lattice of this `interval` could miss,
+        in a box where edges were blocked."""
         return []
 
     def may_clear(self, robot: int, tails: np.ndarray, heads: np.ndarray) -> bool:

@@ -55,15 +55,15 @@ class ForeseeingFollower(Follower):
             if math.dist(place, journey.waypoint) <= 2 * max(self._near, scout.sight.recent.radius):
                 return
             self.replan(journey, place.tolist())
-        self._work(journey, scout, limit)
         if journey.way:
+            self._work(journey, scout, limit)
             self._lead(journey, scout, place, halted)
         elif self._should_retry(journey):
             self.replan(journey, place.tolist())
         if not journey.way and journey.progress != Progress.ARRIVED:
             self._work(journey, scout, limit)
             if journey.way:
-                self._lead(journey, scout, place, halted=True)
+                self._set_off(journey, place)
         if not journey.way and math.dist(place, journey.waypoint) > self._near:
             # The waypoint follows a robot that is still braking, and then stays put.
             holds = journey.progress != Progress.ARRIVED
@@ -78,7 +78,7 @@ class ForeseeingFollower(Follower):
         if planning is None or planning.journey is not journey or scout.sight.work >= limit:
             return
         for enough in planning.steps:
-            if scout.sight.work >= limit or (enough and limit < math.inf):
+            if scout.sight.work >= limit or enough:
                 return
         del self._planning[journey.robot]
 
@@ -99,19 +99,24 @@ class ForeseeingFollower(Follower):
             way = yield from scout.route(position, ends)
         if way is None:
             if journey.blocked_at is None and len(ends):
-                shut = np.isinf(scout.sight.factors(ends, ends, rough=True)).all()
+                shut = np.isinf(scout.sight.factors(ends, ends, care="blocked")).all()
                 if shut and foresight.may_clear(robot, ends, ends):
                     journey.blocked_at = self.clock
             journey.progress = Progress.WAITING if self._waits(journey) else Progress.UNREACHABLE
             return
-        self._take(journey, way)
-        yield True  # the robot sets off, and has hardly moved by the time the way is smooth
+        # The robot sets off at once, and has hardly moved by the time the way is smooth. One that
+        # is held, perhaps only to show its route, gains nothing by a rough one.
+        if early := not self._exploring and not self._halted(journey):
+            self._take(journey, way)
+            yield True
         smooth = yield from polished(scout.sight, way)
         scout.keep(smooth)
-        if journey.way and journey.blocked_at is None:
+        if not early:
+            self._take(journey, smooth)
+        elif journey.way and journey.blocked_at is None:
             gone = float(lengths_of(way).sum() - lengths_of(np.array(journey.way)).sum())
             self._take(journey, ahead_of(smooth, np.array(journey.way[0]), gone + self._near))
-            journey.changed = True
+        journey.changed = True
 
     def _nearest_turn(self, position: np.ndarray, points: np.ndarray) -> np.ndarray:
         turns = self.outlook.space.difference(position, points) - (points - position)
@@ -143,10 +148,23 @@ class ForeseeingFollower(Follower):
             journey.changed and rested >= _RETRY_SECONDS
         )
 
+    def _set_off(self, journey: Journey, place: np.ndarray) -> None:
+        """Along the first leg, which has just been passed."""
+        span = math.inf if journey.prescribed else self._settings.lookahead
+        journey.waypoint = up_to(np.array(journey.way[:2]), span)[-1].tolist()
+        if self.outlook.space.reached(place, journey.way[-1]):
+            self._end(journey)
+
+    def _halted(self, journey: Journey) -> bool:
+        return bool(self.tick.paused[journey.robot] or self.tick.disabled[journey.robot])
+
+    def _end(self, journey: Journey) -> None:
+        journey.progress, journey.way, journey.waypoint = Progress.ARRIVED, [], journey.way[-1]
+
     def _lead(self, journey: Journey, scout: Scout, place: np.ndarray, halted: bool) -> None:
         way, settings, sight = np.array(journey.way), self._settings, scout.sight
         if self.outlook.space.reached(place, way[-1]):
-            journey.progress, journey.way, journey.waypoint = Progress.ARRIVED, [], journey.way[-1]
+            self._end(journey)
             return
         if journey.prescribed:
             journey.waypoint = journey.way[-1]

@@ -12,7 +12,7 @@ from beag_planner.links import UNASKED
 from beag_planner.roadmap import Roadmap, blank
 from beag_planner.settings import PlannerSettings
 from beag_planner.shortening import skipped
-from beag_planner.sight import Sight
+from beag_planner.sight import Care, Sight
 from beag_planner.wave import EXHAUSTED, FOUND, PAUSED, Aim, Wave
 
 Legs = Generator[None, None, np.ndarray | None]
@@ -79,7 +79,7 @@ class Scout:
     def _route(self, position: np.ndarray, ends: np.ndarray) -> Legs:
         self._settle()
         points = np.concatenate([position[None], ends])
-        shut = np.isinf(self._factors(np.full(len(points), -1), points, points))
+        shut = np.isinf(self._glance(np.full(len(points), -1), points, points))
         if shut[1:].all():
             return None
         start, *goals = map(self._place, [position, *ends[~shut[1:]]])
@@ -188,27 +188,40 @@ class Scout:
 
     def _open_legs(self, start: int, goals: np.ndarray) -> Legs:
         """The cheapest route [L, 4] of which foresight has passed every edge."""
-        roadmap, growth = self.roadmap, None
+        roadmap, settings, sight = self.roadmap, self._settings, self.sight
+        growth, most_work = (
+            None,
+            sight.work + settings.growth_work / (10 if self._shuns_snags else 1),
+        )
         while True:
             legs = yield from self._search(start, goals)
             if legs is not None:
-                unasked = legs[roadmap.links.factor[legs[:, 0]] == UNASKED]
-                if not len(unasked) or self._ask(unasked).max() <= 1:
+                if self._passes(legs[roadmap.links.factor[legs[:, 0]] == UNASKED]):
                     return legs
                 yield
-            elif self._on_lattice or self._settings.refinement == "off":
+            elif self._on_lattice or settings.refinement == "off":
                 return None
             else:
                 box = np.array([self._grid.low, self._grid.high])
-                growth = growth or Growth(
-                    roadmap, box, self._settings.interval, self._rng, self._factors
-                )
-                rounds = growth.bridge(start, goals, self._settings.refine_nodes)
-                for work in rounds:
-                    self.sight.own_work += work
+                growth = growth or Growth(roadmap, box, settings.interval, self._rng, self._glance)
+                for work in growth.bridge(start, goals):
+                    sight.own_work += work
+                    if sight.work > most_work or roadmap.size[0] > settings.refine_nodes:
+                        return None
                     yield
-                if growth.attempts >= self._settings.refine_nodes:
-                    return None
+
+    def _passes(self, legs: np.ndarray) -> bool:
+        """Ask about a route's unasked legs. Whether they cost what the search took them to."""
+        if not self._on_lattice and len(legs) > 1:  # a glance at all may save proving the rest
+            shut = np.isinf(self._ask(legs, "plainly_blocked"))
+            self.roadmap.note(legs, np.where(shut, np.inf, UNASKED))
+            if shut.any():
+                return False
+        if not len(legs):
+            return True
+        factors = self._ask(legs, "costs" if self._on_lattice else "blocked")
+        self.roadmap.note(legs, factors)
+        return bool(factors.max() <= 1)
 
     def _search(self, start: int, goals: np.ndarray) -> Legs:
         """A long search is joined by one from the other end, so that a shut room is found to be
@@ -253,30 +266,33 @@ class Scout:
         low = corner + side * ((roadmap.points(np.array([node]))[0] - corner) // side)
         legs = roadmap.unasked_at(np.union1d(grid.within(low, low + side), [node]))
         self.sight.own_work += _TILE_WORK
-        if np.isfinite(self._ask(legs)).all() or self._settings.refinement == "off":
+        roadmap.note(legs, factors := self._ask(legs, "costs"))
+        if np.isfinite(factors).all() or self._settings.refinement == "off":
             return
         lines = len(roadmap.lines)
         # A gap's middle may lie in the next tile, which nothing else would lead into.
         box = low - 3 * interval, low + side + 3 * interval
-        for chain in self.sight.foresight.openings(self.sight.robot, *box):
+        for chain in self.sight.foresight.openings(self.sight.robot, *box, interval):
             nodes = [self._place(point) for point in np.asarray(chain, float)]
             for one, other in pairwise(nodes):
                 roadmap.join(one, other)
         for wave in waves:
             wave.reopen(roadmap.links, np.unique(roadmap.lines[lines:]).astype(np.int64))
 
-    def _ask(self, legs: np.ndarray) -> np.ndarray:
+    def _ask(self, legs: np.ndarray, care: Care) -> np.ndarray:
         if self._cramped is not None:
             legs = np.where(legs[:, 3:] == self._cramped, legs[:, [1, 0, 3, 2]], legs)
         tails, heads = self.roadmap.points(legs[:, 2]), self.roadmap.points(legs[:, 3])
-        factors = self._factors(legs[:, 2], tails, heads)
-        self.roadmap.note(legs, factors)
-        return factors
+        return self._factors(legs[:, 2], tails, heads, care)
 
-    def _factors(self, nodes: np.ndarray, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
+    def _glance(self, nodes: np.ndarray, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
+        return self._factors(nodes, tails, heads, "plainly_blocked")
+
+    def _factors(
+        self, nodes: np.ndarray, tails: np.ndarray, heads: np.ndarray, care: Care
+    ) -> np.ndarray:
         """Of the edges from `nodes`, which lie at `tails`."""
-        rough = not self._on_lattice
-        factors = self.sight.factors(tails, heads, rough=rough)
+        factors = self.sight.factors(tails, heads, False, care)
         if self._cramped is not None and (own := nodes == self._cramped).any():
-            factors[own] = self.sight.factors(tails[own], heads[own], True, rough)
+            factors[own] = self.sight.factors(tails[own], heads[own], True, care)
         return np.where(factors > 1, np.inf, 1) if self._shuns_snags else factors

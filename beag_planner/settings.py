@@ -80,6 +80,9 @@ class PlannerSettings(Settings):
     """With foresight: the checks, of about a microsecond each, that one step may spend on a
     robot's route. If they are not enough, it holds still and planning goes on at the next."""
 
+    growth_work: PositiveInt = 1_500_000
+    """The checks after which a grown graph gives a goal up as unreachable."""
+
     rules: ClassReference | None = None
     """Your own subclass of `Rules`, as `file.py:Class`."""
     rule_options: dict[str, Any] = {}

@@ -1,27 +1,28 @@
 """Pulling a route taut through foresight. A change is kept only if it makes the route cheaper,
 so what is gained in length is never lost in room."""
 
+import math
 from collections.abc import Generator
 
 import numpy as np
 
 from beag_planner.sight import Sight
+from beag_planner.way import lengths_of
 
 Way = Generator[None, None, np.ndarray]
 """Yields wherever it may be paused, and returns the points [P, k] from the robot to its end."""
 
-_PASSES = 3
-_PIECES = 4
+_PIECES = (1, 3, 3)  # of each leg, in each pass
 _LEGS_AT_ONCE = 500
 _TOLERANCE = 1 + 1e-3  # a mean along an edge is sampled, so a leg and its pieces differ a little
 
 
 def polished(sight: Sight, way: np.ndarray) -> Way:
     """Cut each leg in pieces and skip again, from either end in turn, which rounds the corners."""
-    shares = np.arange(_PIECES)[:, None] / _PIECES
-    for number in range(_PASSES):
+    for number, count in enumerate(_PIECES):
         if len(way) == 2:
             break
+        shares = np.arange(count)[:, None] / count
         pieces = way[:-1, None] + shares * np.diff(way, axis=0)[:, None]
         points = np.concatenate([pieces.reshape(-1, way.shape[1]), way[-1:]])
         prices = [sight.way_prices(points[: _LEGS_AT_ONCE + 1])]
@@ -30,16 +31,19 @@ def polished(sight: Sight, way: np.ndarray) -> Way:
             part = points[first : first + _LEGS_AT_ONCE + 1]
             prices.append(sight.prices(part[:-1], part[1:]))
         if np.isfinite(all_prices := np.concatenate(prices)).all():
-            way = yield from skipped(sight, points, all_prices, backward=number % 2 == 0)
+            way = yield from skipped(sight, points, all_prices, backward=number % 2 == 1)
     return way
 
 
 def skipped(sight: Sight, points: np.ndarray, prices: np.ndarray, backward: bool = False) -> Way:
     """Leave out the points that a straight edge passes for no more than their legs' `prices`."""
     totals = np.concatenate([[0], prices.cumsum()]).tolist()
+    lengths = np.concatenate([[0], lengths_of(points).cumsum()]).tolist()
 
     def passes(one: int, other: int) -> bool:
         first, last = min(one, other), max(one, other)
+        if math.dist(points[first], points[last]) >= lengths[last] - lengths[first] - 1e-9:
+            return True  # the same line
         price = sight.prices(points[first : first + 1], points[last : last + 1], first == 0)[0]
         return bool(price <= (totals[last] - totals[first]) * _TOLERANCE)
 

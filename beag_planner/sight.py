@@ -1,12 +1,16 @@
 """What one robot's edges cost, by its foresight and its real failures, and the work of asking."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
 from beag_core.foresight import Foresight
 from beag_planner.rules import Rules
 from beag_planner.snags import Snags
+
+Care = Literal["costs", "blocked", "plainly_blocked"]
+"""Which of foresight's questions to ask. To the last two, all that is open is roomy."""
 
 _CALL = 15  # the planner's own work round one question, in checks
 
@@ -32,14 +36,13 @@ class Sight:
         return self.foresight.work + self.own_work
 
     def factors(
-        self, tails: np.ndarray, heads: np.ndarray, leaving: bool = False, rough: bool = False
+        self, tails: np.ndarray, heads: np.ndarray, leaving: bool = False, care: Care = "costs"
     ) -> np.ndarray:
-        """Costs per unit of length [E]. If `rough`, a tight edge may cost what a roomy one does."""
+        """Costs per unit of length [E]."""
         self.own_work += _CALL
-        if rough:
-            factors = np.where(self.foresight.blocked(self.robot, tails, heads, leaving), np.inf, 1)
-        else:
-            factors = self.foresight.costs(self.robot, tails, heads, leaving)
+        factors: np.ndarray = getattr(self.foresight, care)(self.robot, tails, heads, leaving)
+        if care != "costs":
+            factors = np.where(factors, np.inf, 1.0)
         for snags, limit in ((self._lasting, math.inf), (self.recent, self._tries)):
             if len(snags) and len(tails):
                 factors = factors + snags.tolls(tails, heads, limit)

@@ -19,7 +19,7 @@ def load_compiled() -> None:
     roadmap = Roadmap(grid, grid.length)
     start, ends = roadmap.add(box[0]), np.array([roadmap.add(box[1])])
     growth = Growth(roadmap, box, 1.0, rng, lambda nodes, tails, heads: np.ones(len(nodes)))
-    list(growth.bridge(start, ends, most=1))
+    list(growth.bridge(start, ends))
     roadmap.join_nearest(start, 1, 2)
     roadmap.doubt_at(ends)
     roadmap.unasked_at(ends)

@@ -39,7 +39,7 @@ def open_length(sight: Sight, way: np.ndarray, leg: int, piece: float) -> float:
     lengths = lengths_of(way)
     count = int(lengths[leg] / piece) + 1
     points = np.linspace(way[leg], way[leg + 1], count + 1)
-    first = int(np.isinf(sight.factors(points[:-1], points[1:], rough=True)).argmax())
+    first = int(np.isinf(sight.factors(points[:-1], points[1:], care="blocked")).argmax())
     return float(lengths[:leg].sum() + lengths[leg] * first / count)
 
 
@@ -65,6 +65,6 @@ def lead(
         return up_to(way, corner + 2 * near)[-1]
     for halving in range(_HALVINGS):
         tip = up_to(way, corner / 2**halving)[-1:]
-        if sight.factors(position[None], tip, leaving=True, rough=True)[0] < np.inf:
+        if sight.factors(position[None], tip, leaving=True, care="blocked")[0] < np.inf:
             return tip[0]
     return None

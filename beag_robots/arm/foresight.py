@@ -6,6 +6,7 @@ from beag_core.foresight import Change, Foresight
 from beag_core.tick import Tick
 from beag_robots.arm.control.shaper import PERIOD
 from beag_robots.arm.geometry.rig import Rig
+from beag_robots.arm.geometry.sweeps import GLANCE, GRADE, PROOF
 from beag_robots.arm.targets import read_context
 
 _CALL = 8  # the work of a question beside its checks
@@ -27,12 +28,18 @@ class ArmForesight(Foresight):
     def costs(
         self, robot: int, tails: np.ndarray, heads: np.ndarray, leaving: bool = False
     ) -> np.ndarray:
-        return self._sweep(tails, heads, leaving, graded=True)
+        return self._sweep(tails, heads, leaving, GRADE)
 
     def blocked(
         self, robot: int, tails: np.ndarray, heads: np.ndarray, leaving: bool = False
     ) -> np.ndarray:
-        blocked: np.ndarray = self._sweep(tails, heads, leaving, graded=False) == np.inf
+        blocked: np.ndarray = self._sweep(tails, heads, leaving, PROOF) == np.inf
+        return blocked
+
+    def plainly_blocked(
+        self, robot: int, tails: np.ndarray, heads: np.ndarray, leaving: bool = False
+    ) -> np.ndarray:
+        blocked: np.ndarray = self._sweep(tails, heads, leaving, GLANCE) == np.inf
         return blocked
 
     def ends(self, robot: int, goal: np.ndarray) -> np.ndarray | None:
@@ -42,9 +49,7 @@ class ArmForesight(Foresight):
     def fresh(self) -> "ArmForesight":
         return ArmForesight(self._rig)
 
-    def _sweep(
-        self, tails: np.ndarray, heads: np.ndarray, leaving: bool, graded: bool
-    ) -> np.ndarray:
-        factors, work = self._collisions.sweep(tails, heads, leaving, graded)
+    def _sweep(self, tails: np.ndarray, heads: np.ndarray, leaving: bool, care: int) -> np.ndarray:
+        factors, work = self._collisions.sweep(tails, heads, leaving, care)
         self.work += _CALL + work
         return factors

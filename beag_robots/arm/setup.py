@@ -193,7 +193,7 @@ class ArmSetup(RobotSetup):
         return {
             "graph": "grown",
             "foresight": True,
-            "interval": 1.5,
+            "interval": 2.0,
             "lookahead": 3.0,
             "waypoint_radius": 0.15,
             "timeout_steps": round(600 * slowness),

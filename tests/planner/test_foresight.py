@@ -49,7 +49,7 @@ class Balls(Foresight):
     def ends(self, robot, goal):
         return np.array([goal, *self.others])
 
-    def openings(self, robot, low, high):
+    def openings(self, robot, low, high, interval):
         return [c for c in self.chains if np.all((c[1] >= low) & (c[1] <= high))]
 
     def may_clear(self, robot, tails, heads):
@@ -106,7 +106,7 @@ class Trip:
         return gaps(balls, np.array(self.path[:-1]), np.array(self.path[1:])).min()
 
 
-GRAPHS = [{"graph": "grid"}, {"graph": "grown", "interval": 2.0, "refine_nodes": 3000}]
+GRAPHS = [{"graph": "grid"}, {"graph": "grown", "interval": 2.0, "growth_work": 100_000}]
 both = pytest.mark.parametrize("graph", GRAPHS, ids=["lattice", "grown"])
 TWO_DOORS = wall(5, -1, 4.5) + wall(5, 5.5, 8.5) + wall(5, 9.5, 11)
 ONE_DOOR = wall(5, -1, 4.5) + wall(5, 5.5, 11)

@@ -1,18 +1,20 @@
 """Whether postures, and the lines between them, keep the clearance that the shield keeps."""
 
+import math
 import threading
 
 import mujoco
 import numpy as np
 import scipy
 
-from beag_robots.arm.geometry.convex import BOX, CYLINDER, HULL, PLANE, Shapes
+from beag_robots.arm.geometry.convex import BOX, CYLINDER, HULL, PLANE, Shapes, cell_directions
 from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.arm.geometry.pairs import Pairs
-from beag_robots.arm.geometry.sweeps import DEPTH, Arm, Scratch, sweep
+from beag_robots.arm.geometry.sweeps import DEPTH, PROOF, Arm, Scratch, sweep
 
 _ROOM_MARGINS = 2  # wanted beyond the margin
 _ROOM_FROM_CELL = 0.02  # of the reach, at least: nearer than this, the shield slows the arm
+_DIRECTIONS = cell_directions()
 _FAR = 1e4  # metres: half the side of the box round a plane
 
 
@@ -36,6 +38,7 @@ class Collisions:
         room = np.maximum(_ROOM_MARGINS * pairs.margin, with_cell * _ROOM_FROM_CELL * reach)
         # The hand is the likeliest to hit something, so it is looked at first.
         order = np.argsort(-pairs.geoms[:, 1], kind="stable")
+        order = order[_gaps_at_least(kinematics, pairs)[order] < (pairs.margin + room)[order]]
         sizes = np.column_stack([pairs.margin, room, pairs.lever])[order]
         coupling = np.ascontiguousarray(kinematics.chain.coupling, float)
         self._arm = Arm(joints, coupling, pairs.geoms[order].astype(np.int64), sizes)
@@ -48,10 +51,10 @@ class Collisions:
         return self.sweep(postures, postures)[0] < np.inf
 
     def sweep(
-        self, tails: np.ndarray, heads: np.ndarray, leaving: bool = False, graded: bool = False
+        self, tails: np.ndarray, heads: np.ndarray, leaving: bool = False, care: int = PROOF
     ) -> tuple[np.ndarray, float]:
-        """The factors [E] of `Foresight.costs`, and the work. Unless `graded`, all that is open
-        costs 1."""
+        """The factors [E] of `Foresight.costs`, and the work. Unless `care` is GRADE, all that is
+        open costs 1."""
         tails, heads = np.array(tails, float, order="C"), np.array(heads, float, order="C")
         if not tails.shape == heads.shape == (len(tails), self._arm.coupling.shape[1]):
             raise ValueError(
@@ -60,9 +63,7 @@ class Collisions:
         if (scratch := self._scratches.get(threading.get_ident())) is None:
             self._scratches[threading.get_ident()] = scratch = self._scratch()
         factors, scratch.work[0] = np.empty(len(tails)), 0
-        # Where a hull's face is flat to a direction, the last climb would choose the corner.
-        scratch.tips[:] = self._shapes.labels[:, 2]
-        sweep(self._shapes, self._arm, scratch, tails, heads, leaving, graded, factors)
+        sweep(self._shapes, self._arm, scratch, tails, heads, leaving, care, factors)
         return factors, float(scratch.work[0])
 
     def _scratch(self) -> Scratch:
@@ -72,14 +73,35 @@ class Collisions:
             np.zeros((4 + shapes, 3)),
             np.zeros((pairs, 2)),
             np.zeros((DEPTH + 2, pairs + 2), np.int32),
-            np.zeros(shapes, np.int64),
             np.zeros(1),
         )
+
+
+def _gaps_at_least(kinematics: Kinematics, pairs: Pairs) -> np.ndarray:
+    """[P] over all postures, for the pairs with the cell: a link stays within a ball round the
+    first joint that moves it. Minus infinity for the others."""
+    model, data = kinematics.model, kinematics.data
+    centres, radii = data.geom_xpos.copy(), model.geom_rbound.copy()
+    for geom, body in enumerate(model.geom_bodyid):
+        while body:
+            if model.body_jntnum[body]:
+                joint = model.body_jntadr[body]
+                slides = model.jnt_type[joint] == int(mujoco.mjtJoint.mjJNT_SLIDE)
+                radii[geom] += np.inf if slides else math.dist(centres[geom], data.xanchor[joint])
+                centres[geom] = data.xanchor[joint]
+            body = model.body_parentid[body]
+    first, second = pairs.geoms.T
+    offsets = centres[second] - data.geom_xpos[first]
+    local = np.einsum("pi,pij->pj", offsets, data.geom_xmat[first].reshape(-1, 3, 3))
+    outside = np.abs(local - model.geom_aabb[first, :3]) - model.geom_aabb[first, 3:]
+    gaps = np.linalg.norm(outside.clip(min=0), axis=1) - radii[second]
+    return np.where(model.geom_bodyid[first] == 0, gaps, -np.inf)
 
 
 def _shapes(model: mujoco.MjModel, data: mujoco.MjData, frames: np.ndarray) -> Shapes:
     labels, boxes = np.zeros((model.ngeom, 4), np.int64), np.zeros((model.ngeom, 6, 3))
     corners, links = np.zeros((0, 3)), [np.zeros((0, 2), int)]
+    tips: list[np.ndarray] = []
     for geom, (size, kind) in enumerate(zip(model.geom_size, model.geom_type, strict=True)):
         name = mujoco.mjtGeom(kind).name.removeprefix("mjGEOM_").lower()
         middle, axes = data.geom_xpos[geom], data.geom_xmat[geom].reshape(3, 3).T
@@ -94,7 +116,7 @@ def _shapes(model: mujoco.MjModel, data: mujoco.MjData, frames: np.ndarray) -> S
         labels[geom] = (
             kind,
             frames[geom],
-            len(corners) * (kind == HULL),
+            len(tips),
             model.geom_bodyid[geom] > 0,
         )
         radius = np.linalg.norm(halves[1:] if kind == CYLINDER else halves) + rounding
@@ -106,12 +128,14 @@ def _shapes(model: mujoco.MjModel, data: mujoco.MjData, frames: np.ndarray) -> S
             points, edges = _hull(points.astype(float))
             centre, halves = (points.max(0) + points.min(0)) / 2, np.ptp(points, axis=0) / 2
             links.append(len(corners) + edges)
+            tips.append(len(corners) + (_DIRECTIONS @ (points @ axes).T).argmax(axis=1))
             corners = np.concatenate([corners, middle + points @ axes])
             middle, radius = middle + centre @ axes, np.linalg.norm(points - centre, axis=1).max()
         boxes[geom] = middle, *axes, halves, (rounding, radius, 0)
     edges = np.concatenate(links)
     first_neighbour = np.searchsorted(edges[:, 0], np.arange(len(corners) + 1))
-    return Shapes(labels, boxes, corners, first_neighbour, edges[:, 1].copy())
+    table = np.array(tips, np.int32).reshape(-1, len(_DIRECTIONS))
+    return Shapes(labels, boxes, corners, first_neighbour, edges[:, 1].astype(np.int32), table)
 
 
 def _hull(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,6 +13,7 @@ from beag_core.compiling import inner
 
 BOX, CYLINDER, HULL, PLANE = range(4)
 EXACT = 1e-6  # metres
+CELLS = 10
 
 _MOST_ITERATIONS = 48
 
@@ -20,12 +21,35 @@ Vector = tuple[float, float, float]
 
 
 class Shapes(NamedTuple):
-    labels: np.ndarray  # [G, 4] the kind, its frame, a hull's first corner, and if it is the arm's
+    labels: np.ndarray  # [G, 4] the kind, its frame, a hull's row of tips, and if it is the arm's
     boxes: np.ndarray  # [G, 6, 3] the box round the core: middle, three axes, half sizes; then
     # the rounding, the radius of a ball round the whole, and a spare
     corners: np.ndarray  # [V, 3] of all hulls
     first_neighbour: np.ndarray  # [V + 1]
     neighbours: np.ndarray  # the corners that an edge joins to each
+    tips: np.ndarray  # [hulls, 6 CELLS²] the furthest corner in each of `cell_directions`
+
+
+def cell_directions() -> np.ndarray:
+    """[6 CELLS², 3] through the cells on the faces of a cube."""
+    steps = (np.arange(CELLS) + 0.5) * 2 / CELLS - 1
+    faces = [(side, u, v) for side in (-1, 1) for u in steps for v in steps]
+    return np.concatenate([np.roll(faces, axis, axis=1) for axis in range(3)])
+
+
+@inner
+def _cell(direction: Vector) -> int:
+    x, y, z = direction
+    axis, out, u, v = 0, x, y, z
+    if abs(y) > abs(out):
+        axis, out, u, v = 1, y, z, x
+    if abs(z) > abs(out):
+        axis, out, u, v = 2, z, x, y
+    scale = 0.499 * CELLS / abs(out)
+    u, v = u * scale + CELLS / 2, v * scale + CELLS / 2
+    if not 0 <= u + v <= 2 * CELLS:  # no direction at all
+        return 0
+    return ((2 * axis + (out > 0)) * CELLS + int(u)) * CELLS + int(v)
 
 
 @inner
@@ -89,14 +113,12 @@ def from_box(shapes: Shapes, shape: int, frames: np.ndarray, point: Vector) -> V
 
 
 @inner
-def _furthest(
-    shapes: Shapes, shape: int, frames: np.ndarray, direction: Vector, tips: np.ndarray
-) -> Vector:
-    """The core's furthest point in a direction. `tips` [G] holds each hull's last one."""
+def _furthest(shapes: Shapes, shape: int, frames: np.ndarray, direction: Vector) -> Vector:
+    """The core's furthest point in a direction."""
     boxes, kind, frame = shapes.boxes, shapes.labels[shape, 0], shapes.labels[shape, 1]
     direction, point = turned_back(frames, frame, direction), part(boxes, shape, 0)
     if kind == HULL:  # on a convex surface, climbing ends at the top
-        tip, last = tips[shape], -1
+        tip, last = shapes.tips[shapes.labels[shape, 2], _cell(direction)], -1
         height = dot(row(shapes.corners, tip), direction)
         while tip != last:
             last = tip
@@ -104,7 +126,6 @@ def _furthest(
                 other = dot(row(shapes.corners, shapes.neighbours[edge]), direction)
                 if other > height:
                     tip, height = shapes.neighbours[edge], other
-        tips[shape] = tip
         return moved(frames, frame, row(shapes.corners, tip))
     x, y, z = part(boxes, shape, 1), part(boxes, shape, 2), part(boxes, shape, 3)
     a, b, c = dot(direction, x), dot(direction, y), dot(direction, z)
@@ -128,7 +149,6 @@ def distance(
     enough: float,
     slack: float,
     simplex: np.ndarray,
-    tips: np.ndarray,
 ) -> tuple[float, int]:
     """A lower bound on the distance, and the iterations that it took.
 
@@ -139,7 +159,7 @@ def distance(
     rounding = shapes.boxes[first, 5, 0] + shapes.boxes[second, 5, 0]
     if shapes.labels[first, 0] == PLANE:
         up = part(shapes.boxes, first, 3)
-        lowest = _furthest(shapes, second, frames, (-up[0], -up[1], -up[2]), tips)
+        lowest = _furthest(shapes, second, frames, (-up[0], -up[1], -up[2]))
         return dot(lowest, up) - dot(part(shapes.boxes, first, 0), up) - shapes.boxes[
             first, 4, 2
         ] - rounding, 1
@@ -148,8 +168,8 @@ def distance(
         away, length = (0.0, 0.0, 1.0), 1.0
     for iteration in range(1, _MOST_ITERATIONS):
         towards = (-away[0], -away[1], -away[2])
-        point = _furthest(shapes, second, frames, towards, tips)
-        point = plus(point, -1.0, _furthest(shapes, first, frames, away, tips))
+        point = _furthest(shapes, second, frames, towards)
+        point = plus(point, -1.0, _furthest(shapes, first, frames, away))
         lower = max(lower, dot(point, away) / length - rounding)
         if lower >= enough:
             return lower, iteration

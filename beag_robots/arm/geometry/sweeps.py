@@ -27,7 +27,11 @@ DEPTH = 24
 """The most halvings, after which a stretch is shorter than any shape is exact."""
 
 _BETWEEN = 0.5  # of the margin, proved between the postures that keep all of it
-_PROBES = (1.0, 0.25, 0.75)  # most blocked lines show it at one of these, or at the middle
+GLANCE, PROOF, GRADE = range(3)
+"""How closely a line is looked at: at a few postures, all along, or for its room as well."""
+
+_PROBES = (1.0, 0.5, 0.25, 0.75)  # most blocked lines show it at one of these
+_LONG = 1.0  # radians, from which a line is glanced at before it is proved
 _SAMPLE = 0.12  # radians, at most, between the postures at which tightness is measured
 _TIGHT_COST = 1.0  # what a line at the very margin costs beyond its length
 _POSTURE, _BALL, _ITERATION = 0.5, 0.012, 0.15  # their work, in checks
@@ -48,7 +52,6 @@ class Scratch(NamedTuple):
     middles: np.ndarray  # [G + 4, 3] of the shapes' boxes, after four rows for a simplex
     needs: np.ndarray  # [P, 2] the distance that each pair must keep, and how far it can move
     watched: np.ndarray  # [DEPTH + 2, P + 2] per halving: pairs, their count, the halves done
-    tips: np.ndarray  # [G]
     work: np.ndarray  # [1]
 
 
@@ -60,12 +63,12 @@ def sweep(
     tails: np.ndarray,
     heads: np.ndarray,
     leaving: bool,
-    graded: bool,
+    care: int,
     factors: np.ndarray,
 ) -> None:
-    """Fill `factors` [E] as `Foresight.costs`; with 1 for all that is open, unless `graded`."""
+    """Fill `factors` [E] as `Foresight.costs`. Unless `care` is GRADE, all that is open has 1."""
     for edge in range(len(tails)):
-        factors[edge] = _factor(shapes, arm, scratch, tails[edge], heads[edge], leaving, graded)
+        factors[edge] = _factor(shapes, arm, scratch, tails[edge], heads[edge], leaving, care)
 
 
 @inner
@@ -76,7 +79,7 @@ def _factor(
     tail: np.ndarray,
     head: np.ndarray,
     leaving: bool,
-    graded: bool,
+    care: int,
 ) -> float:
     needs, watched, count = scratch.needs, scratch.watched, len(arm.pairs)
     length = 0.0
@@ -88,20 +91,26 @@ def _factor(
     for pair in range(count):
         needs[pair, 0], watched[0, pair] = arm.sizes[pair, 0] - 2 * EXACT, pair
     watched[0, -2] = count
-    _pose(shapes, arm, scratch, tail, head, 0.0)
+    if leaving:
+        _pose(shapes, arm, scratch, tail, head, 0.0)
     for pair in range(count if leaving else 0):
         gap = _gap(shapes, arm, scratch, pair, 0.0, needs[pair, 0], 0.0)
         if gap <= 100 * EXACT:
             return np.inf
         if gap < needs[pair, 0]:
             needs[pair, 0] = gap - 10 * EXACT
-    if not leaving and _measure(shapes, arm, scratch, 0, 0.0, False, False) == np.inf:
-        return np.inf
     for along in _PROBES:
-        if length:
-            _pose(shapes, arm, scratch, tail, head, along)
-            if _measure(shapes, arm, scratch, 0, 0.0, False, False) == np.inf:
-                return np.inf
+        if along < 1 and not (length > (0 if care == GLANCE else _LONG)):
+            break
+        _pose(shapes, arm, scratch, tail, head, along)
+        if _measure(shapes, arm, scratch, 0, 0.0, False, False) == np.inf:
+            return np.inf
+    if length and care != GLANCE and not leaving:
+        _pose(shapes, arm, scratch, tail, head, 0.0)
+        if _measure(shapes, arm, scratch, 0, 0.0, False, False) == np.inf:
+            return np.inf
+    if care == GLANCE or not (length or care == GRADE):
+        return 1.0
     for pair in range(count):
         travel = 0.0
         for joint in range(len(tail)):
@@ -110,6 +119,7 @@ def _factor(
 
     # Depth first through the halvings. The stretch is `middle` ± `half`.
     depth, middle, half, tightness = 0, 0.5, 0.5, 0.0
+    graded = care == GRADE
     while True:
         _pose(shapes, arm, scratch, tail, head, middle)
         coarse = graded and 2 * half * length > _SAMPLE
@@ -171,7 +181,7 @@ def _gap(
         return float(gap)
     frames, simplex = scratch.frames, scratch.middles
     gap, iterations = distance(
-        shapes, first, second, frames, away, least, enough, min(slack, 0.5), simplex, scratch.tips
+        shapes, first, second, frames, away, least, enough, min(slack, 0.5), simplex
     )
     scratch.work[0] += _ITERATION * iterations
     return float(gap)
