@@ -21,7 +21,7 @@ from beag_robots.arm.control.command import CommandPath
 from beag_robots.arm.control.shaper import PERIOD, Limits
 from beag_robots.arm.foresight import ArmForesight
 from beag_robots.arm.geometry.cell import read_cell
-from beag_robots.arm.geometry.chain import Chain, find_tool
+from beag_robots.arm.geometry.chain import Chain, find_tool, narrowed
 from beag_robots.arm.geometry.home import default_goal_box, find_home
 from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.arm.geometry.rig import Rig
@@ -52,17 +52,17 @@ class ArmSetup(RobotSetup):
         if task.start is not None:
             raise InputError("start: an arm starts from a pose; give robot.home instead")
         self.description = description or _read(options, folder)
+        with under("robot: joint_limits"):
+            limited = narrowed(self.description, options.joint_limits)
         with under("robot"):
             tool = find_tool(self.description, options.tool)
             attached = [
                 s for shapes in read_cell(options.attached, "attached").values() for s in shapes
             ]
             point = Pose(options.tool_offset, options.tool_rpy)
-            chain = Chain.of(self.description, tool, point, attached, options.payload)
+            chain = Chain.of(limited, tool, point, attached, options.payload)
         if options.mount:
             chain = chain.mounted(Pose(options.mount.position, options.mount.rpy))
-        with under("robot: joint_limits"):
-            chain = chain.narrowed(options.joint_limits)
         cell = read_cell(task.world, "world")
         self._stand(Rig(chain, cell, options, _axis(task), task.tool_axis_tolerance))
         box = _goal_box(task)

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import replace
-from itertools import compress, product
+from itertools import compress
 
 import numpy as np
 
 from beag_core.errors import InputError, unknown
-from beag_robots.description.meshes import hull, outline
+from beag_robots.arm.geometry.travel import frozen, moved_by
 from beag_robots.description.tree import (
     Description,
     Inertial,
@@ -15,7 +15,6 @@ from beag_robots.description.tree import (
     Link,
     Pose,
     Solid,
-    transformed,
     vector,
 )
 
@@ -29,13 +28,14 @@ _GRIPPER = re.compile(r"finger|jaw|knuckle|gripper(_joint)?\d*$", re.IGNORECASE)
 
 
 class Chain:
-    """`tree` is the description with the tool point added and the gripper made rigid.
+    """`tree` is the description with the tool point added and every joint that we do not
+    command made rigid. The links that those move are `swept`: each is the hull of its travel.
 
     The n commanded `joints` set all m moving ones: `qpos = coupling @ q + offset`.
     """
 
-    def __init__(self, tree: Description, tool: str) -> None:
-        self.tree, self.tool = tree, tool
+    def __init__(self, tree: Description, tool: str, swept: frozenset[str]) -> None:
+        self.tree, self.tool, self.swept = tree, tool, swept
         self.root = next(name for name in tree.links if name != CELL)
         """The description's own root link, which the driver knows too."""
         self.joints = [joint for joint in tree.joints.values() if joint.mimic is None]
@@ -80,31 +80,25 @@ class Chain:
             )
         if len(commanded) > MAX_JOINTS:
             raise InputError(f"tool: more joints move '{tool}' than the limit of {MAX_JOINTS}")
-        if not any(description.links[name].shapes for name in _moved(description, commanded)):
+        if not any(description.links[name].shapes for name in moved_by(description, commanded)):
             raise InputError("no moving link has a shape to shield; add <collision> elements")
-        links = {link.name: link for link in _rigid_gripper(description, commanded)}
+        idle = {leader.joint for leader in description.leaders.values()} - commanded
+        links = {link.name: link for link in frozen(description, idle)}
         shapes = [*links[tool].shapes, *shapes, *_rod(point)]
         links[tool] = replace(links[tool], shapes=tuple(shapes))
         mass = Inertial(payload, Pose(), (payload * 1e-3,) * 3 + (0.0,) * 3) if payload else None
         tip = Link(TOOL, tool, point, shapes=(Solid("sphere", size=(5e-4,)),), inertial=mass)
-        return cls(Description(description.name, [*links.values(), tip]), tool)
+        swept = frozenset(moved_by(description, idle))
+        return cls(Description(description.name, [*links.values(), tip]), tool, swept)
+
+    def with_links(self, links: list[Link]) -> "Chain":
+        return Chain(Description(self.tree.name, links), self.tool, self.swept)
 
     def mounted(self, pose: Pose) -> "Chain":
         """With the root link at `pose` in a new one."""
         root, *others = self.tree.links.values()
         links = [Link(CELL), replace(root, parent=CELL, origin=pose), *others]
-        return Chain(Description(self.tree.name, links), self.tool)
-
-    def narrowed(self, limits: dict[str, tuple[float, float]]) -> "Chain":
-        if strangers := limits.keys() - set(self.names):
-            raise InputError(unknown("joint", min(strangers), self.names))
-        links = []
-        for link in self.tree.links.values():
-            if (joint := link.joint) and joint.name in limits:
-                low, high = limits[joint.name]
-                joint = replace(joint, low=max(joint.low, low), high=min(joint.high, high))
-            links.append(replace(link, joint=joint))
-        return Chain(Description(self.tree.name, links), self.tool)
+        return self.with_links(links)
 
     def calibrated(self, live: Description, names: dict[str, str]) -> "Chain":
         """Our shapes on the axes and tool of `live`, within the tighter of both limits.
@@ -130,7 +124,7 @@ class Chain:
                 moved = np.linalg.inv(ours[self.tool]) @ from_root @ theirs[tool]
                 link = replace(link, origin=Pose.of(moved @ link.origin.matrix()))
             links.append(link)
-        return Chain(Description(self.tree.name, links), self.tool)
+        return self.with_links(links)
 
     def qpos(self, q: np.ndarray) -> np.ndarray:
         qpos: np.ndarray = self.coupling @ q + self.offset
@@ -147,58 +141,34 @@ class Chain:
         return middle
 
 
+def narrowed(description: Description, limits: dict[str, tuple[float, float]]) -> Description:
+    """With these position limits, where they are tighter than its own."""
+    if strangers := limits.keys() - set(description.joints):
+        raise InputError(unknown("joint", min(strangers), description.joints))
+    links = []
+    for link in description.links.values():
+        if (joint := link.joint) and joint.name in limits:
+            if joint.mimic:
+                raise InputError(f"joint '{joint.name}' follows '{joint.mimic.joint}'; narrow that")
+            low, high = limits[joint.name]
+            joint = replace(joint, low=max(joint.low, low), high=min(joint.high, high))
+            if joint.low > joint.high:
+                raise InputError(f"joint '{joint.name}' has no range; widen it or make it fixed")
+        links.append(replace(link, joint=joint))
+    return Description(description.name, links)
+
+
 def find_tool(description: Description, tool: str | None) -> str:
     if tool is not None:
         if tool not in description.links:
             raise InputError(f"tool: {unknown('link', tool, description.links)}")
         return tool
     parents = {link.parent for link in description.links.values()}
-    tips = [name for name in _moved(description, set(description.joints)) if name not in parents]
+    tips = [name for name in moved_by(description, set(description.joints)) if name not in parents]
     choices = [name for name in description.links if name.endswith("tool0")] or tips
     if len(choices) != 1:
         raise InputError(f"tool: name the link that goes to goals, such as: {', '.join(choices)}")
     return choices[0]
-
-
-def _moved(description: Description, leaders: set[str]) -> list[str]:
-    """The links that any of these joints, or one that mimics them, moves."""
-    moved: list[str] = []
-    for link in description.links.values():
-        if link.parent in moved or (
-            link.joint and description.leaders[link.joint.name].joint in leaders
-        ):
-            moved.append(link.name)
-    return moved
-
-
-def _rigid_gripper(description: Description, commanded: set[str]) -> list[Link]:
-    """Fix every joint that we do not command; what it moves becomes the hull of its travel."""
-    idle = {leader.joint for leader in description.leaders.values()} - commanded
-    links = dict(description.links)
-    for name in _moved(description, idle):
-        link, path = links[name], description.path(name)
-        own = [description.leaders[step.joint.name].joint for step in path if step.joint]
-        joints = [description.joints[leader] for leader in dict.fromkeys(own) if leader in idle]
-        count = max(2, min(17, int(300 ** (1 / len(joints)))))
-        travels = [np.linspace(*_travel(joint), 2 if joint.slides else count) for joint in joints]
-        branch = Description(name, [replace(step, joint=None) for step in path])
-        to_link = np.linalg.inv(branch.frames({})[name])
-        names = [joint.name for joint in joints]
-        moves = [
-            to_link @ description.frames(dict(zip(names, positions, strict=True)))[name]
-            for positions in (product(*travels) if link.shapes else ())
-        ]
-        shapes: tuple[Solid, ...] = ()
-        if link.shapes:
-            points = hull(np.vstack([outline(shape) for shape in link.shapes]))
-            swept = np.vstack([transformed(move, points) for move in moves])
-            shapes = (Solid("hull", points=hull(swept)),)
-        links[name] = replace(link, joint=None, shapes=shapes)
-    return list(links.values())
-
-
-def _travel(joint: Joint) -> tuple[float, float]:
-    return (joint.low, joint.high) if np.isfinite(joint.low) else (-np.pi, np.pi)
 
 
 def _rod(point: Pose) -> list[Solid]:
