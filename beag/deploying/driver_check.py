@@ -31,7 +31,10 @@ def check_driver(
 
         wiring, began = deployment.wiring(node, commanding=False), time.monotonic()
         while True:
-            spin(deployment.robot.spec.control_period)
+            # A spin ends with the first message, and a busy topic must not shorten the tick.
+            due = time.monotonic() + deployment.robot.spec.control_period
+            while (left := due - time.monotonic()) > 0:
+                spin(left)
             wiring.machine.look(now := wiring.read())
             if (waited := time.monotonic() - began) >= min(DISCOVERY_SECONDS, seconds):
                 findings = [*wiring.machine.findings(now), *wiring.findings()]

@@ -26,7 +26,7 @@ class Choices(Settings):
     speed: Speed | None = None
     """The share of the trained speed to use. Unset: 0.25 for an arm, 0.5 for a base."""
     cell: RelativePath | None = None
-    """Arms: a task file whose `world` replaces the trained cell."""
+    """Arms: a task file whose world and tooling replace the trained ones."""
     prefix: str | None = None
     """Arms: what the driver puts before joint and link names."""
     output: Literal["trajectory", "forward"] | None = None

@@ -25,7 +25,7 @@ class ArmKind(Kind):
     scenery = "beag_robots.arm.scenery:ArmScenery"
     profile = "beag_robots.piloting.profile:ArmProfile"
     wiring = "beag_ros.hardware.arm:ArmWiring"
-    sim_driver = "beag_sim.drivers.serving:serve_arm"
+    sim_driver = "beag_sim.drivers.arm_node:serve_arm"
 
     choices = ("cell",)
 

@@ -51,18 +51,8 @@ class ArmSetup(RobotSetup):
         _refuse_floor_plans(task.world)
         if task.start is not None:
             raise InputError("start: an arm starts from a pose; give robot.home instead")
-        self.description = description or _read(options, folder)
-        with under("robot: joint_limits"):
-            limited = narrowed(self.description, options.joint_limits)
-        with under("robot"):
-            tool = find_tool(self.description, options.tool)
-            attached = [
-                s for shapes in read_cell(options.attached, "attached").values() for s in shapes
-            ]
-            point = Pose(options.tool_offset, options.tool_rpy)
-            chain = Chain.of(limited, tool, point, attached, options.payload)
-        if options.mount:
-            chain = chain.mounted(Pose(options.mount.position, options.mount.rpy))
+        self.description = description or read_description(options, folder)
+        chain = _chain(self.description, options)
         cell = read_cell(task.world, "world")
         self._stand(Rig(chain, cell, options, _axis(task), task.tool_axis_tolerance))
         box = _goal_box(task)
@@ -158,6 +148,17 @@ class ArmSetup(RobotSetup):
         other.task = self.task.model_copy(update={"world": world})
         return other
 
+    def with_task(self, task: Task, options: ArmOptions) -> Self:
+        """The same description, home and spec, with everything else as these say."""
+        _refuse_floor_plans(task.world)
+        chain, cell = _chain(self.description, options), read_cell(task.world, "world")
+        other = copy.copy(self)
+        other.task, other.options = task, options
+        other._stand(
+            Rig(chain, cell, options, _axis(task), task.tool_axis_tolerance, self.rig.reach)
+        )
+        return other
+
     def calibrated(self, live: Description, names: dict[str, str] | None = None) -> Self:
         """The same shapes, home and spec on the live axes, within the tighter limits.
 
@@ -232,7 +233,20 @@ class ArmSetup(RobotSetup):
         return q
 
 
-def _read(options: ArmOptions, folder: Path) -> Description:
+def _chain(description: Description, options: ArmOptions) -> Chain:
+    with under("robot: joint_limits"):
+        description = narrowed(description, options.joint_limits)
+    with under("robot"):
+        tool = find_tool(description, options.tool)
+        attached = [s for part in read_cell(options.attached, "attached").values() for s in part]
+        point = Pose(options.tool_offset, options.tool_rpy)
+        chain = Chain.of(description, tool, point, attached, options.payload)
+    return (
+        chain.mounted(Pose(options.mount.position, options.mount.rpy)) if options.mount else chain
+    )
+
+
+def read_description(options: ArmOptions, folder: Path) -> Description:
     name = options.urdf or options.mjcf or str(UR5E)
     with under(f"robot: {'mjcf' if options.mjcf else 'urdf'}: {name}"):
         path = FileFinder(folder, options.packages).file(name)

@@ -59,6 +59,13 @@ class Machine(ABC):
         else:
             self._stops[topic] = f"{topic} is {value}, not {' or '.join(map(str, running))}"
 
+    def hear_stop(self, source: str, reason: str | None) -> None:
+        """Any other sign that the driver will not move the robot; None once it has gone."""
+        if reason:
+            self._stops[source] = reason
+        else:
+            self._stops.pop(source, None)
+
     def hear_scaling(self, percent: float) -> None:
         if math.isfinite(percent):
             self.scaling = min(max(percent / 100, 0.0), 1.0)

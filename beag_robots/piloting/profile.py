@@ -27,7 +27,7 @@ class Signal(Settings):
 
     topic: Topic
     type: str = Field(pattern=rf"^{_NAME}/msg/{_NAME}$")
-    """Such as `std_msgs/msg/Bool`. If it is not installed, the signal is skipped."""
+    """Such as `std_msgs/msg/Bool`. Skipped if it is neither installed nor published."""
     field: str = Field("data", pattern=rf"^{_NAME}$")
     running: list[bool | int] = Field(min_length=1)
     """The values of `field` at which the robot may move."""
@@ -68,8 +68,10 @@ class ArmProfile(Profile):
     """What the driver puts before every joint and link name."""
     controller: Topic = "joint_trajectory_controller"
     """The trajectory controller's name."""
-    forward_controller: Topic = "forward_position_controller"
-    """The forward position controller's name."""
+    forward_controller: Topic | None = "forward_position_controller"
+    """The forward position controller's name. Null if steps in position would trip the arm."""
+    diagnostics: Topic | None = "/diagnostics"
+    """Where the controller manager reports. Read only without controller_manager_msgs."""
     output: Literal["trajectory", "forward"] = "trajectory"
     """Which of the two controllers to command."""
     rate: float = Field(100, ge=20, le=1_000)
@@ -90,7 +92,7 @@ class ArmProfile(Profile):
 
     @property
     def active_controller(self) -> str:
-        return self.controller if self.output == "trajectory" else self.forward_controller
+        return (self.output == "forward" and self.forward_controller) or self.controller
 
     @property
     def command_topic(self) -> str:
@@ -98,9 +100,14 @@ class ArmProfile(Profile):
         return f"{self.active_controller}/{topic}"
 
     @model_validator(mode="after")
-    def _distinct_joints(self) -> "ArmProfile":
+    def _fits_together(self) -> "ArmProfile":
         if self.joints and len(set(self.joints)) < len(self.joints):
             raise ValueError("joints: a name appears twice; keep one")
+        if self.output == "forward" and self.forward_controller is None:
+            raise ValueError(
+                "output: this arm has no forward_controller, since steps in position would trip "
+                "its reflexes; use trajectory"
+            )
         return self
 
 
@@ -151,7 +158,7 @@ class BaseProfile(Profile):
 
 _TOPIC_KEYS = {
     *("topic", "robot_description", "controller", "forward_controller", "joint_states"),
-    *("speed_scaling", "cmd_vel", "odom", "scan", "pose_topic"),
+    *("diagnostics", "speed_scaling", "cmd_vel", "odom", "scan", "pose_topic"),
 }
 
 

@@ -1,5 +1,4 @@
 # ros2_kortex, for the Gen3 with seven joints. For the one with six, leave out joint_7.
-# It reports angles wrapped to ±π, so on Humble set the controller's `angle_wraparound`.
 kind: arm
 joints: [joint_1, joint_2, joint_3, joint_4, joint_5, joint_6, joint_7]
 controller: joint_trajectory_controller

@@ -1,7 +1,7 @@
 """What every driver's topics have in common. A wiring feeds one machine and sends its commands."""
 
+from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,14 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
 
-from beag_core.errors import InputError
 from beag_core.goals import GoalRefusedError
 from beag_robots.piloting.machine import Finding, Machine
-from beag_robots.piloting.profile import ArmProfile, BaseProfile, Signal
+from beag_robots.piloting.profile import ArmProfile, BaseProfile
 from beag_ros import topics
 from beag_ros.hardware.clock import Clock
 from beag_ros.hardware.frames import FrameError, Tf
 from beag_ros.hardware.navigator import rival_navigator
+from beag_ros.hardware.signals import Signals
 from beag_ros.taps import Tap, Taps
 
 STATES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -47,19 +47,22 @@ class Wiring:
         self._inputs = Taps(node)
         self._listen = self._inputs.listen
         self._describing: Future[None] | None = None
-        self._skipped: list[Finding] = []
+        self._descriptions: deque[String] = deque(maxlen=1)
+        self.signals = Signals(node, self._listen)
         if profile.robot_description:
-            self._listen(String, profile.robot_description, topics.LATCHED, self._on_description)
+            self._listen(
+                String, profile.robot_description, topics.LATCHED, self._descriptions.append
+            )
         for signal in profile.signals:
-            self._listen_for(signal)
+            self.signals.add(signal, lambda topic, value: self.machine.hear_signal(topic, value))
 
     def read(self) -> float:
         """Hand the machine all that has come in. Returns the time."""
         self.now = self.clock.now()
         self.tf.read(self.now)
         self._inputs.dispatch()
-        if self._describing and self._describing.done():
-            self._describing.result()
+        self.signals.tell(self.machine)
+        self._describe()
         return self.now
 
     def findings(self) -> list[Finding]:
@@ -73,7 +76,7 @@ class Wiring:
         findings = [
             Finding(topic, sent in taken, text),
             rival_navigator(self._node),
-            *self._skipped,
+            *self.signals.findings(),
         ]
         if problem := self.clock.problem(self._profile.state_timeout):
             findings.insert(0, Finding("clock", False, problem))
@@ -90,26 +93,14 @@ class Wiring:
             raise GoalRefusedError(f"{error}; give the goal in '{ours}'") from None
         return np.asarray(self.machine.root_pose @ found)
 
-    def _listen_for(self, signal: Signal) -> None:
-        package, _, name = signal.type.split("/")
-        try:
-            kind = resolve_name(f"{package}.msg:{name}")
-        except (ImportError, AttributeError):
-            text = f"skipped, since {signal.type} is not installed; a stop still shows as a stall"
-            self._skipped.append(Finding(signal.topic, True, text))
-            self._node.get_logger().info(f"{signal.topic}: {text}")
-            return
-        if not hasattr(kind, signal.field):
-            raise InputError(f"profile: signals: {signal.type} has no field '{signal.field}'")
-        self._listen(
-            kind,
-            signal.topic,
-            topics.LATCHED_HISTORY if signal.latched else topics.SENSOR,
-            lambda message: self.machine.hear_signal(signal.topic, getattr(message, signal.field)),
-        )
-
-    def _on_description(self, message: String) -> None:
-        self._describing = self.worker.submit(self.machine.hear_description, message.data)
+    def _describe(self) -> None:
+        """Only the newest description is read, and one at a time, however fast they come."""
+        if self._describing and self._describing.done():
+            self._describing.result()
+            self._describing = None
+        if self._descriptions and not self._describing:
+            urdf = self._descriptions.pop().data
+            self._describing = self.worker.submit(self.machine.hear_description, urdf)
 
     def _publish(self, message: Any) -> None:
         if self.commands:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from beag_sim.drivers.arm_habits import ArmHabits
 from beag_sim.drivers.controllers import (
     PATH_TOLERANCE,
     ForwardController,
@@ -21,7 +22,7 @@ _STOP_START = 0.25  # of the speed on both sides of it, below which a dip is a s
 class ArmDriver:
     """`names` are the driver's, in the run's order; `order` is the forward controller's.
 
-    `scaling`, `stopped`, `deaf` and `silent` may be set at any time.
+    `scaling`, `stopped`, `deaf`, `silent` and `habits` may be set at any time.
     """
 
     def __init__(
@@ -52,9 +53,11 @@ class ArmDriver:
         self.stopped = False
         """A protective stop: the arm stands, and the controller keeps its trajectory."""
         self.deaf = False
-        """An inactive controller, which drops every message."""
+        """The controller drops every message."""
         self.silent = False
         """For the owner to heed: the driver publishes nothing."""
+        self.habits = ArmHabits()
+        self._reported = arm.home
         self.record = Record(arm, self.period)
         self.rejection = ""
         self.disturb()
@@ -87,9 +90,13 @@ class ArmDriver:
     def step(self) -> None:
         """One cycle of the control loop."""
         self.time += self.period
+        # As on a UR, a program that stops takes the controller with it.
+        inactive = self.habits.inactive or self.habits.program == "stopped"
+        if inactive:
+            self._controller.activate(self._target)
         while self._in_transit and self._in_transit[0][0] <= self.time:
             command = self._in_transit.popleft()[1]
-            if not self.deaf and (rejection := self._controller.receive(command)):
+            if not (self.deaf or inactive) and (rejection := self._controller.receive(command)):
                 self.rejection = rejection
                 self.record.rejected += 1
         measured = np.array([self.plant.position, self.plant.velocity])
@@ -109,7 +116,13 @@ class ArmDriver:
         """Position and velocity [n] as the sensors give them, continuous joints wrapped."""
         noise = POSITION_NOISE * self._arm.limits.unit * self._rng.standard_normal(len(self.names))
         position = self.plant.position + noise
-        return np.where(self._wraps, wrapped(position), position), self.plant.velocity
+        if self.habits.states != "frozen":
+            self._reported = np.where(self._wraps, wrapped(position), position)
+        position, velocity = self._reported.copy(), self.plant.velocity
+        if self.habits.states == "nan":
+            position[-1] = np.nan
+        speeds = {"healthy": velocity, "nan": velocity * np.nan, "missing": velocity[:0]}
+        return position, speeds[self.habits.velocities]
 
 
 class Record:

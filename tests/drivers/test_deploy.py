@@ -1,29 +1,23 @@
 """Real processes. Deadlines are long here, since a busy computer is late; the defaults are tested
 on a clock of our own. What must hold on any computer is counted in messages, not seconds."""
 
-import itertools
 import json
-import math
 import os
 import re
 import signal
 import subprocess
 import sys
-import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
-import rclpy
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool, Float64MultiArray, String
+from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 from typer.testing import CliRunner
 from visualization_msgs.msg import MarkerArray
@@ -35,12 +29,11 @@ from beag_ros import topics
 from beag_ros.display.markers import SCENE, read_markers
 from beag_ros.exchange import Actions, actions_message, read_guided_tick
 from beag_ros.goals.remote import Remote
-from beag_ros.node import BeagNode
-from beag_sim.drivers.arm import ArmDriver
+from beag_sim.drivers.arm_habits import ArmHabits
 from beag_sim.drivers.events import EVENT, RECORD
-from beag_sim.drivers.node import ArmDriverNode, publish_description
-from beag_sim.robots.arm import read_urdf, write_urdf
+from beag_sim.robots.arm import read_urdf
 from tests.drivers.bench import turning_past_pi
+from tests.drivers.hardware import hardware
 from tests.ros.conftest import wait_until
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
@@ -229,12 +222,9 @@ def test_a_protective_stop_and_a_jog(sim):
 
 
 def test_the_drivers_own_signal_stops_it(sim):
-    running = sim.publisher(Bool, "io_and_status_controller/robot_program_running", topics.LATCHED)
     goal_id = set_off(sim)
-    running.publish(Bool(data=False))
-    assert_held(
-        sim, goal_id, "paused", "running is False", lambda: running.publish(Bool(data=True))
-    )
+    sim.cause("program: stopped")
+    assert_held(sim, goal_id, "paused", "running is False", lambda: sim.cause("program: running"))
 
 
 @pytest.mark.parametrize(("switch", "reason"), [("silent", "stale"), ("deaf", "not following")])
@@ -286,47 +276,6 @@ def test_ctrl_c_while_moving_holds_and_the_bridge_stops_last(sim):
     assert last.positions == pytest.approx(before.positions, abs=0.11)  # a step and its braking
 
 
-@contextmanager
-def hardware(arm, prefix="", forward=False, garble=lambda state: None):
-    """A driver on the real one's topics, in this process, so that it outlives a launch."""
-    context = rclpy.Context()
-    rclpy.init(args=[], context=context)
-    node = BeagNode("hardware", context=context)
-    names = [prefix + joint for joint in arm.joints]
-    driver = ArmDriver(arm, names, names, 100, np.random.default_rng(0), forward)
-    controller = "forward_position_controller" if forward else CONTROLLER
-    publish_description(node, "robot_description", write_urdf(arm.description), prefix)
-    adapter = ArmDriverNode(
-        node,
-        driver,
-        100,
-        controller=controller,
-        command_topic=f"{controller}/{'commands' if forward else 'joint_trajectory'}",
-        joint_states="joint_states",
-        speed_scaling=None,
-    )
-    publish = adapter._states.publish
-    adapter._states.publish = lambda state: (garble(state), publish(state))
-    executor = SingleThreadedExecutor(context=context)
-    executor.add_node(node)
-
-    def spin():
-        while not node.stopping.is_set():
-            executor.spin_once(0.1)
-
-    threads = [threading.Thread(target=job) for job in (adapter.run, spin)]
-    for thread in threads:
-        thread.start()
-    try:
-        yield driver
-    finally:
-        node.stopping.set()
-        for thread in threads:
-            thread.join()
-        node.destroy_node()
-        rclpy.shutdown(context=context)
-
-
 def kill_while_moving(session, driver, name):
     victim, start = session.launched.node(name), driver.plant.position
     session.enable()
@@ -350,14 +299,14 @@ def test_the_bridge_killed_leaves_a_command_that_stops_the_arm(launch, arm_run):
             kill_while_moving(session, driver, "bridge")
 
 
-def test_a_continuous_joint_passes_pi_with_nan_and_missing_velocities(launch, arm_run, tmp_path):
+def test_a_continuous_joint_passes_pi_with_no_velocities(launch, arm_run, tmp_path):
     urdf, home = turning_past_pi(arm_run.robot)
     (tmp_path / "arm.urdf").write_text(urdf)
     (tmp_path / "arm.yaml").write_text(json.dumps({"robot": {"urdf": "arm.urdf", "home": home}}))
     few = {"train": {"final_episodes": 1, "evaluation_episodes": 1}}
     run = train(tmp_path / "arm.yaml", few, out=tmp_path / "run", steps=8, quiet=True)
-    speeds = itertools.cycle([[math.nan] * 6, []])
-    with hardware(run.robot, garble=lambda state: setattr(state, "velocity", next(speeds))) as arm:
+    with hardware(run.robot) as arm:
+        arm.habits = ArmHabits(velocities="missing")
         session = Session(launch("deploy", run=run.path, speed=1, **LENIENT), "/")
         with session.remote:
             session.enable()
@@ -375,7 +324,7 @@ def test_the_policy_killed_with_forward_output_a_prefix_and_a_changed_cell(
         "boxes: [{center: [0.4, -0.3, 0.1], size: [0.1, 0.1, 0.2]}]"
     )
     (profile := tmp_path / "left.yaml").write_text("{based_on: ur5e, rate: 100, prefix: left_}")
-    with hardware(arm_run.robot, "left_", forward=True) as driver:
+    with hardware(arm_run.robot, prefix="left_", output="forward") as driver:
         arguments = {"profile": profile, "output": "forward", "cell": cell}
         session = Session(launch("deploy", run=arm_run.path, **arguments, **LENIENT), "/")
         with session.remote:

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,9 +12,14 @@ from beag.launching.deploy import Arguments
 from beag.run.deployment import Choices, Deployment
 from beag_core.errors import InputError
 from beag_core.goals import Goal
+from beag_robots.arm import changed_cell
 from beag_robots.arm.changed_cell import changed_boxes, in_cell
+from beag_robots.arm.control.joints import JointReader
 from beag_robots.arm.matching import match
+from beag_robots.arm.options import ArmOptions
+from beag_robots.arm.setup import UR5E
 from beag_robots.piloting.profile import ArmProfile, BaseProfile, built_in_profiles, load_profile
+from beag_robots.task import Task
 from beag_sim.robots.arm import read_urdf, write_urdf
 
 UR = load_profile("ur5e")
@@ -156,6 +162,56 @@ def test_a_changed_cell_is_shielded_and_reopens_only_what_changed(arm_run, arm_b
     file.write_text("")
     with pytest.raises(InputError, match="no world"):
         in_cell(arm_run.robot, file)
+
+
+def test_a_cell_file_is_obeyed_or_refused_key_by_key(arm_run, tmp_path):
+    def cell(**keys):
+        (tmp_path / "cell.yaml").write_text(json.dumps({"world": {}} | keys))
+        return in_cell(arm_run.robot, tmp_path / "cell.yaml")
+
+    rod = {"cylinders": [{"center": [0, 0, 0.1], "radius": 0.01, "height": 0.2}]}
+    arm = cell(robot={"name": "ur5e", "attached": rod, "clearance": 0.02}, tool_axis="down")
+    assert arm.rig.axis.tolist() == [0, 0, -1]
+    assert arm.rig.margin == 0.02
+    assert cell().goal_problem(np.array([0.45, 0.3, 0.13])) is None
+    assert arm.goal_problem(np.array([0.45, 0.3, 0.13]))  # the rod would be 7 cm in the table
+    assert cell(robot={"urdf": str(UR5E), "max_speed": 0.8}, episode_steps=5).spec == arm.spec
+
+    (tmp_path / "other.urdf").write_text(UR5E.read_text().replace("-0.425", "-0.6"))
+    robots = {"urdf": "other.urdf", "tool": "flange", "max_speed": 0.1, "home": [0] * 6}
+    for key, value in robots.items():
+        with pytest.raises(InputError, match=f"robot.{key}: it differs from the run's"):
+            cell(robot={key: value})
+    with pytest.raises(InputError, match="goal_box: it differs"):
+        cell(goal_box={"low": [0, 0, 0], "high": [1, 1, 1]})
+    with pytest.raises(InputError, match="Did you mean 'attached'"):
+        cell(robot={"atached": rod})
+
+
+def test_every_key_of_a_task_has_its_place_in_a_cell_file():
+    """A new key must be obeyed, compared with the run's, or known to matter only to training."""
+    compared = {"name", "urdf", "mjcf", "args", "packages", "tool", "home"}
+    compared |= {"max_speed", "max_acceleration"}
+    assert set(ArmOptions.model_fields) == changed_cell._ROBOT_KEYS | compared
+    training = {"name", "description", "goals", "goal_spread", "episode_steps", "exact_start"}
+    compared = {"robot", "goal_box", "start"}
+    assert set(Task.model_fields) == changed_cell._TASK_KEYS | compared | training
+
+
+def test_an_arm_with_reflexes_takes_no_forward_positions():
+    with pytest.raises(InputError, match="trip its reflexes"):
+        load_profile("fr3", {"output": "forward"})
+
+
+def test_a_parked_joint_that_leaves_its_range_is_noticed(arm_run):
+    options = arm_run.robot.options.model_copy(update={"joint_limits": {"door": (0, 0.1)}})
+    arm = SimpleNamespace(**vars(arm_run.robot) | {"options": options})
+    arm.joints, arm.limits = arm_run.robot.joints, arm_run.robot.limits
+    joints = JointReader(arm, {name: name for name in [*arm.joints, "door"]})
+    joints.hear([*arm.joints, "door"], [*arm.home, 0.1], [], 0, 0)
+    assert joints.problem(1, 0) is None
+    joints.hear(["door"], [0.2], [], 0, 0)
+    assert "door is at 0.200, outside 0.000 to 0.100" in joints.problem(1, 0)
 
 
 @pytest.mark.parametrize("kind", [Arguments, ArmProfile, BaseProfile])

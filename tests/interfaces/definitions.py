@@ -13,6 +13,13 @@ _STATUSES = "WaypointStatus[] waypoint_statuses"
 # Variant: package, and each file's lines with semicolons between.
 DEFINITIONS = {
     "tf": ("tf2_msgs", {"msg/TFMessage.msg": "geometry_msgs/TransformStamped[] transforms"}),
+    "controller_manager": (
+        "controller_manager_msgs",
+        {
+            "msg/ControllerState.msg": "string name; string state; string type",
+            "srv/ListControllers.srv": "---; ControllerState[] controller",
+        },
+    ),
     "jazzy": (
         "nav2_msgs",
         {

@@ -34,7 +34,7 @@ class ArmMachine(Machine):
         """The driver's, in the run's order."""
         self.root_frame = self._names[arm.description.root]
         self.root_pose = arm.rig.chain.tree.frames({})[arm.description.root]
-        self.joints = JointReader(arm, self.names)
+        self.joints = JointReader(arm, self._names)
         self._tracker = Tracker(profile, self.names, arm.limits.unit)
         self._stillness = Stillness(profile.resolution * arm.limits.unit)
         self._match: Match | None = None
@@ -90,7 +90,7 @@ class ArmMachine(Machine):
         if not np.isfinite(self.joints.position).all():
             return None
         measured = self._measured()
-        self._stillness.note(measured)
+        self._stillness.note(measured, now)
         self._catch_up(now)
         if self._command is None:
             self._tracker.note(self._path.position, self._path.position)

@@ -5,6 +5,7 @@ from collections import deque
 
 import numpy as np
 
+from beag_robots.arm.control.shaper import PERIOD
 from beag_robots.piloting.machine import Trouble
 from beag_robots.piloting.profile import ArmProfile
 
@@ -68,14 +69,17 @@ class Tracker:
 
 
 class Stillness:
-    """Whether the arm stands, from one measurement a tick."""
+    """Whether the arm stands, from one measurement a tick. More of them prove nothing."""
 
     def __init__(self, resolution: np.ndarray) -> None:
         self._resolution = resolution
         self._poses: deque[np.ndarray] = deque(maxlen=_STILL_TICKS + 1)
+        self._noted_at = -math.inf
 
-    def note(self, measured: np.ndarray) -> None:
-        self._poses.append(measured)
+    def note(self, measured: np.ndarray, now: float) -> None:
+        if not 0 <= now - self._noted_at < 0.7 * PERIOD:
+            self._poses.append(measured)
+            self._noted_at = now
 
     def holds(self, ticks: int = _STILL_TICKS) -> bool:
         poses = np.array(self._poses)[-ticks - 1 :]

@@ -1,0 +1,185 @@
+"""The simulated arm on the topics of a profile, with its controller manager and stop signals."""
+
+import time
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterType, ParameterValue
+from rcl_interfaces.srv import GetParameters
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64, Float64MultiArray, String
+from trajectory_msgs.msg import JointTrajectory
+
+from beag_core.schedule import random_stream
+from beag_robots.arm.matching import controller_joints, driver_names
+from beag_robots.piloting.profile import ArmProfile, Signal
+from beag_ros import topics
+from beag_ros.hardware.signals import installed
+from beag_ros.node import BeagNode, Every, Work
+from beag_sim.drivers.arm import ArmDriver
+from beag_sim.drivers.arm_habits import ArmEvent
+from beag_sim.drivers.controllers import Trajectory, Waypoint
+from beag_sim.drivers.node import DriverNode
+from beag_sim.robots.arm import Arm, write_urdf
+
+_LATE_SECONDS = 5
+
+
+def serve_arm(node: BeagNode, robot: Arm, profile: ArmProfile) -> Work:
+    settings, names = node.settings, driver_names(robot, profile)
+    if profile.robot_description:
+        prefix = names[robot.joints[0]].removesuffix(robot.joints[0])
+        publish_description(node, profile.robot_description, write_urdf(robot.description), prefix)
+    arm = ArmDriver(
+        robot,
+        [names[joint] for joint in robot.joints],
+        controller_joints(robot, profile),
+        profile.rate,
+        random_stream(settings.seed, "driver"),
+        forward=profile.output == "forward",
+        from_desired=settings.interpolate_from_desired_state,
+    )
+    return ArmDriverNode(node, arm, settings.state_rate or profile.rate, profile).run
+
+
+class ArmDriverNode(DriverNode):
+    event_type = ArmEvent
+
+    def __init__(self, node: BeagNode, driver: ArmDriver, rate: float, profile: ArmProfile) -> None:
+        kind = Float64MultiArray if driver.forward else JointTrajectory
+        super().__init__(node, driver, kind, profile.command_topic, rate)
+        self._profile, controller = profile, profile.active_controller
+        self._states = node.create_publisher(JointState, profile.joint_states, topics.EVENTS)
+        self._scalings, self._reports = (
+            topic and node.create_publisher(kind, topic, topics.EVENTS)
+            for kind, topic in (
+                (Float64, profile.speed_scaling),
+                (DiagnosticArray, profile.diagnostics),
+            )
+        )
+        self._signals = [_Signal(node, one) for one in profile.signals if installed(one.type)]
+        self._scaling_due, self._report_due, self._zeros_due = Every(0.01), Every(1.0), Every(0.1)
+        self._zeros: Any = None
+        # joint_state_broadcaster keeps no particular order either.
+        self._order = np.argsort(driver.names)
+        self._message = JointState(name=sorted(driver.names))
+        node.create_service(GetParameters, f"{controller}/get_parameters", self._on_parameters)
+        beside, slash, self._controller = controller.rpartition("/")
+        if listing := installed("controller_manager_msgs/srv/ListControllers"):
+            service = f"{beside}{slash}controller_manager/list_controllers"
+            node.create_service(listing, service, self._on_listing)
+
+    def _on_parameters(self, request: Any, response: Any) -> Any:
+        joints = ParameterValue(
+            type=ParameterType.PARAMETER_STRING_ARRAY, string_array_value=self._driver.order
+        )
+        response.values = [
+            joints if name == "joints" else ParameterValue() for name in request.names
+        ]
+        return response
+
+    def _on_listing(self, _: Any, response: Any) -> Any:
+        entry = installed("controller_manager_msgs/msg/ControllerState")
+        response.controller = [entry(name=self._controller, state=self._activity())]
+        return response
+
+    def _activity(self) -> str:
+        return "inactive" if self._driver.habits.inactive else "active"
+
+    def _receive(self, message: Any) -> None:
+        if self._driver.forward:
+            self._driver.receive(message.data)
+            return
+        points = [
+            Waypoint(_seconds(point.time_from_start), point.positions, point.velocities)
+            for point in message.points
+        ]
+        stamp = _seconds(message.header.stamp)
+        self._driver.receive(Trajectory(message.joint_names, points, stamp and stamp - time.time()))
+
+    def _report(self) -> None:
+        driver, habits = self._driver, self._driver.habits
+        self._report_joints()
+        for signal in self._signals:
+            signal.report(habits.program)
+        if self._scalings and self._scaling_due():
+            self._scalings.publish(Float64(data=100.0 * driver.scaling * (not driver.stopped)))
+        if self._reports and self._report_due():
+            values = [KeyValue(key=self._controller, value=self._activity())]
+            entry = DiagnosticStatus(name="controller_manager: Controllers Activity", values=values)
+            self._reports.publish(DiagnosticArray(status=[entry]))
+        if driver.rejection:
+            self._node.get_logger().error(f"command rejected: {driver.rejection}")
+            driver.rejection = ""
+
+    def _report_joints(self) -> None:
+        habits, message = self._driver.habits, self._message
+        position, velocity = self._driver.joint_state()
+        stamp = time.time_ns() - 10**9 * _LATE_SECONDS * (habits.states == "late")
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
+        message.position = position[self._order].tolist()
+        message.velocity = velocity[self._order].tolist() if len(velocity) else []
+        self._states.publish(message)
+        for _ in range(habits.chatter):
+            self._states.publish(JointState(header=message.header, name=["belt"], position=[0.0]))
+        if habits.zeros and self._zeros_due():
+            zeros = JointState(header=message.header, name=message.name)
+            zeros.position = [0.0] * len(position)
+            self._second_node().publish(zeros)
+
+    def _second_node(self) -> Any:
+        if self._zeros is None:
+            ours = self._node
+            node = rclpy.create_node(
+                "joint_state_publisher",
+                context=ours.context,
+                namespace=ours.get_namespace(),
+                use_global_arguments=False,
+            )
+            ours.on_exit.callback(node.destroy_node)
+            self._zeros = node.create_publisher(JointState, self._states.topic_name, topics.EVENTS)
+        return self._zeros
+
+
+class _Signal:
+    """As on a UR, a latched one is sent when it changes, starting from the message's default."""
+
+    def __init__(self, node: BeagNode, signal: Signal) -> None:
+        self._node, self._signal, self._kind = node, signal, installed(signal.type)
+        self._publisher: Any = None
+        self._due = Every(0.01)
+
+    def report(self, program: str) -> None:
+        signal = self._signal
+        if program == "gone":
+            if self._publisher:
+                self._node.destroy_publisher(self._publisher)
+            self._publisher = None
+            return
+        if not self._publisher:
+            qos = topics.LATCHED if signal.latched else topics.EVENTS
+            self._publisher = self._node.create_publisher(self._kind, signal.topic, qos)
+            self._told = getattr(self._kind(), signal.field)
+        value = signal.running[0]
+        if program == "stopped":
+            value = not value if isinstance(value, bool) else max(signal.running) + 1
+        if value != self._told if signal.latched else self._due():
+            self._publisher.publish(self._kind(**{signal.field: value}))
+            self._told = value
+
+
+def publish_description(node: BeagNode, topic: str, urdf: str, prefix: str) -> None:
+    """Latch `urdf`, with `prefix` before every link and joint name."""
+    robot = ElementTree.fromstring(urdf)
+    for element in robot.iterfind(".//*"):
+        for key in element.attrib.keys() & {"name", "link", "joint"}:
+            element.set(key, prefix + element.attrib[key])
+    message = String(data=ElementTree.tostring(robot, "unicode"))
+    node.create_publisher(String, topic, topics.LATCHED).publish(message)
+
+
+def _seconds(time: Any) -> float:
+    return float(time.sec + time.nanosec / 1e9)
