@@ -69,7 +69,8 @@ def _generate(package, files, scratch):
     # By class, not through `rosidl generate`: the wheels register each generator twice.
     GenerateC("c").generate(**given, output_path=ours, type_description_files=hashes)
     GenerateFastRTPSCTypesupport("c").generate(**given, output_path=ours)
-    GenerateIntrospectionCTypesupport("c").generate(**given, output_path=ours)
+    # Apart, since one of its files has the name of one of the first generator's.
+    GenerateIntrospectionCTypesupport("c").generate(**given, output_path=scratch / "i" / package)
     GenerateCTypesupport("c", typesupport_implementations=_WIRES).generate(
         **given, output_path=ours / "dispatch"
     )
@@ -84,7 +85,7 @@ def _compile(package, scratch):
     import numpy
 
     python, objects = scratch / "python" / package, []
-    folders = [scratch / "c", _PREFIX / "include", *(_PREFIX / "include").iterdir()]
+    folders = [scratch / "c", scratch / "i", _PREFIX / "include", *(_PREFIX / "include").iterdir()]
     headers = [
         f"-I{each}" for each in (*folders, sysconfig.get_path("include"), numpy.get_include())
     ]
