@@ -2,15 +2,13 @@
 
 import time
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterType, ParameterValue
 from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64, Float64MultiArray, String
+from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from beag_core.schedule import random_stream
@@ -22,7 +20,7 @@ from beag_ros.node import BeagNode, Every, Work
 from beag_sim.drivers.arm import ArmDriver
 from beag_sim.drivers.arm_habits import ArmEvent
 from beag_sim.drivers.controllers import Trajectory, Waypoint
-from beag_sim.drivers.node import DriverNode
+from beag_sim.drivers.node import DriverNode, publish_description
 from beag_sim.robots.arm import Arm, write_urdf
 
 _LATE_SECONDS = 5
@@ -133,7 +131,7 @@ class ArmDriverNode(DriverNode):
     def _second_node(self) -> Any:
         if self._zeros is None:
             ours = self._node
-            node = rclpy.create_node(
+            node = BeagNode(
                 "joint_state_publisher",
                 context=ours.context,
                 namespace=ours.get_namespace(),
@@ -169,16 +167,6 @@ class _Signal:
         if value != self._told if signal.latched else self._due():
             self._publisher.publish(self._kind(**{signal.field: value}))
             self._told = value
-
-
-def publish_description(node: BeagNode, topic: str, urdf: str, prefix: str) -> None:
-    """Latch `urdf`, with `prefix` before every link and joint name."""
-    robot = ElementTree.fromstring(urdf)
-    for element in robot.iterfind(".//*"):
-        for key in element.attrib.keys() & {"name", "link", "joint"}:
-            element.set(key, prefix + element.attrib[key])
-    message = String(data=ElementTree.tostring(robot, "unicode"))
-    node.create_publisher(String, topic, topics.LATCHED).publish(message)
 
 
 def _seconds(time: Any) -> float:

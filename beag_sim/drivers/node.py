@@ -4,6 +4,7 @@ import json
 import time
 from collections import deque
 from typing import Any
+from xml.etree import ElementTree
 
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -78,3 +79,13 @@ class DriverNode:
 
     def _report(self) -> None:
         raise NotImplementedError
+
+
+def publish_description(node: BeagNode, topic: str, urdf: str, prefix: str) -> None:
+    """Latch `urdf`, with `prefix` before every link and joint name."""
+    robot = ElementTree.fromstring(urdf)
+    for element in robot.iterfind(".//*"):
+        for key in element.attrib.keys() & {"name", "link", "joint"}:
+            element.set(key, prefix + element.attrib[key])
+    message = String(data=ElementTree.tostring(robot, "unicode"))
+    node.create_publisher(String, topic, topics.LATCHED).publish(message)

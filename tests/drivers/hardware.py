@@ -11,7 +11,8 @@ from beag_robots.piloting.profile import load_profile
 from beag_ros.node import BeagNode
 from beag_sim.drivers.arm import ArmDriver
 from beag_sim.drivers.arm_habits import ArmHabits
-from beag_sim.drivers.arm_node import ArmDriverNode, publish_description
+from beag_sim.drivers.arm_node import ArmDriverNode
+from beag_sim.drivers.node import publish_description
 from beag_sim.robots.arm import write_urdf
 
 
