@@ -43,6 +43,10 @@ class Kind:
     """A `Wiring`, which joins those topics to the kind's `Machine`."""
     sim_driver: str
     """A function of node, simulated robot and profile, which starts a driver and its events."""
+    sim_faults: str
+    """A dict by name of the event that causes each of its faults, and the one that ends it."""
+    sim_habits: str
+    """The same for its odd but healthy habits, which must stop nothing."""
     guard: str | None = None
     """A class of node, profile and period whose `run` stops the robot if its bridge dies.
     None where any command is safe as the last one."""
@@ -66,6 +70,10 @@ class Kind:
     def changed_boxes(self, before: Any, after: Any) -> Any:
         """[B, 2, k] low and high corners of where two such worlds differ."""
         raise NotImplementedError
+
+    def seconds_to_notice(self, fault: str, robot: Any, profile: Any) -> float | None:
+        """Within which one of `sim_faults` must disarm the robot. None if it cannot show here."""
+        return 3.0
 
     def for_rehearsal(self, profile: Any) -> Any:
         """The profile as the simulated driver serves it."""

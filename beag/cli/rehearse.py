@@ -26,7 +26,7 @@ def rehearse(
 ) -> None:
     """Send random goals in a row to a simulated driver, through ROS and in real time.
 
-    Prints the figures as JSON. Exits 1 after any contact or unsafe command.
+    Prints the figures as JSON. Exits 1 after any contact, unsafe command or mishandled fault.
     """
     from beag.launching.live import find_run
     from beag_core.errors import BeagError

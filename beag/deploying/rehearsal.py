@@ -10,7 +10,9 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from beag.deploying.interruptions import Interrupter, deck
 from beag.launching.arguments import parse_arguments
 from beag.launching.deploy import LAUNCH
 from beag.run import Run
@@ -32,8 +35,7 @@ from beag_ros.messages import read_values
 from beag_sim.drivers.events import EVENT, RECORD
 
 _PATIENCE = 60.0  # seconds; a busy computer starts slowly
-_FAULTS = ("cancel", "stop", "stopped", "deaf", "silent")
-_FAULT_SHARE = 0.3
+_FAULTS_PER_GOAL = 2
 _MOST_TRIES = 3  # at one goal, when a watchdog ends it for no cause of ours
 _MARKERS = ("grid", "scene", "robots")
 
@@ -72,12 +74,12 @@ class Rehearsal:
             self.pause(0.3)
         self.remote.enable()
 
+    def nodes(self) -> dict[str, psutil.Process]:
+        return {child.cmdline()[4]: child for child in self._launcher.children()}
+
     def megabytes(self) -> dict[str, float]:
         """Each node's resident memory."""
-        return {
-            child.cmdline()[4]: round(child.memory_info().rss / 1e6, 1)
-            for child in self._launcher.children()
-        }
+        return {name: round(node.memory_info().rss / 1e6, 1) for name, node in self.nodes().items()}
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for status in message.status:
@@ -123,7 +125,8 @@ def rehearse(
 ) -> dict[str, Any]:
     """Random reachable goals in a row: `goals` of them or, with `minutes`, for that long.
 
-    Each gets a new delay and new errors. With `faults`, some are interrupted first.
+    Each gets a new delay and new errors. With `faults`, each also gets an odd but healthy habit of
+    the driver, and follows two goals that are interrupted.
     """
     given = parse_arguments(LAUNCH, list(arguments))
     choices = {key: value for key, value in given.items() if key in Choices.model_fields}
@@ -132,24 +135,35 @@ def rehearse(
     robot, kind = deployment.robot, deployment.kind
     if scaling is not None and "speed_scaling" not in type(deployment.profile).model_fields:
         raise InputError(f"--scaling: {kind.called} has no speed slider; leave it out")
-    body, places = robot.make_body(evaluating=True), random_stream(seed, "rehearsal goals")
+    places, rng = _places(robot, seed), random_stream(seed, "faults")
     with rehearsal(run.path, [*arguments, f"seed:={seed}"]) as launch:
         if scaling is not None:
             launch.cause(speed_scaling=scaling)
         launch.enable()
-        score, began = _Score(launch, robot, random_stream(seed, "faults")), time.monotonic()
+        score, interrupter = _Score(launch, robot), Interrupter(launch, deployment, rng)
+        habits, tried = resolve_name(kind.sim_habits), Counter[str]()
+        next_habit, began = deck(habits, rng), time.monotonic()
         while time.monotonic() - began < 60 * minutes if minutes else len(score.rows) < goals:
-            goal = body.reset(places, "random")
-            if faults:
-                score.interrupt(goal)
-            note(score.go(goal))
-        return score.figures() | {"minutes": round((time.monotonic() - began) / 60, 1)}
+            if not faults:
+                note(score.go(next(places)))
+                continue
+            for _ in range(_FAULTS_PER_GOAL):
+                note(interrupter.interrupt(next(places)))
+            tried[habit := next(next_habit)] += 1
+            note(f"{score.go(next(places), *habits[habit])}, with {habit}")
+        figures = score.figures() | {"minutes": round((time.monotonic() - began) / 60, 1)}
+        return figures | (interrupter.figures() | {"habits": tried} if faults else {})
+
+
+def _places(robot: Any, seed: int) -> Iterator[list[float]]:
+    body, rng = robot.make_body(evaluating=True), random_stream(seed, "rehearsal goals")
+    while True:
+        yield body.target(body.reset(rng, "random")).place.tolist()
 
 
 def measure_latency(run: Run, seconds: float = 20.0) -> dict[str, float]:
     """Milliseconds from a joint state's stamp to its command, while markers are being published."""
-    body, places = run.robot.make_body(evaluating=True), random_stream(0, "rehearsal goals")
-    goals = [body.reset(places, "random") for _ in range(math.ceil(seconds))]
+    goals = list(islice(_places(run.robot, 0), math.ceil(seconds)))
     lenient = [f"{name}_timeout:=1" for name in ("state", "answer", "stall")]
     with rehearsal(run.path, ["speed:=1", *lenient]) as launch:
         remote, drawn = launch.remote, Counter[str]()
@@ -170,22 +184,22 @@ def measure_latency(run: Run, seconds: float = 20.0) -> dict[str, float]:
 
 
 class _Score:
-    def __init__(self, launch: Rehearsal, robot: Any, rng: np.random.Generator) -> None:
-        self._launch, self._remote, self._robot, self._rng = launch, launch.remote, robot, rng
+    def __init__(self, launch: Rehearsal, robot: Any) -> None:
+        self._launch, self._remote, self._robot = launch, launch.remote, robot
         self.rows: list[tuple[bool, float, float]] = []  # reached, metres missed, seconds
-        self._caused = Counter[str]()
-        self._missed: list[str] = []
         self._unplanned: list[str] = []
         self._memory: list[dict[str, float]] = []
 
-    def go(self, goal: np.ndarray) -> str:
+    def go(self, goal: list[float], habit: Any = (), undo: Any = ()) -> str:
         launch, began = self._launch, time.monotonic()
-        launch.cause(disturb=True)
+        launch.cause(disturb=True, **dict(habit))
         for _ in range(_MOST_TRIES):
             if not _is_disarmed(outcome := self._remote.goto(*goal)):
                 break
             self._unplanned.append(outcome.reason)
+            launch.cause(**dict(undo))
             launch.enable()
+        launch.cause(**dict(undo))
         seconds, record = time.monotonic() - began, launch.record()
         miss = math.dist(record["position"], goal)
         aligned = record.get("tilt", 0) <= self._robot.task.tool_axis_tolerance
@@ -194,36 +208,6 @@ class _Score:
         )
         self._memory.append(launch.megabytes())
         return f"goal {len(self.rows)}: {outcome.state}, {1000 * miss:.1f} mm off, {seconds:.1f} s"
-
-    def interrupt(self, goal: np.ndarray) -> None:
-        """Sometimes, set off for `goal` and cause a fault. It is missed unless the goal ends, the
-        commands cease, and the robot then stays where it is when the cause has gone."""
-        launch, remote = self._launch, self._remote
-        chance, fault, seconds = (
-            self._rng.random(),
-            self._rng.choice(_FAULTS),
-            self._rng.uniform(0.3, 1),
-        )
-        if (
-            chance > _FAULT_SHARE
-            or remote.wait(goal_id := remote.send(goal.tolist()), seconds) is not None
-        ):
-            return
-        self._caused[str(fault)] += 1
-        by_service = fault in ("cancel", "stop")
-        remote.call(str(fault)) if by_service else launch.cause(**{fault: True})
-        ended = remote.wait(goal_id, 10.0)
-        launch.pause(1.5)
-        before = launch.record()
-        if not by_service:
-            launch.cause(**{fault: False})
-        launch.pause(0.7)
-        after = launch.record()
-        moved = math.dist(before["position"], after["position"])
-        sent = after["commands"] - before["commands"]
-        if ended is None or sent or moved > self._robot.spec.shown.radius:
-            self._missed.append(f"{fault}: {ended}, then {sent} commands and {1000 * moved:.0f} mm")
-        launch.enable()
 
     def figures(self) -> dict[str, Any]:
         reached, miss, seconds = np.array(self.rows, float).T
@@ -234,8 +218,6 @@ class _Score:
             figures["median_mm"] = round(1000 * float(np.median(miss[good])), 1)
             figures["median_seconds"] = round(float(np.median(seconds[good])), 1)
         figures |= {k: round(v, 3) for k, v in record.items() if k not in ("position", "tilt")}
-        if self._caused:
-            figures |= {"faults_caused": self._caused, "faults_missed": self._missed}
         early = self._memory[len(self._memory) // 10]
         return figures | {
             "unplanned_holds": self._unplanned,

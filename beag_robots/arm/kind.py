@@ -26,6 +26,8 @@ class ArmKind(Kind):
     profile = "beag_robots.piloting.profile:ArmProfile"
     wiring = "beag_ros.hardware.arm:ArmWiring"
     sim_driver = "beag_sim.drivers.arm_node:serve_arm"
+    sim_faults = "beag_sim.drivers.arm_habits:ARM_FAULTS"
+    sim_habits = "beag_sim.drivers.arm_habits:ARM_HABITS"
 
     choices = ("cell",)
 

@@ -18,6 +18,8 @@ class BaseKind(Kind):
     profile = "beag_robots.piloting.profile:BaseProfile"
     wiring = "beag_ros.hardware.wheeled:BaseWiring"
     sim_driver = "beag_sim.drivers.base_node:serve_base"
+    sim_faults = "beag_sim.drivers.base_habits:BASE_FAULTS"
+    sim_habits = "beag_sim.drivers.base_habits:BASE_HABITS"
     guard = "beag_ros.hardware.guard:Guard"
 
     learns_on_the_job = True
@@ -30,6 +32,18 @@ class BaseKind(Kind):
             raise InputError(
                 "pose_topic: tf needs tf2_msgs; source ROS, or name a localiser's topic"
             )
+
+    def seconds_to_notice(self, fault: str, robot: Any, profile: BaseProfile) -> float | None:
+        """A sensor that is wrong but alive shows only as the base moves past things."""
+        part, _, how = fault.partition(" ")
+        if part == "scanner" and how not in ("silent", "nan", "zeros") and robot.ground.is_open:
+            return None
+        if profile.pose_topic is None and (part == "localiser" or how == "reversed"):
+            return None
+        if profile.pose_topic == TF and how == "lost":  # tf carries no variance
+            return None
+        metres = profile.fix_distance if part == "localiser" else 0.3
+        return float(3.0 + 3 * metres / (profile.speed * robot.settings.max_speed))
 
     def for_rehearsal(self, profile: BaseProfile) -> BaseProfile:
         """The simulated base has its scanner at its centre, and a localiser like AMCL."""

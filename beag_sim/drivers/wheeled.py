@@ -20,6 +20,7 @@ COMMAND_TIMEOUT = 0.5
 _MAX_DELAY, _MAX_WHEEL_ERROR = 0.06, 0.02
 _HALF_TRACK = 0.65  # of half the body's width, as on a TurtleBot 4
 _TWIST_NOISE = np.array([0.002, 0.01])
+_AROUND = np.linspace(-math.pi, math.pi, 180, endpoint=False)
 _SCALES = {"reversed": -1.0, "halved": 0.5}
 
 
@@ -74,8 +75,8 @@ class BaseDriver:
             self.timeouts += 1
         settings, base = self._settings, self.base
         most = self.period * np.array([settings.max_acceleration, settings.max_turn_acceleration])
-        joystick = np.array(self.habits.joystick)
-        wanted = self._obeyed(joystick if joystick.any() else self._command) * (not self.stopped)
+        told = self._by_hand() if any(self.habits.joystick) else self._command
+        wanted = self._obeyed(told) * (not self.stopped)
         self._wheels = self._wheels + (wanted - self._wheels).clip(-most, most)
         base.model.opt.timestep = self.period
         touched = base.drive(self._wheels, self.period)
@@ -110,6 +111,14 @@ class BaseDriver:
         return {name: getattr(self, name) for name in counts} | {
             "position": self.base.pose[:2].tolist()
         }
+
+    def _by_hand(self) -> np.ndarray:
+        """Whoever holds the joystick lets go before the base touches anything."""
+        ranges = self.base.ranges(_AROUND, 2 * self._settings.lookout)
+        hit = np.isfinite(ranges)
+        points = ranges[hit] * np.exp(1j * _AROUND[hit])
+        gaps = self._settings.outside_body(np.column_stack([points.real, points.imag]))
+        return np.array(self.habits.joystick) * (gaps > self._settings.margin).all()
 
     def _obeyed(self, twist: np.ndarray) -> np.ndarray:
         half_track = _HALF_TRACK * (self._settings.half_width - self._settings.margin)
