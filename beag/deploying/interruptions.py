@@ -22,8 +22,8 @@ from beag_core.errors import BeagError
 from beag_ros.goals.remote import Outcome, Remote
 
 if TYPE_CHECKING:
-    from beag.run.deployment import Deployment
     from beag.deploying.rehearsal import Rehearsal
+    from beag.run.deployment import Deployment
 
 _PATIENCE = 60.0  # seconds
 _SETTLING_SECONDS, _WATCHING_SECONDS = 1.0, 0.7

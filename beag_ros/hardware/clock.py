@@ -8,6 +8,7 @@ from rclpy.node import Node
 
 _AHEAD_SECONDS = 0.5  # that a stamp may lead, since /clock may come in coarse steps
 _REMEMBERED_SECONDS = 1.0
+_IN_FLIGHT_SECONDS = 0.3
 
 
 class Clock:
@@ -32,6 +33,11 @@ class Clock:
         self.latest, self._offset = now, now - ros
         return now
 
+    @property
+    def just_went_back(self) -> bool:
+        """Messages from before it did may still be on their way."""
+        return time.monotonic() - self._went_back_at < _IN_FLIGHT_SECONDS
+
     def from_ros(self, seconds: float) -> float:
         """A stamp's seconds on this clock. A stamp of 0 means now."""
         return seconds + self._offset if seconds else self.latest
@@ -47,7 +53,8 @@ class Clock:
         One from the future is a `problem`: it would pass for fresh however late it came.
         """
         measured_at = self.from_ros(_seconds(stamp))
-        if measured_at > self.latest + _AHEAD_SECONDS and (lead := self.lead(stamp)):
+        running = time.monotonic() - self._advanced_at < _AHEAD_SECONDS / 2
+        if running and measured_at > self.latest + _AHEAD_SECONDS and (lead := self.lead(stamp)):
             self._lead, self._led_at = lead, time.monotonic()
         return min(measured_at, self.latest)
 

@@ -75,16 +75,18 @@ class Tf:
                 self._taps.append((Tap(node, TFMessage, name, qos, raw=True), tree, qos is _STATIC))
 
     def read(self, now: float) -> None:
-        if self._rewinds != self._clock.rewinds:
+        void = self._clock.just_went_back or self._rewinds != self._clock.rewinds
+        for tap, tree, static in self._taps if self._due() or void else ():
+            for message in islice(tap.pending(), _DEPTH):
+                for seconds, parent, frame, numbers, order in _transforms(message):
+                    stamp = None if static else self._clock.from_ros(seconds)
+                    if static or not void:
+                        tree[frame] = _Link(parent, stamp, now, numbers, order)
+        if void:
             self._rewinds = self._clock.rewinds
             for tree in self._trees:  # static frames stay, as they are sent only once
                 for frame in [name for name, link in tree.items() if link.stamp is not None]:
                     del tree[frame]
-        for tap, tree, static in self._taps if self._due() else ():
-            for message in islice(tap.pending(), _DEPTH):
-                for seconds, parent, frame, numbers, order in _transforms(message):
-                    stamp = None if static else self._clock.from_ros(seconds)
-                    tree[frame] = _Link(parent, stamp, now, numbers, order)
 
     def find(self, frame: str, parent: str) -> np.ndarray | None:
         """The [4, 4] pose of `frame` in `parent`, or None."""

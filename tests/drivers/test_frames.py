@@ -1,6 +1,7 @@
 """tf and the clock, with real messages between two nodes of this process."""
 
 import math
+import re
 import time
 
 import numpy as np
@@ -78,9 +79,9 @@ class Cell:
             message.transforms.append(link)
         self.publish(topic, message)
 
-    def stand(self):
+    def stand(self, ahead=0):
         odometry = Odometry(child_frame_id="base_link")
-        odometry.header.stamp = Time(seconds=self.time).to_msg()
+        odometry.header.stamp = Time(seconds=self.time + ahead).to_msg()
         self.publish("odom", odometry)
 
     def amcl_says(self, x, age):
@@ -166,6 +167,7 @@ def test_when_the_clock_is_set_back_the_pose_is_gone_until_it_is_given_again(mak
     cell.send("tf_static", shifted("map", "shelf", 1))
     cell.until(lambda: cell.machine.locator.pose == (1.5, 0, 0), lambda: localise(cell, 1.5))
     cell.until(lambda: cell.verdict("shelf") == [1, 0, 0])
+    localise(cell, 1.5)  # which is still on its way
     cell.set_time(99.8)
     assert cell.wiring.clock.problem(math.inf) == "/clock went backwards"
     cell.until(lambda: cell.machine.pose_problem, cell.stand)
@@ -193,9 +195,13 @@ def test_a_latched_pose_from_before_the_base_last_moved_is_replaced(make_cell, s
 
 def test_stamps_from_the_future_are_a_problem(make_cell):
     cell = make_cell()
-    cell.time += 3
-    problem = cell.until(lambda: cell.wiring.clock.problem(math.inf), cell.stand)
-    assert "3.0 s in the future" in problem
+
+    def stand_ahead():
+        cell.set_time(round(cell.time + 0.25, 2))
+        cell.stand(ahead=3)
+
+    problem = cell.until(lambda: cell.wiring.clock.problem(math.inf), stand_ahead)
+    assert re.search(r"stamps are (3\.0|2\.\d) s in the future", problem)
 
 
 def test_it_sends_whichever_twist_the_driver_takes_even_after_a_restart(make_cell):
