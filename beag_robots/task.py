@@ -94,7 +94,7 @@ class Task(Settings):
     episode_steps: int | None = Field(None, ge=1, le=100_000)
     """Unset: derived from the robot and the world."""
     tool_axis: str | tuple[float, float, float] | None = None
-    """Arms: the direction the tool's z axis must have at the goal, such as `down`."""
+    """Arms: where the tool's z axis points at a goal that gives no orientation, such as `down`."""
     tool_axis_tolerance: PositiveFloat = 0.1
     """Radians that the tool's axis may be off."""
 

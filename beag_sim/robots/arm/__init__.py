@@ -6,22 +6,23 @@ are metres in `arm.spec.frame`, the description's root link.
     arm = load_robot(task_file)               # or Arm.from_urdf(text, task, folder)
     arm.joints, arm.home, arm.limits          # Limits: low, high, speed, acceleration, lead
     arm.rig.chain                             # the description's own low, high, speed; .tool link
-    arm.rig.axis                              # the tool's required z axis, or None
+    arm.rig.axis                              # the tool's z axis at a bare position, or None
     kinematics = arm.kinematics()
     kinematics.tool(q), kinematics.frame("base", q)    # [3]; [4, 4] of any link
-    arm.goal_problem(goal)                    # a reason or None; up to 0.1 s, so keep it off the
-    arm.pose_problem(q)                       # control path. Why `q` is no pose to start from
+    target = arm.target(Goal(...), q)         # raises GoalRefusedError. Up to 0.1 s, so keep it
+    target.point, target.is_met(q)            # off the control path. The best posture; arrival
+    arm.goal_problem(position)                # why the tool cannot go there, or None
+    arm.pose_problem(q)                       # why `q` is no pose to start from, or None
 
 Each period, `spec.control_period`:
 
     path = arm.command_path()
     path.seed(measured)                       # on arming, and after anything else moved the arm
     path.speed_scale = 0.25
-    observation = path.observe(measured, velocity)     # observation[:3] is the tool point
-    command = path.step(policy(observation, waypoint), measured)
+    path.begin(target, measured)              # for each goal; give the planner `path.context`
+    observation = path.observe(measured, velocity)     # the tool point [3], the posture [n], ...
+    command = path.step(policy(observation, waypoint), measured)    # a waypoint is a posture
     command = path.brake()                    # instead of `step`, to hold
-    path.homing                               # give the planner this as `disabled`
-    path.is_aligned(measured)                 # arrival also needs the task's tool axis
 
 A `Command` is two trajectory points: `position` with `velocity` one period ahead, and `stop` at
 rest `braking_time` later. Both keep every limit, and the way through them is proven clear, so
