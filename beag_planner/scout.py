@@ -25,6 +25,8 @@ _TILE = 256  # lattice nodes whose edges are asked about together
 _TILE_WORK = 250
 _LINKS = 6  # of a new node to those added before
 _MOST_CHANGES = 32  # boxes that wait for the next route, before they are merged
+_AS_NEAR = 0.25  # intervals by which an end may lie further than the best, and still be tried first
+_NEAR_EFFORT, _SHUNNING_EFFORT = 0.02, 0.1
 _KEPT_NODES = 2_000
 _SAME_PLACE = 0.03  # of the interval
 _CRAMPED_REACH = 4  # intervals within which a robot that is too near something joins the lattice
@@ -65,18 +67,27 @@ class Scout:
         self._first_wave = None
 
     def route(self, position: np.ndarray, ends: np.ndarray) -> Legs:
-        """The points [P, k] from `position` to one of `ends` [G, k]."""
+        """The points [P, k] from `position` to one of `ends` [G, k], of which the first is best."""
+        # A far end in plain sight would be the best route at once, and a short way round to a near
+        # one never grown. For an arm, that is a swing into another configuration.
+        gaps = np.abs(ends - position).max(axis=1)
+        near = gaps <= gaps[:1] + _AS_NEAR * self._settings.interval
+        if not (self._on_lattice or self.sight.has_snags or near.all()):
+            way = yield from self._route(position, ends[near], _NEAR_EFFORT)
+            if way is not None:
+                return way
         # Only a cut makes a graph grow, so it goes round a snag only if that counts as one.
         if self.sight.has_snags and not self._on_lattice:
             self._shuns_snags = True
-            way = yield from self._route(position, ends)
+            way = yield from self._route(position, ends, _SHUNNING_EFFORT)
             self.roadmap.line_factors[:] = UNASKED
             if way is not None:
                 return way
         self._shuns_snags = False
         return (yield from self._route(position, ends))
 
-    def _route(self, position: np.ndarray, ends: np.ndarray) -> Legs:
+    def _route(self, position: np.ndarray, ends: np.ndarray, effort: float = 1.0) -> Legs:
+        """`effort` is the share of the work allowed for growth that it may spend."""
         self._settle()
         points = np.concatenate([position[None], ends])
         shut = np.isinf(self._glance(np.full(len(points), -1), points, points))
@@ -91,7 +102,7 @@ class Scout:
             self._link(start, position, _CRAMPED_REACH)
         for goal in goals:
             self.roadmap.join(start, goal)
-        legs = yield from self._open_legs(start, np.array(goals))
+        legs = yield from self._open_legs(start, np.array(goals), effort)
         if legs is None:
             return None
         way = self.roadmap.points(np.append(start, legs[:, 3]))
@@ -186,13 +197,10 @@ class Scout:
         self.roadmap.join_nearest(node, _LINKS, self.roadmap.size[0], 2 * reach)
         self.sight.own_work += 100 + self.roadmap.size[0] / 300
 
-    def _open_legs(self, start: int, goals: np.ndarray) -> Legs:
+    def _open_legs(self, start: int, goals: np.ndarray, effort: float) -> Legs:
         """The cheapest route [L, 4] of which foresight has passed every edge."""
         roadmap, settings, sight = self.roadmap, self._settings, self.sight
-        growth, most_work = (
-            None,
-            sight.work + settings.growth_work / (10 if self._shuns_snags else 1),
-        )
+        growth, most_work = None, sight.work + effort * settings.growth_work
         while True:
             legs = yield from self._search(start, goals)
             if legs is not None:

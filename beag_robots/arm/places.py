@@ -40,8 +40,10 @@ class ToolPlaces(Places):
         plans = [plan for plan in snapshot["plans"] if len(plan)]
         return (snapshot | curves) | {
             "position": self.points(nodes).astype(np.float32),
-            "spacing": np.full(len(nodes), 0.1 * self._rig.reach, np.float32),
-            "refined": np.zeros(len(nodes), bool),  # every node of a grown graph is
+            "spacing": np.full(len(nodes), 0.15 * self._rig.reach, np.float32),
+            # A grown graph keeps only the postures of routes that it has found.
+            "reached": ~snapshot["marked"],
+            "refined": np.zeros(len(nodes), bool),
             "plans": [self.way(plan[0], plan) for plan in plans],
             "goals": goals,
             "last_qpos": [self._rig.chain.qpos(plan[-1]) for plan in plans],

@@ -12,6 +12,7 @@ import numpy as np
 from beag_robots.arm.geometry.ik_kernels import POSE
 from beag_robots.arm.geometry.rig import Rig
 from beag_robots.arm.geometry.room import RoomMaker
+from beag_robots.arm.geometry.sweeps import GRADE
 from beag_robots.arm.geometry.tool import Aim, Tool
 
 MOST_POSTURES = 12
@@ -25,7 +26,7 @@ _INSET = 0.06  # radians from a limit, within which the shaper slows a joint
 _SAME = 0.15  # radians within which two postures count as one
 _RESCUES = 40  # postures that are pushed out of what they touch, when none is clear as found
 # What makes one posture better than another, beside the seconds that it takes to get there.
-_OTHER_JOINTS, _FROM_HOME, _AT_A_LIMIT = 0.3, 0.25, 0.5
+_OTHER_JOINTS, _FROM_HOME, _AT_A_LIMIT, _TIGHT = 0.3, 0.25, 0.5, 0.3
 
 
 class InverseKinematics:
@@ -42,8 +43,8 @@ class InverseKinematics:
         """Up to `MOST_POSTURES` clear postures [P, n] for `aim`, those nearest to `start` first."""
         touching = []
         for found in self._rounds(aim, start, len(_ROUNDS) if thorough else 1):
-            found = self._ranked(self._on_nearest_turn(found, start), start)
-            if len(clear := found[self._rig.collisions.free(found)]):
+            found = self._on_nearest_turn(found, start)
+            if len(clear := self._ranked(found, start)):
                 return self._with_other_turns(self._distinct(clear), start)
             touching.append(found)
         if thorough:
@@ -104,7 +105,9 @@ class InverseKinematics:
         return self._ranked(np.concatenate(others), start)[:MOST_POSTURES]
 
     def _ranked(self, postures: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """Those that are clear, the best first."""
         limits = self._rig.limits
+        tightness = self._rig.collisions.sweep(postures, postures, care=GRADE)[0] - 1
         seconds = np.abs(postures - start) / limits.speed
         from_home = np.abs(limits.space.difference(self._home, postures)) / limits.speed
         room = np.minimum(postures - limits.low, limits.high - postures) / limits.unit
@@ -113,8 +116,9 @@ class InverseKinematics:
             + _OTHER_JOINTS * seconds.mean(axis=1)
             + _FROM_HOME * from_home.mean(axis=1)
             + _AT_A_LIMIT * (1 - room.min(axis=1) / _INSET).clip(min=0)
+            + _TIGHT * tightness
         )
-        return np.asarray(postures[cost.argsort(kind="stable")])
+        return np.asarray(postures[cost.argsort(kind="stable")[: np.isfinite(cost).sum()]])
 
     def _distinct(self, postures: np.ndarray) -> np.ndarray:
         """The best few, then those least like them: the best may all lie behind one obstacle."""

@@ -60,6 +60,19 @@ def test_the_policy_carries_to_another_cell_and_meets_every_kind_of_goal(run, tm
         assert episode.path[-1] == pytest.approx(episode.goal, abs=0.003)
 
 
+def test_it_goes_round_a_board_rather_than_swing_into_another_configuration(run):
+    arm, start = run.robot, run.robot.target(Goal(position=[0.5, -0.3, 0.15])).point
+    target, guide = arm.target(Goal(position=[0.5, 0.35, 0.15]), start), run.make_guide().frozen()
+    in_sight = np.isfinite(
+        arm.rig.collisions.sweep(0 * target.postures + start, target.postures)[0]
+    )
+    moves = np.abs(target.postures - start).max(axis=1)
+    assert 1.5 * moves[0] < moves[in_sight].min()
+    for _ in range(5):
+        guide.step(Tick.of(start, target.point, context=target.context, paused=True))
+    assert np.abs(guide.plan()[-1] - start).max() <= moves[0] + 0.5
+
+
 def test_from_elbow_down_the_arm_goes_to_a_low_goal_and_never_home(run):
     arm, policy, guide = run.robot, run.load_policy(), run.load_guide().frozen()
     body, start = arm.make_body(), np.array([-1.1, -0.25, -1.3, -1.0, 1.5, 0])
