@@ -5,6 +5,7 @@ Setting `stopping` asks a node to stop in good order, which in training means sa
 """
 
 import ctypes
+import faulthandler
 import gc
 import os
 import signal
@@ -31,6 +32,7 @@ Start = Callable[[BeagNode], Work | None]
 
 _SPIN_SECONDS = 0.1
 _LAST_SECONDS = 5.0  # for a main thread that is stuck in a library when told to end
+_CLOSING_SECONDS = 30.0
 _PR_SET_PDEATHSIG = 1
 
 
@@ -40,8 +42,8 @@ class _EndedError(BaseException):
 
 class NodeProcess:
     def __init__(self, stopping: threading.Event) -> None:
-        self._stopping, self._finished = stopping, threading.Event()
-        self._interruptible = False
+        self._stopping = stopping
+        self._finished = self._interruptible = False  # no locks, since a signal's handler sets them
         self._code = 0
 
     def run(self, name: str, settings: type[Settings], start: Start, arguments: list[str]) -> int:
@@ -57,6 +59,8 @@ class NodeProcess:
             stack.callback(rclpy.shutdown)
             node = BeagNode(name, automatically_declare_parameters_from_overrides=True)
             stack.callback(node.destroy_node)
+            # Should the middleware hang as it closes, say where and exit. This needs no GIL.
+            stack.callback(faulthandler.dump_traceback_later, _CLOSING_SECONDS, exit=True)
             node.stopping = self._stopping
             stack.push(node.on_exit)
             lifeline = _configure(node, settings)
@@ -70,17 +74,17 @@ class NodeProcess:
         executor.add_node(node)
         gc.freeze()  # a full collection of all that is imported would take a whole control period
         if work is None:
-            while not (self._stopping.is_set() or self._finished.is_set()):
+            while not (self._stopping.is_set() or self._finished):
                 executor.spin_once(_SPIN_SECONDS)
             return
         self._in_background(stack, self._spin, executor)
         # `spin_once` returns only after some work, and `wake` is none.
         stack.callback(executor.create_task, lambda: None)
-        stack.callback(self._finished.set)
+        stack.callback(self._finish)
         with suppress(_EndedError):
             try:
                 self._interruptible = True
-                if not self._finished.is_set():
+                if not self._finished:
                     self._code = work()
             finally:
                 self._interruptible = False
@@ -98,14 +102,14 @@ class NodeProcess:
         thread = threading.Thread(target=guarded, daemon=True)
         thread.start()
         stack.callback(thread.join)
-        stack.callback(self._finished.set)
+        stack.callback(self._finish)
 
     def _spin(self, executor: SingleThreadedExecutor) -> None:
-        while not self._finished.is_set():
+        while not self._finished:
             executor.spin_once()
 
     def _watch(self, node: BeagNode, pulse: Pulse, lifeline: Lifeline) -> None:
-        while not self._finished.is_set():
+        while not self._finished:
             if silent := pulse.beat():
                 names, deadline = " and ".join(silent), lifeline.deadline
                 node.get_logger().error(f"{names} silent past the deadline of {deadline:g} s")
@@ -121,8 +125,11 @@ class NodeProcess:
         timer.start()
         os.kill(os.getpid(), END_NOW)
 
+    def _finish(self) -> None:
+        self._finished = True
+
     def _on_end_now(self, *_: Any) -> None:
-        self._finished.set()
+        self._finish()
         if self._interruptible:
             self._interruptible = False
             raise _EndedError

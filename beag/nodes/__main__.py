@@ -1,5 +1,6 @@
 """`python -m beag.nodes NAME [--ros-args ...]`, which `ros2 run` and the launches both start."""
 
+import itertools
 import os
 import signal
 import sys
@@ -11,9 +12,15 @@ from beag_core.errors import BeagError, InputError, unknown
 
 
 def main(name: str = "", *ros_arguments: str) -> int:
-    stopping = threading.Event()
+    stopping, signals = threading.Event(), itertools.count()
+
+    def stop(*_: object) -> None:
+        # Only once: a handler can interrupt another, which may hold the event's lock.
+        if next(signals) == 0:
+            stopping.set()
+
     for number in (signal.SIGINT, signal.SIGTERM):  # before the slow imports
-        signal.signal(number, lambda *_: stopping.set())
+        signal.signal(number, stop)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         if name not in EXECUTABLES:
