@@ -63,6 +63,32 @@ class Prior(Settings):
     """The share of the action scale that the actor may add."""
 
 
+class Steering(Settings):
+    """A law inside the policy of a robot whose actions are a speed and a turn rate. It turns
+    towards the waypoint, and drives as far as it faces it. The actor corrects it."""
+
+    turn_rate: int
+    """Where the measured turn rate is in the observation."""
+    room: tuple[int, int]
+    """Where the shares of free room start and stop. With little, the actor has less authority."""
+    gain: float
+    """rad/s for each radian that the waypoint is off to one side."""
+    lead: float
+    """Seconds of the measured turn to allow for."""
+    cone: float
+    """Radians off, beyond which it turns on the spot."""
+    drift: float
+    """Metres by which it may leave the straight line while it turns onto it."""
+    easing: float
+    """Seconds. It goes no faster than would reach the waypoint in this time."""
+    braking: float
+    """m/s², of which it uses half to stop at the waypoint."""
+    dead_zone: float
+    """Metres from the waypoint within which it stands."""
+    authority: float
+    """The share of the action scale that the actor may add."""
+
+
 class FeatureSpec(Settings):
     """How the fast learner sees the robot.
 
@@ -83,6 +109,7 @@ class FeatureSpec(Settings):
     """The whole group, identity included. The policy learns one sector of directions."""
     servo: Servo | None = None
     prior: Prior | None = None
+    steering: Steering | None = None
 
 
 class Region(Settings):
@@ -139,7 +166,7 @@ class RobotSpec(Settings):
     @property
     def has_prior(self) -> bool:
         """Whether an actor that outputs zeros already takes the robot to its waypoint."""
-        return self.features.prior is not None
+        return bool(self.features.prior or self.features.steering)
 
     @property
     def observation_size(self) -> int:

@@ -69,6 +69,9 @@ class Progress(IntEnum):
     WAITING = 5  # it holds still before something new in its way, which may leave
 
 
+HOLDING = (Progress.PLANNING, Progress.WAITING, Progress.UNREACHABLE)
+"""Where a robot that can stand does so."""
+
 WHY_UNREACHABLE = "every known route has failed"
 
 

@@ -237,4 +237,8 @@ def make_features(spec: RobotSpec, settings: PolicySettings) -> Features:
         from beag_policy.correction import PriorFeatures  # it builds on this module
 
         return PriorFeatures(spec, settings.critic_sees_position)
+    if spec.features.steering:
+        from beag_policy.steering_features import SteeringFeatures
+
+        return SteeringFeatures(spec, settings.critic_sees_position)
     return DeclaredFeatures(spec, settings.critic_sees_position)

@@ -61,4 +61,6 @@ class RobotSetup:
         task = self.task.model_dump(mode="json", exclude_defaults=True)
         if self.task.world.map is not None:
             task["world"]["map"] = bundle_map(self.task.world.map, folder)
+        if self.task.world.keepout is not None:
+            task["world"]["keepout"] = bundle_map(self.task.world.keepout, folder, "keepout")
         return task

@@ -34,6 +34,8 @@ class World(Settings):
     """Sliding, torsional and rolling friction of walls. Unset: the robot's own."""
     map: RelativePath | None = None
     """A Nav2 map's YAML file, instead of a maze."""
+    keepout: RelativePath | None = None
+    """A Nav2 keep-out mask's YAML file. A base stays off its occupied pixels."""
     boxes: list[Box] = Field([], max_length=MAX_OBSTACLES)
     """Obstacles, each with `center`, `rpy` and `size` (full extents)."""
     cylinders: list[Cylinder] = Field([], max_length=MAX_OBSTACLES)

@@ -10,7 +10,7 @@ from beag_core.goal_owner import Errand, GoalOwner
 from beag_core.goals import Goal, GoalRefusedError, Target
 from beag_core.schedule import random_stream
 from beag_core.storage import State
-from beag_core.tick import Progress
+from beag_core.tick import HOLDING
 from beag_core.ticker import Ticker
 from beag_ros import topics
 from beag_ros.exchange import read_actions, tick_message
@@ -111,7 +111,9 @@ class LiveSimNode:
         if errand := self._ticker.answered(self._ticker.index):
             self._ticker.conclude(errand, progress, self._body.settled())
         # A body that is not made to stop, such as the ant, is held in its place by the policy.
-        resting = not (errand and errand is self._owner.moving) or progress == Progress.ARRIVED
+        resting = not (errand and errand is self._owner.moving) or progress in HOLDING
+        if self._begun is not self._owner.moving:
+            self._body.rest()
         self._body.step(np.zeros_like(action) if resting and self._robot.stops_at_goal else action)
         given_up = self._disabled_ticks * self._spec.control_period >= _RECOVERY_SECONDS
         if recovering := given_up or self._body.unstable():
@@ -134,6 +136,7 @@ class LiveSimNode:
         # A halted tick at the new place is what makes the planner start its route again.
         halted = reading.disabled or recovering
         self._owner.why_paused = "the body is disabled" if halted else ""
+        halted |= reading.held
         self._link.send(self._ticker.tick(position, reading.observation, halted, reading.context))
         self._link.show(poses([self._body])[0], self._robot.places.points(position))
         self._state_topics.publish(self._body, position)

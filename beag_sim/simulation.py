@@ -95,7 +95,7 @@ class Simulation:
             episode=self._episode.copy(),
             cost=np.array([reading.cost for reading in readings], float),
             disabled=np.array([reading.disabled for reading in readings]),
-            paused=np.full(count, paused),
+            paused=np.array([reading.held for reading in readings]) | paused,
             terminated=np.zeros(count, bool),
             truncated=np.zeros(count, bool),
             context=np.array([reading.context for reading in readings], float),

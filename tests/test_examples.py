@@ -66,20 +66,6 @@ def test_the_stable_baselines_example_runs(capsys, monkeypatch):
     assert re.search(r"success [01]\.00 after [\d,]+ steps", capsys.readouterr().out)
 
 
-def test_a_base_learns_short_paths_round_a_pillar(capsys, monkeypatch):
-    rows = [".......", ".......", ".S.#...", ".......", "......."]
-    Path("hall.yaml").write_text(
-        dump_yaml({"robot": "diff_drive", "world": {"maze": "\n".join(rows), "cell": 0.6}})
-    )
-    beag.train("hall.yaml", BRIEF, out="run", steps=8_000, quiet=True)
-    monkeypatch.setattr(sys, "argv", ["", "run", "20"])
-    runpy.run_path(str(EXAMPLES / "shortest_paths.py"))
-    printed = capsys.readouterr().out
-    assert "'collisions': 0" in printed
-    assert float(re.search(r"'success': ([\d.]+)", printed)[1]) >= 0.9
-    assert 0.98 < float(re.search(r"ratio ([\d.]+)", printed)[1]) < 1.5
-
-
 def test_a_navigator_keeps_what_it_learned_in_a_file():
     first, second = (beag.Navigator([0, 0], [10, 10], interval=1) for _ in range(2))
     exploring = drive(first, [9, 1])

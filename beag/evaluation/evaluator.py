@@ -11,7 +11,7 @@ from beag_core.cores import allowed_cores
 from beag_core.goals import Target
 from beag_core.parts import Guide, Policy
 from beag_core.schedule import random_stream
-from beag_core.tick import Guidance, Progress, Tick
+from beag_core.tick import HOLDING, Guidance, Progress, Tick
 from beag_sim.episode import Episode
 from beag_sim.robots.base import Body, Robot
 from beag_sim.simulation import Simulation
@@ -119,7 +119,10 @@ class Evaluator:
             over = over | stopped | simulation.ended() | (steps == robot.episode_steps)
             if over.all():
                 break
-            tick = simulation.step(self.policy(tick.observation, guidance.waypoint), paused=over)
+            actions = self.policy(tick.observation, guidance.waypoint)
+            if robot.stops_at_goal:
+                actions = actions * ~np.isin(guidance.progress, HOLDING)[:, None]
+            tick = simulation.step(actions, paused=over)
             steps += ~over
 
         paths, arrived = np.stack(positions, axis=1), np.stack(arrivals, axis=1)

@@ -261,7 +261,7 @@ def read_description(options: ArmOptions, folder: Path) -> Description:
 
 
 def _refuse_floor_plans(world: World) -> None:
-    for key in ("maze", "map"):
+    for key in ("maze", "map", "keepout"):
         if getattr(world, key) is not None:
             raise InputError(f"world.{key}: an arm's world is boxes, cylinders and meshes")
 

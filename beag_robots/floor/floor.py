@@ -1,11 +1,14 @@
 """A task's world as a ground robot meets it: start, goals and where it can go."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from beag_core.errors import InputError
 from beag_robots.floor.floor_plan import FloorPlan
+from beag_robots.floor.keepout import forbidden_pixels
 from beag_robots.floor.map_plan import map_plan
 from beag_robots.floor.maze import WALL_HEIGHT, maze_plan
 from beag_robots.floor.open_plan import open_plan
@@ -13,25 +16,39 @@ from beag_robots.floor.outline import section
 from beag_robots.obstacles import Box, Cylinder
 from beag_robots.task import Task
 
+_SPARE = 0.02  # metres more than a base needs, along the way to any goal that is drawn for it
+
 
 class Floor:
     """Checks the task's start and goals against the walls, for a robot that needs `radius` metres
-    around it and is `height` metres tall."""
+    to either side and is `height` metres tall.
 
-    def __init__(self, task: Task, radius: float, height: float = WALL_HEIGHT) -> None:
-        world, self.radius = task.world, radius
+    A `wheeled` robot obeys keep-out zones, and judges for itself whether it fits at its start."""
+
+    def __init__(
+        self,
+        task: Task,
+        radius: float,
+        height: float = WALL_HEIGHT,
+        wheeled: bool = False,
+        goal_keys: Sequence[str] = (),
+    ) -> None:
+        world, self.radius, self._wheeled = task.world, radius, wheeled
         self._is_maze, self.is_open = world.maze is not None, not (world.maze or world.map)
         self.start_yaw = task.start[2] if task.start and len(task.start) == 3 else None
-        self.building = _floor_plan(task, radius)
-        """The maze or map alone. `plan` has the boxes and cylinders too."""
+        self.building = _floor_plan(task, radius, goal_keys)
+        """The maze or map alone. `plan` has the boxes, cylinders and keep-out zones too."""
+        self.indoors = self.building.reachable(0.0)
         self.solids: list[Box | Cylinder] = [*world.boxes, *world.cylinders]
         self.outlines = [part for solid in self.solids if (part := section(solid, 0, height))]
-        self.plan = plan = self.building.without(self.outlines) if self.solids else self.building
-        self.indoors = self.building.reachable(0.0)
-        if world.map and self.solids and task.start is None and (self.indoors & plan.free).any():
-            self.plan = plan = replace(plan, start=plan.clearest(self.indoors & plan.free))
-        if not plan.at(plan.free, plan.start):
-            raise InputError(f"start: {plan.start.tolist()} is inside a wall or outside the world")
+        self.keepout: np.ndarray | None = None
+        if world.keepout and not wheeled:
+            raise InputError("world.keepout: only a wheeled base has a shield to enforce it")
+        if world.keepout:
+            self.keepout = self.indoors & forbidden_pixels(world.keepout, world.map, self.building)
+        self.plan = plan = self._furnished(free_start=bool(world.map) and task.start is None)
+        if problem := self._blocked(plan.start):
+            raise InputError(f"start: {plan.start.tolist()} is {problem}")
         if task.goal_box is None:
             self.low, self.high = plan.bounds(self.indoors)
         else:
@@ -43,16 +60,18 @@ class Floor:
                 raise InputError(f"start: {plan.start.tolist()} is outside the goal box")
             self.within = plan.in_box(self.low - plan.resolution, self.high + plan.resolution)
         self.free = self.indoors if plan is self.building else plan.reachable(0.0, self.within)
-        self.reachable = plan.reachable(radius, self.within)
+        self.reachable = plan.reachable(
+            radius + wheeled * _SPARE, self.within, wheeled * 8 * radius
+        )
         if not self.reachable.any():
-            raise self.cramped_start()
+            raise self.cramped_start(radius)
         for goal in self.plan.goals:
             if problem := self.goal_problem(goal):
                 raise InputError(f"goals: {goal.tolist()} is {problem}")
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
-        if not self.plan.at(self.plan.free, goal):
-            return "inside a wall or outside the world"
+        if problem := self._blocked(goal):
+            return problem
         if not self.plan.at(self.free, goal):
             return "walled off from the start"
         if np.any((goal < self.low) | (goal > self.high)):
@@ -61,19 +80,26 @@ class Floor:
 
     def reachable_near(self, goal: np.ndarray, tolerance: float) -> np.ndarray:
         """[P, 2] reachable pixels within `tolerance` of `goal` or under it, nearest first."""
-        plan = self.plan
-        reach, under = int(tolerance / plan.resolution) + 1, np.array(plan.pixel(goal))
-        low, high = np.maximum(under - reach, 0), under + reach + 1
-        pixels = np.argwhere(self.reachable[low[0] : high[0], low[1] : high[1]]) + low
-        gaps = np.linalg.norm(plan.point(*(pixels.T + 0.5)) - goal, axis=1)
-        near = (gaps <= tolerance) | (pixels == under).all(axis=1)
-        found: np.ndarray = pixels[near][gaps[near].argsort()]
-        return found
+        return self.plan.pixels_near(self.reachable, goal, tolerance)
 
-    def cramped_start(self) -> InputError:
+    def may_reach(self, goal: np.ndarray, tolerance: float) -> bool:
+        """False only if every way is too narrow by more than the pixels can be wrong."""
+        if len(self.reachable_near(goal, tolerance)):
+            return True
+        return bool(len(self.plan.pixels_near(self._passable, goal, tolerance)))
+
+    def edges(self, spacing: float) -> np.ndarray:
+        """[P, 2] points at most `spacing` apart along the walls, boxes and cylinders."""
+        walls = np.empty((0, 2)) if self.is_open else self.building.edges(self.indoors, spacing)
+        return np.concatenate([walls, *(outline.edge(spacing / 2) for outline in self.outlines)])
+
+    def keepout_edges(self, spacing: float) -> np.ndarray:
+        return np.empty((0, 2)) if self.keepout is None else self.plan.edges(self.keepout, spacing)
+
+    def cramped_start(self, needed: float) -> InputError:
         return InputError(
             f"start: {self.plan.start.tolist()} is too near a wall; the robot needs "
-            f"{self.radius:g} m around it"
+            f"{needed:.3g} m around it"
         )
 
     def longest_route(self) -> float:
@@ -87,8 +113,27 @@ class Floor:
             return float(lengths[self.plan.pixel(self.plan.goals)].max())
         return float(lengths[self.free].max())
 
+    @cached_property
+    def _passable(self) -> np.ndarray:
+        narrowest = max(self.radius - 1.5 * self.plan.resolution, 0)
+        return self.plan.reachable(narrowest, self.within, self.radius)
 
-def _floor_plan(task: Task, radius: float) -> FloorPlan:
+    def _blocked(self, point: np.ndarray) -> str | None:
+        if self.keepout is not None and self.plan.at(self.keepout, point):
+            return "in a keep-out zone"
+        return None if self.plan.at(self.plan.free, point) else "inside a wall or outside the world"
+
+    def _furnished(self, free_start: bool) -> FloorPlan:
+        if not self.outlines and self.keepout is None:
+            return self.building
+        plan = self.building.without(self.outlines)
+        if self.keepout is not None:
+            plan.free[self.keepout] = False
+        room = self.indoors & plan.free
+        return replace(plan, start=plan.clearest(room)) if free_start and room.any() else plan
+
+
+def _floor_plan(task: Task, radius: float, goal_keys: Sequence[str]) -> FloorPlan:
     world = task.world
     if world.meshes:
         raise InputError("world.meshes: only an arm's cell takes these; use boxes and cylinders")
@@ -107,7 +152,11 @@ def _floor_plan(task: Task, radius: float) -> FloorPlan:
             "world: a ground robot needs a maze, a map or a goal_box; rows go after 'maze: |'"
         )
     plan = plan if start is None else replace(plan, start=start)
-    return replace(plan, goals=_planar("goals", task.goal_positions())) if task.goals else plan
+    return (
+        replace(plan, goals=_planar("goals", task.goal_positions(*goal_keys)))
+        if task.goals
+        else plan
+    )
 
 
 def _planar(key: str, points: list[list[float]]) -> np.ndarray:

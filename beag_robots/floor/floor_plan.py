@@ -14,6 +14,7 @@ from beag_robots.floor.regions import Pixels, eroded, pooled
 from beag_robots.obstacles import Box, Cylinder
 
 _COARSE_PIXELS = 250_000
+_LEEWAY = 10.0  # metres from a start in a tight place to where there is room
 _MEASURED_PIXELS = 1_000_000  # the most for which each one's distance to a wall is worked out
 
 
@@ -30,8 +31,13 @@ class FloorPlan:
 
     def pixel(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Row and column under each point, which may lie beyond the edge."""
-        local = (points - self.origin[:2]) @ self._turn / self.resolution
-        return np.floor(local[..., 1]).astype(int), np.floor(local[..., 0]).astype(int)
+        whole = np.floor(self.coordinates(points)).astype(int)
+        return whole[..., 0], whole[..., 1]
+
+    def coordinates(self, points: np.ndarray) -> np.ndarray:
+        """[..., 2] each point's fractional row and column."""
+        local: np.ndarray = (points - self.origin[:2]) @ self._turn / self.resolution
+        return local[..., ::-1]
 
     def point(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The world point at fractional pixel coordinates; a pixel's centre is at +0.5."""
@@ -66,16 +72,15 @@ class FloorPlan:
                 free[window] &= outline.outside(centres) > self.resolution * math.sqrt(0.5)
         return replace(self, free=free)
 
-    def fits(self, point: np.ndarray, radius: float) -> bool:
-        """Whether a disc at `point` is clear of all blocked pixels."""
-        local = ((point - self.origin[:2]) @ self._turn / self.resolution)[::-1]
-        reach = radius / self.resolution
-        if np.any((local < reach) | (local > np.subtract(self.free.shape, reach))):
-            return False
-        low, high = np.floor(local - reach).astype(int), np.ceil(local + reach).astype(int)
-        blocked = np.argwhere(~self.free[low[0] : high[0], low[1] : high[1]]) + low
-        gaps = np.maximum(np.abs(blocked + 0.5 - local) - 0.5, 0)
-        return bool(np.all(np.linalg.norm(gaps, axis=1) >= reach))
+    def edges(self, region: np.ndarray, spacing: float) -> np.ndarray:
+        """[P, 2] points on the border of `region` [rows, columns], at most `spacing` apart."""
+        padded, pieces = np.pad(region, 1), math.ceil(self.resolution / spacing - 1e-6)
+        level, upright = padded[1:] != padded[:-1], padded[:, 1:] != padded[:, :-1]
+        found = [np.argwhere(level[:, 1:] | level[:, :-1] | upright[1:] | upright[:-1])]
+        for sides, along in ((level[:, 1:], (0, 1)), (upright[1:], (1, 0))) if pieces > 1 else ():
+            shares = np.outer(np.arange(1, pieces) / pieces, along)
+            found.append((np.argwhere(sides)[:, None] + shares).reshape(-1, 2))
+        return self.point(*np.concatenate(found).T)
 
     def coarsened(self, region: np.ndarray) -> "FloorPlan":
         """A plan small enough to search quickly, free wherever a pixel holds some of `region`."""
@@ -83,13 +88,29 @@ class FloorPlan:
         region = pooled(region, factor, np.logical_or)
         return replace(self, free=region, resolution=self.resolution * factor)
 
-    def reachable(self, radius: float, within: np.ndarray | bool = True) -> np.ndarray:
-        """[rows, columns] bool: where a disc of `radius` can get to from the start, with its
-        centre on the pixels `within`."""
-        regions, _ = ndimage.label(eroded(self.free, radius / self.resolution + 0.5) & within)
-        home = self.at(regions, self.start)
-        region: np.ndarray = (regions == home) & (home > 0)
+    def roomy(self, radius: float) -> np.ndarray:
+        """[rows, columns] bool: where a disc of `radius` fits."""
+        return eroded(self.free, radius / self.resolution + 0.5)
+
+    def reachable(
+        self, radius: float, within: np.ndarray | bool = True, leeway: float = 0.0
+    ) -> np.ndarray:
+        """[rows, columns] bool: where a disc of `radius` can get to, with its centre on the pixels
+        `within`, from the start or from the nearest place within `leeway` metres of it."""
+        regions, _ = ndimage.label(self.roomy(radius) & within)
+        near = self.pixels_near(regions, self.start, leeway)
+        region: np.ndarray = regions == (regions[*near[0]] if len(near) else -1)
         return region
+
+    def pixels_near(self, region: np.ndarray, point: np.ndarray, metres: float) -> np.ndarray:
+        """[P, 2] of `region`, under `point` or within `metres` of it, nearest first."""
+        reach, under = int(metres / self.resolution) + 1, np.array(self.pixel(point))
+        low, high = np.maximum(under - reach, 0), np.maximum(under + reach + 1, 0)
+        pixels = np.argwhere(region[low[0] : high[0], low[1] : high[1]]) + low
+        gaps = np.linalg.norm(self.point(*(pixels.T + 0.5)) - point, axis=1)
+        near = (gaps <= metres) | (pixels == under).all(axis=1)
+        found: np.ndarray = pixels[near][gaps[near].argsort()]
+        return found
 
     def bounds(self, region: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Lowest and highest corner of the axis-aligned box around `region`."""
@@ -126,7 +147,7 @@ class FloorPlan:
         size = int(region.sum())
         graph = sparse.csr_matrix((np.ones(len(tails)), (tails, heads)), shape=(size, size))
         lengths = np.full(region.shape, np.inf)
-        start = number[self.pixel(self.start)]
+        start = number[*self.pixels_near(region, self.start, _LEEWAY)[0]]
         lengths[region] = dijkstra(graph, directed=False, indices=start) * self.resolution
         return lengths
 

@@ -87,6 +87,23 @@ def free_space(file: MapFile) -> np.ndarray:
     return np.flipud(free & opaque)
 
 
+def occupied_space(file: MapFile) -> np.ndarray:
+    """[rows, columns] bool, with row 0 the lowest: what a keep-out mask forbids."""
+    shade, opaque = _read_image(file.image)
+    if file.mode == "raw":
+        percent = np.rint(255 * shade)
+        occupied = (percent >= 100 * file.occupied_thresh) & (percent <= 100)
+    else:
+        occupied = (shade if file.negate else 1 - shade) >= file.occupied_thresh
+    return np.flipud(occupied & opaque)
+
+
+def image_shape(file: MapFile) -> tuple[int, int]:
+    """Rows and columns of an image that is known to be sound."""
+    with Image.open(file.image, formats=_FORMATS) as image:
+        return image.height, image.width
+
+
 def _darkest_floor(shades: np.ndarray) -> int:
     """Where a white floor lies beside an expanse of grey, that grey is what the map's maker used
     for unknown. Resizing and compression smear it, so the floor begins half-way to white."""
@@ -97,20 +114,20 @@ def _darkest_floor(shades: np.ndarray) -> int:
     return (int(greys.argmax()) + _WHITE) // 2
 
 
-def bundle_map(path: Path, folder: Path) -> str:
+def bundle_map(path: Path, folder: Path, name: str = "map") -> str:
     """Copy a map into `folder`, and return the copy's path from there."""
     file = load_map_file(path)
-    image = f"image{file.image.suffix}"
+    image = ("image" if name == "map" else f"{name}_image") + file.image.suffix
     own = make_folder(folder / "map")
     write_bytes(own / image, read_bytes(file.image))
     write_bytes(
-        own / "map.yaml",
+        own / f"{name}.yaml",
         dump_yaml(
             file.model_dump(mode="json", exclude=None if file.speckle == "keep" else {"speckle"})
             | {"image": image}
         ).encode(),
     )
-    return "map/map.yaml"
+    return f"map/{name}.yaml"
 
 
 def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray | bool]:

@@ -32,6 +32,19 @@ class Outline:
                 inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * dx / dy)
         return np.where(inside, -gap, gap) - self.radius
 
+    def edge(self, spacing: float) -> np.ndarray:
+        """[P, 2] points at most `spacing` apart round a polygon or a disc."""
+        if self.radius:
+            count = max(math.ceil(math.tau * self.radius / spacing), 8)
+            angles = np.linspace(0, math.tau, count, endpoint=False)
+            return self.corners + self.radius * np.column_stack([np.cos(angles), np.sin(angles)])
+        return np.concatenate(
+            [
+                np.linspace(start, end, math.ceil(math.dist(start, end) / spacing), endpoint=False)
+                for start, end in self.sides()
+            ]
+        )
+
     def sides(self) -> np.ndarray:
         """[V, 2 ends, 2]."""
         return np.stack([self.corners, np.roll(self.corners, -1, axis=0)], axis=1)

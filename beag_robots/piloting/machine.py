@@ -100,8 +100,9 @@ class Machine(ABC):
         """Once a tick. None until the robot has been heard."""
 
     @abstractmethod
-    def drive(self, action: np.ndarray, arrived: bool, now: float) -> None:
-        """Send one command, through the robot's shaper and shield."""
+    def drive(self, action: np.ndarray, holds: bool, now: float) -> None:
+        """Send one command, through the robot's shaper and shield. While the planner `holds`,
+        its waypoint is where the robot stands."""
 
     @abstractmethod
     def rest(self, now: float) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from beag_core.goal_owner import Errand, GoalOwner
 from beag_core.goals import GoalRefusedError
-from beag_core.tick import Progress, Tick
+from beag_core.tick import HOLDING, Progress, Tick
 from beag_core.ticker import Ticker
 from beag_robots.piloting.machine import Finding, Machine, Trouble
 
@@ -118,7 +118,7 @@ class Pilot:
         # Right after a late command, another would be two steps in the time of one.
         if errand.ended or now - self._commanded_at <= self._spec.control_period / 2:
             return False
-        self._machine.drive(action, progress == Progress.ARRIVED, now)
+        self._machine.drive(action, progress in HOLDING, now)
         self._commanded_at = now
         return True
 

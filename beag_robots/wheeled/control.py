@@ -26,10 +26,14 @@ def shape(
     `speed_scale`, from 0 to 1, slows driving and turning alike, so paths keep their shape. An
     action that is not finite means stop, and none reverses.
     """
+    return accelerated(speed_scale * allowed(action, settings), previous, settings)
+
+
+def allowed(action: Numbers, settings: BaseSettings) -> np.ndarray:
+    """Within the top speeds."""
     speed, turn = action if math.isfinite(sum(action)) else (0.0, 0.0)
-    speed = speed_scale * _within(speed, 0, settings.max_speed)
-    turn = speed_scale * _within(turn, -settings.max_turn_rate, settings.max_turn_rate)
-    return accelerated((speed, turn), previous, settings)
+    most = settings.max_turn_rate
+    return np.array([_within(speed, 0, settings.max_speed), _within(turn, -most, most)])
 
 
 def accelerated(twist: Numbers, previous: Numbers, settings: BaseSettings) -> np.ndarray:

@@ -12,7 +12,6 @@ from beag_robots.wheeled.poses import ORIGIN, Pose
 from beag_robots.wheeled.senses.following import STILL, Following
 from beag_robots.wheeled.senses.locating import Locator, matrix
 from beag_robots.wheeled.senses.scanner import Laser, Scanner
-from beag_robots.wheeled.sensing import Scan
 from beag_robots.wheeled.setup import WheeledSetup
 
 _STOP = np.zeros(2)
@@ -30,7 +29,6 @@ class BaseMachine(Machine):
         super().__init__(robot, profile)
         self._publish, self._settings = publish, robot.settings
         self.odom_frame, self.base_frame = "odom", "base_link"
-        _compile(robot)
         self._helm = robot.make_helm()
         self.scanner = Scanner(robot, profile, self._helm)
         self._following = Following(robot.settings, profile)
@@ -116,14 +114,17 @@ class BaseMachine(Machine):
         odometer = self.locator.odometer
         observation = self._helm.look(pose, odometer.twist, odometer.pose)
         in_doubt = self.scanner.in_doubt or self._following.in_doubt(now)
-        return Sensed(observation, np.array(pose), in_doubt)
+        return Sensed(observation, np.array(pose), in_doubt or self._helm.busy, self._helm.context)
 
-    def drive(self, action: np.ndarray, arrived: bool, now: float) -> None:
+    def begin(self, target: Target) -> None:
+        self._helm.begin(target)
+
+    def drive(self, action: np.ndarray, holds: bool, now: float) -> None:
         self._resting = False
-        if arrived or self.scanner.in_doubt:
+        if self.scanner.in_doubt:
             self._brake(now)
             return
-        command = self._helm.drive(action.tolist(), self.pace)
+        command = self._helm.drive(_STOP if holds else action, self.pace)
         self._send(command, now, self._following.urged(command, now))
 
     def rest(self, now: float) -> None:
@@ -140,7 +141,7 @@ class BaseMachine(Machine):
         return None
 
     def is_at(self, target: Target) -> bool:
-        return True  # the policy is not trained to stand, so the base stops where it arrives
+        return self._helm.arrived
 
     def is_still(self, now: float) -> bool:
         return not self._command.any() and bool((np.abs(self.locator.odometer.twist) < STILL).all())
@@ -181,12 +182,3 @@ class BaseMachine(Machine):
         self._command, self._sent_at = command, now
         self._following.sent(twist, bool(command.any()), now)
         self._publish(twist)
-
-
-def _compile(robot: WheeledSetup) -> None:
-    """Run a spare helm once, so that the real one never waits for the compiler while armed."""
-    helm, angles = robot.make_helm(), robot.settings.scan_angles
-    ranges = np.full(len(angles), 1.5 * robot.settings.clearance)
-    helm.see(Scan.from_laser(ranges, angles[0], angles[1] - angles[0], 0.0, np.inf), ORIGIN, 0.0)
-    helm.look(ORIGIN, _STOP, ORIGIN)
-    helm.drive([robot.settings.max_speed, 0.1])

@@ -98,6 +98,12 @@ class BaseSettings(Settings):
         return self.period + self.lag
 
     @property
+    def patience(self) -> float:
+        """Seconds without headway after which a way has failed: enough to turn round, and more."""
+        turning = math.pi / self.max_turn_rate + self.max_turn_rate / self.max_turn_acceleration
+        return turning + 3 * self.reaction + 0.05 / self.max_speed + 0.5
+
+    @property
     def thinnest(self) -> float:
         """Metres. Space counts as seen only where beams are no further apart than this, so that
         neither a post this thick nor the tip of a corner can hide between two."""

@@ -14,6 +14,7 @@ X, Y, FIRST, STEP, NEAR, REACH, COUNT, RANGES = range(8)
 
 _BRIDGED = 0.35  # radians without a reading, such as behind a post on the robot, taken on trust
 _ASIDE = 0.07  # metres of free space around a hit that show it to be new, despite noise and slip
+_UNBROKEN, _WALL = 0.12, 1.5  # metres between the hits on one surface, and along one that is fixed
 _SAME_THING = 0.45  # metres from a part that moved within which the rest moves too
 
 
@@ -76,22 +77,38 @@ def seen_through(points: np.ndarray, free: np.ndarray, depth: float) -> np.ndarr
     return through
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _apart(points: np.ndarray, one: int, other: int) -> float:
+    x, y = points[one, 0] - points[other, 0], points[one, 1] - points[other, 1]
+    return math.sqrt(x * x + y * y)
+
+
 @njit(cache=True, nogil=True)
 def moved(points: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    """[P] bool: the hits on things that stand where an earlier scan's sectors were free."""
-    new = np.flatnonzero(seen_through(points, earlier, _ASIDE))
-    for aside in range(4):
+    """[P] bool: the hits, in their beams' order, on things that stand where an earlier scan's
+    sectors were free. A long wall that seems to have moved shows an error of odometry, and then other
+    things must move further to count."""
+    wall, first, length = np.zeros(len(points), np.bool_), 0, 0.0
+    for n in range(1, len(points) + 1):
+        if n < len(points) and _apart(points, n, n - 1) < _UNBROKEN:
+            length = max(length, _apart(points, n, first))
+        else:
+            wall[first:n] = length >= _WALL
+            first, length = n, 0.0
+    through = seen_through(points, earlier, _ASIDE)
+    aside = _ASIDE * (3 if (through & wall).sum() > 10 else 1)
+    new = np.flatnonzero(through & ~wall)
+    for way in range(4):
         around = np.empty((len(new), 3))
         for n in range(len(new)):
-            around[n, 0] = points[new[n], 0] + _ASIDE * math.cos(aside * math.pi / 2)
-            around[n, 1] = points[new[n], 1] + _ASIDE * math.sin(aside * math.pi / 2)
+            around[n, 0] = points[new[n], 0] + aside * math.cos(way * math.pi / 2)
+            around[n, 1] = points[new[n], 1] + aside * math.sin(way * math.pi / 2)
         new = new[seen_through(around, earlier, 0.0)]
     moving = np.zeros(len(points), np.bool_)
-    for n in range(len(points)):
+    for n in np.flatnonzero(~wall):
         near = 0
         for m in new:
-            apart = (points[n, 0] - points[m, 0]) ** 2 + (points[n, 1] - points[m, 1]) ** 2
-            near += apart < _SAME_THING**2
+            near += _apart(points, n, m) < _SAME_THING
         moving[n] = near >= 2  # one alone is a stray reading
     return moving
 

@@ -7,12 +7,14 @@ import numpy as np
 
 from beag_core.storage import State
 from beag_robots.wheeled import sight
-from beag_robots.wheeled.poses import Numbers
+from beag_robots.wheeled.poses import ORIGIN, Numbers, compose
 from beag_robots.wheeled.sensing import Scan, feeler_length
 from beag_robots.wheeled.settings import BaseSettings
 from beag_robots.wheeled.sweep import Scene
 
 NO_POINTS = np.empty((0, 2))
+
+CONTEXT_BEAMS = 720
 
 _KEPT_VIEWS = 64  # which is how far back it knows the way: about 6 m
 _VIEW_METRES, _VIEW_RADIANS = 0.1, 0.5  # between them
@@ -27,34 +29,32 @@ class Surroundings:
 
     def __init__(self, settings: BaseSettings) -> None:
         self._settings, self._rim = settings, _rim(settings)
-        self._kept_within = max(settings.lookout, settings.clearance + feeler_length(settings), 1.5)
+        self.within = max(settings.lookout, settings.clearance + feeler_length(settings), 1.5)
         self.forget()
 
     def forget(self) -> None:
         self.points, self.movers = NO_POINTS, NO_POINTS
-        self.brisk_beams = np.empty(0, int)
-        """Those of the latest scan that hit something which is moving right now."""
+        self._latest = Scan.nothing().view(ORIGIN)
         self.blind = True
         self._lasting = NO_POINTS
         self._recent: deque[tuple[float, np.ndarray]] = deque()
         # Row 0 is the present. The others are places that it has passed, the newest first.
         self._views, self._stands = (
-            sight.sectors(Scan.nothing().view((0, 0, 0)))[None],
+            sight.sectors(self._latest)[None],
             np.zeros((1, 4)),
         )
 
     def see(self, scan: Scan, pose: Numbers, seconds: float) -> None:
         """Take in a scan that was measured at `pose` and at that time."""
-        view, self.blind = scan.view(pose), scan.blind
+        self._latest = view = scan.view(pose)
+        self.blind = scan.blind
         free = sight.sectors(view)
-        watched = max(self._settings.lookout + _WATCHED, self._kept_within)
+        watched = max(self._settings.lookout + _WATCHED, self.within)
         hits = sight.hits(view, watched)
         moving = self._find_movers(hits, free, seconds)
         old = self._lasting[~sight.seen_through(self._lasting, free, -_SAME_SURFACE)]
         points = np.concatenate([hits[~moving, :2], old])
-        points = points[
-            np.hypot(*(points - view[:2]).T) < self._kept_within + self._settings.clearance
-        ]
+        points = points[np.hypot(*(points - view[:2]).T) < self.within + self._settings.clearance]
         first = sight.first_in_cell(points, self._settings.margin / 5)
         self._lasting = points[first == np.arange(len(first))]
         self.movers = hits[moving, :2]
@@ -77,11 +77,23 @@ class Surroundings:
             self._stands,
         )
 
+    def context(self, frame: Numbers) -> np.ndarray:
+        """The latest scan as a view of fixed length, in a frame in which the odometry's lies at
+        `frame`. Ranges are negated where they hit something that is moving right now."""
+        view, context = self._latest, np.zeros(sight.RANGES + CONTEXT_BEAMS)
+        every = max(math.ceil(view[sight.COUNT] / CONTEXT_BEAMS), 1)
+        ranges = view[sight.RANGES :: every]
+        scanner = compose(frame, view[: sight.STEP].tolist())
+        limits = view[sight.NEAR], view[sight.REACH]
+        context[: sight.RANGES] = (*scanner, every * view[sight.STEP], *limits, len(ranges))
+        context[sight.RANGES : sight.RANGES + len(ranges)] = ranges
+        return context
+
     def state(self) -> State:
         return {
             "lasting": self._lasting,
             "movers": self.movers,
-            "brisk_beams": self.brisk_beams,
+            "latest": self._latest,
             "blind": self.blind,
             "recent": [list(entry) for entry in self._recent],
             "views": self._views.copy(),
@@ -91,7 +103,7 @@ class Surroundings:
     def restore(self, state: State) -> None:
         self._lasting, self.movers = np.array(state["lasting"]), np.array(state["movers"])
         self.points = np.concatenate([self._lasting, self.movers])
-        self.brisk_beams, self.blind = state["brisk_beams"], state["blind"]
+        self._latest, self.blind = state["latest"], state["blind"]
         self._recent = deque((seconds, np.array(free)) for seconds, free in state["recent"])
         self._views, self._stands = np.array(state["views"]), np.array(state["stands"])
 
@@ -103,7 +115,7 @@ class Surroundings:
             recent.popleft()
         lately = min(recent, key=lambda entry: abs(seconds - entry[0] - _BRISK))
         brisk = sight.moved(hits, lately[1])
-        self.brisk_beams = hits[brisk, 2].astype(int)
+        self._latest[sight.RANGES + hits[brisk, 2].astype(int)] *= -1
         moving: np.ndarray = brisk | sight.moved(hits, recent[0][1])
         return moving
 

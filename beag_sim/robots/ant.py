@@ -1,6 +1,7 @@
 """The benchmark's ant: Gymnasium's body with a 0.02 s timestep, ±30 N·m and softer contacts."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from beag_core.settings import Preset, validate
 from beag_core.spec import FeatureSpec, RobotSpec, Servo, Symmetry, Term
 from beag_robots.description.xml_text import numbers
 from beag_robots.task import Task
+from beag_sim.episode import Episode
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
 from beag_sim.worlds.ground import Ground
 from beag_sim.worlds.mjcf import box_geoms
@@ -85,6 +87,11 @@ class Ant(Robot):
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         return self.ground.goal_problem(goal)
+
+    def figures(self, episodes: Sequence[Episode]) -> dict[str, Any]:
+        rest = self.spec.goal_radius
+        trips = [(one.path[0], one.goal, one.length + rest) for one in episodes if one.arrived_at]
+        return {"path_ratio": self.ground.path_ratio(trips, STANDING_RADIUS)}
 
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         return self.ground.coverage_goals(rng)

@@ -35,6 +35,7 @@ class Reading(NamedTuple):
     collided: bool = False  # touched an obstacle, the table or itself during that step
     arrived: bool | None = None  # for a goal that asks more than the spec's space can judge
     context: np.ndarray = NO_CONTEXT  # [m] for the robot's own foresight; m never changes
+    held: bool = False  # not heading for its waypoint for a while, through no fault of the route
 
 
 class Body(ABC):
@@ -73,6 +74,9 @@ class Body(ABC):
 
     def begin(self, target: Target) -> None:  # noqa: B027
         """Set off for a user's goal in mid-episode. Raises GoalRefusedError if it cannot."""
+
+    def rest(self) -> None:  # noqa: B027
+        """Its goal has ended, so it must not go on towards it by itself."""
 
     def settled(self) -> bool:
         """Whether the goal is done with, given that the planner says it has arrived."""

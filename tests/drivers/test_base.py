@@ -1,11 +1,12 @@
 """A base against its simulated driver, with the default watchdogs and a clock of our own."""
 
+import math
+
 import numpy as np
 import pytest
 
-from beag_core.tick import Tick
-from tests.drivers.base_scenes import AHEAD, PERIOD, assert_holds, moving, steer
-from tests.drivers.bench import BaseBench
+from beag_core.tick import Progress
+from tests.drivers.base_scenes import AHEAD, PERIOD, assert_holds, moving
 
 
 def test_it_drives_by_the_localiser_only_once_enabled_and_then_falls_silent(base_bench):
@@ -44,31 +45,65 @@ def test_a_cancelled_goal_brakes_within_the_limits(base_bench):
     assert (bench.status[0], bench.pilot.armed, bench.driver.timeouts) == ("cancelled", True, 0)
 
 
-def test_a_blocked_corridor_is_given_up_avoided_and_later_used_again(base_run):
-    run, home = base_run, (0.0, 0.0)
-    planner = run.load_guide().copy(learning=True)
-    bench = BaseBench(run.robot, planner, steer, pose_topic=None).enable()
+def trip(bench, goal):
+    """Metres driven, and real failures met."""
+    metres, failures = bench.driver.metres, bench.planner.failure_count
+    assert bench.goto(goal) == "arrived", bench.status
+    return bench.driver.metres - metres, bench.planner.failure_count - failures
 
-    def trip(goal):
-        """Metres driven, and waypoints failed."""
-        metres, failures = bench.driver.metres, planner.failure_count
-        assert bench.goto(goal) == "arrived"
-        return bench.driver.metres - metres, planner.failure_count - failures
 
-    assert trip(AHEAD)[0] < 4.6
-    trip(home)
-    bench.driver.base.add_obstacle("crate", (2.0, -0.33), (0.3, 1.4))
-    metres, failures = trip(AHEAD)
-    assert failures > 0
-    assert metres > 8
-    trip(home)
+def seconds_until(bench, progress):
+    began = bench.now
+    assert bench.run(60, lambda: bench.planner.journeys[0].progress == progress)
+    return bench.now - began
+
+
+def test_a_blocked_corridor_is_waited_for_then_left_and_used_again_once_seen_clear(base_bench):
+    bench, home = moving(base_bench()), (0.0, 0.0)
+    bench.driver.base.add_obstacle("crate", (1.2, -0.33), (0.3, 1.4))
+    waited = seconds_until(bench, Progress.WAITING) + seconds_until(bench, Progress.MOVING)
+    assert 5 <= waited <= 6
+    assert bench.finish() == "arrived"
+    assert bench.driver.metres > 6.5
+    assert trip(bench, home)[0] > 6
     bench.driver.base.remove_obstacle("crate")
-    again, failures = trip(AHEAD)
-    assert 6 < again < metres
-    assert failures == 0
-    trip(home)
-    standing = Tick.of(home, home, episode=0, disabled=True)
-    for _ in range(3 * run.config.planner.memory_steps):  # half an hour
-        planner.step(standing)
-    assert trip(AHEAD)[0] < 4.6
+    bench.run(0.5)
+    assert trip(bench, AHEAD)[0] < 4.1
+    assert bench.planner.failure_count == 0
+    assert bench.driver.contacts == 0
+
+
+def test_a_way_that_clears_during_the_wait_is_kept(base_bench):
+    bench = moving(base_bench())
+    bench.driver.base.add_obstacle("crate", (1.2, -0.33), (0.3, 1.4))
+    bench.run(4)
+    bench.driver.base.remove_obstacle("crate")
+    assert bench.finish() == "arrived"
+    assert bench.driver.metres < 4.1
+
+
+def test_with_no_way_left_it_says_so_within_a_second_and_stands(base_bench):
+    bench = base_bench()
+    for name, center, size in [
+        ("east", (1.0, -0.33), (0.2, 1.4)),
+        ("north", (-0.33, 0.9), (1.4, 0.2)),
+    ]:
+        bench.driver.base.add_obstacle(name, center, size)
+    bench.enable().start(AHEAD)
+    assert bench.run(1, lambda: bench.status[0] == "unreachable"), bench.status
+    assert bench.driver.metres == 0
+    for name in ("east", "north"):
+        bench.driver.base.remove_obstacle(name)
+    bench.run(0.5)
+    assert trip(bench, AHEAD)[0] < 4.1
+
+
+@pytest.mark.parametrize("yaw", [0.0, 2.0, -3.0])
+def test_it_docks_on_cheap_wheels(base_bench, yaw):
+    bench = base_bench(seed=3).enable()
+    goal = {"position": [1.0, -0.4], "yaw": yaw, "tolerance": 0.03, "angle_tolerance": 0.03}
+    assert bench.goto(goal) == "arrived", bench.status
+    bench.run(1)
+    assert bench.miss(goal["position"]) < 0.03
+    assert abs(math.remainder(bench.driver.base.pose[2] - yaw, math.tau)) < 0.03
     assert bench.driver.contacts == 0

@@ -48,10 +48,10 @@ OPEN_FLOOR = "{robot: diff_drive, goal_box: {low: [-3, -3], high: [6, 3]}, start
 
 @pytest.fixture(scope="module")
 def open_bench(tmp_path_factory):
-    """No map, and nothing in sight."""
+    """No map, nothing in sight, and a planner that sends it at whatever it meets."""
     folder = tmp_path_factory.mktemp("open")
     (folder / "open.yaml").write_text(OPEN_FLOOR)
-    run = prepare_run(folder / "open.yaml", {}, folder / "run")
+    run = prepare_run(folder / "open.yaml", {"planner": {"foresight": False}}, folder / "run")
     guide = run.make_guide()
     return lambda **changes: BaseBench(run.robot, guide.copy(learning=True), steer, **changes)
 

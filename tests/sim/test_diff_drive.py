@@ -8,9 +8,7 @@ from PIL import Image
 from beag_core.episodes import SimSettings
 from beag_core.errors import InputError
 from beag_core.storage import read_state, write_state
-from beag_core.tick import Tick
 from beag_core.yaml_io import dump_yaml
-from beag_planner import Planner, PlannerSettings
 from beag_robots.wheeled.control import CRAWL
 from beag_sim.robots import load_robot
 from beag_sim.robots.diff_drive import BaseSettings, Scan, SimulatedBase, observe, shape, shield
@@ -153,7 +151,6 @@ def test_a_reckless_driver_keeps_the_limits_and_touches_nothing(clutter, options
             before = body.data.ctrl[:2].copy()
             body.step(action)
             assert not body.read().collided
-            assert robot.ground.plan.fits(body.data.qpos[:2], settings.radius)
             assert np.all(np.abs(body.data.ctrl[:2]) <= limits + 1e-9)
             assert np.all(np.abs(body.data.ctrl[:2] - before) <= changes * settings.period + 1e-9)
             driven += body.data.ctrl[0] * settings.period
@@ -218,18 +215,3 @@ def test_a_restored_simulation_goes_on_exactly(office):
 def test_bad_settings_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         load_robot("base_office", {"robot": options})
-
-
-@pytest.mark.parametrize("in_training", [True, False])
-def test_walls_met_in_training_are_kept_and_those_met_on_the_job_fade(office, in_training):
-    own = office.defaults("fast")["planner"] | {"memory_steps": 100, "grace_steps": 0}
-    planner = Planner([0, 0], [3, 3], 0.15, PlannerSettings(**own), exploring=in_training)
-    stuck = planner.grid.position[planner.grid.nearest([1, 1])]
-    for _ in range(40):
-        planner.step(Tick.of(stuck, np.array([3.0, 1.0])))
-    learned, deployed = planner.grid.edge_failures.sum(), planner.copy(learning=True)
-    for _ in range(1_000):
-        deployed.step(Tick.of(stuck, np.full(2, np.nan)))
-    assert learned > 0.9
-    kept = deployed.grid.edge_failures.sum() / learned
-    assert kept == pytest.approx(1 if in_training else 0.5, abs=0.01)

@@ -103,7 +103,7 @@ class ArmMachine(Machine):
             observation, self.robot.rig.chain.qpos(measured), disabled, self._path.context
         )
 
-    def drive(self, action: np.ndarray, arrived: bool, now: float) -> None:
+    def drive(self, action: np.ndarray, holds: bool, now: float) -> None:
         self._catch_up(now)
         measured = self._measured()
         if self._rested is not None:

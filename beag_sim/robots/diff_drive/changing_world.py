@@ -4,9 +4,10 @@ import mujoco
 
 from beag_robots.obstacles import Box
 from beag_robots.wheeled.poses import Numbers
-from beag_sim.robots.diff_drive.chassis import WALL_HEIGHT, Chassis, build_model
+from beag_sim.robots.diff_drive.chassis import Chassis, build_model
 from beag_sim.robots.diff_drive.robot import DiffDrive
 from beag_sim.robots.diff_drive.scanner import Scanner
+from beag_sim.worlds.ground import LOW_WALL
 
 
 class SimulatedBase(Chassis):
@@ -18,11 +19,13 @@ class SimulatedBase(Chassis):
         self.obstacles: dict[str, Box] = {}
         self.place([*robot.ground.plan.start, robot.ground.start_yaw or 0.0])
 
-    def add_obstacle(self, name: str, center: Numbers, size: Numbers, yaw: float = 0.0) -> None:
+    def add_obstacle(
+        self, name: str, center: Numbers, size: Numbers, yaw: float = 0.0, height: float = LOW_WALL
+    ) -> None:
         """Stand a box on the floor, replacing any of that name. `size` is its full x and y."""
         self.obstacles[name] = Box(
-            center=(center[0], center[1], WALL_HEIGHT / 2),
-            size=(size[0], size[1], WALL_HEIGHT),
+            center=(center[0], center[1], height / 2),
+            size=(size[0], size[1], height),
             rpy=(0.0, 0.0, yaw),
         )
         self._rebuild()

@@ -13,7 +13,6 @@ from beag_robots.wheeled.settings import BODY_HEIGHT, BaseSettings
 from beag_sim.robots.diff_drive.scanner import Scanner
 from beag_sim.worlds.mjcf import box_geoms
 
-WALL_HEIGHT = 0.6
 LONGEST_TIMESTEP = 0.05
 
 _MASS = 4.0

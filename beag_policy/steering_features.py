@@ -1,0 +1,43 @@
+"""Features for a robot that declares `Steering`: the networks see only corrections to it."""
+
+import torch
+from torch import Tensor
+
+from beag_core.spec import RobotSpec
+from beag_policy.features import DeclaredFeatures
+from beag_policy.steering import steer
+
+_CRAMPED_SHARE = 0.25  # of the actor's authority that is left where there is no room
+_WIDEST_CORRECTION = 4.0
+
+
+class SteeringFeatures(DeclaredFeatures):
+    """`body` has the turn rate and the least room before its heading. The view [B, 3] that `aim`
+    returns is the law's action and the actor's share."""
+
+    def __init__(self, spec: RobotSpec, critic_sees_position: bool) -> None:
+        super().__init__(spec, critic_sees_position)
+        assert spec.features.steering is not None
+        self._robot, self._law = spec, spec.features.steering
+
+    def body(self, observation: Tensor) -> Tensor:
+        law, body = self._law, super().body(observation)
+        turning = observation[:, law.turn_rate : law.turn_rate + 1]
+        room = observation[:, slice(*law.room)].amin(1, keepdim=True).clamp(0, 1)
+        return torch.cat([body[:, :-2], turning, room, body[:, -2:]], 1)
+
+    def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
+        turning, room, heading = body[:, -4:].split([1, 1, 2], 1)
+        offset = self.difference(body[:, self.position], goal)
+        speed, turn, away = steer(offset, heading, turning, self._robot, torch)
+        share = away * self._law.authority * (_CRAMPED_SHARE + (1 - _CRAMPED_SHARE) * room)
+        return super().aim(body, goal)[0], torch.cat([speed, turn, share], 1)
+
+    def to_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
+        assert symmetry is not None
+        share = symmetry[:, -1:].clamp(min=_CRAMPED_SHARE * self._law.authority)
+        return ((action - symmetry[:, :-1]) / share).clamp(-_WIDEST_CORRECTION, _WIDEST_CORRECTION)
+
+    def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
+        assert symmetry is not None
+        return (symmetry[:, :-1] + symmetry[:, -1:] * action).clamp(-1, 1)

@@ -1,0 +1,94 @@
+"""The obstacles that one base has seen and its map does not show, in the map frame."""
+
+import numpy as np
+
+from beag_core.storage import State
+from beag_robots.wheeled import sight
+from beag_robots.wheeled.passage import Buckets, Layers, distances, sort_points
+
+_FIRST, _LAST, _NEW = 2, 3, 4  # after x and y: the seconds when seen, and 1 if it came lately
+_CELL = 0.02  # metres; one point is kept for each square
+_FURTHEST = 10.0  # metres beyond which a small error of heading puts a hit too far out
+_ON_THE_MAP, _OFF_THE_MAP = 0.04, 0.15  # metres from the nearest mapped obstacle
+_ARRIVAL_METRES, _ARRIVAL_SECONDS = 0.3, 2.0  # within which it stands where something moved
+_GLIMPSE_SECONDS, _STALE_SECONDS = 1.5, 60.0
+_MOST_POINTS = 200_000
+
+Box = tuple[np.ndarray, np.ndarray]
+
+
+class Sightings:
+    """A point stays until beams pass through its place. What is moving is left to the shield."""
+
+    def __init__(self, fixed: Buckets, mapped: bool) -> None:
+        self._fixed, self._mapped = fixed, mapped
+        self._nothing = sort_points(np.empty((0, 2)), fixed.side)
+        self._moved = np.empty((0, 3))  # x, y and when
+        self._episode, self._goal_since, self._now = -1, 0.0, 0.0
+        self._keep(np.empty((0, 5)))
+
+    def see(self, view: np.ndarray, episode: int, seconds: float) -> Box | None:
+        """Take in a tick's context, `seconds` after the last. Returns where anything changed."""
+        self._now += seconds
+        points = self._points
+        gone = np.zeros(len(points), bool)
+        if episode != self._episode:
+            self._episode, self._goal_since = episode, self._now
+            passing = (points[:, _NEW] > 0) | self._mapped
+            gone = passing & (points[:, _LAST] < self._now - _STALE_SECONDS)
+        if len(points):
+            gone |= sight.seen_through(points, sight.sectors(view), _CELL)
+        hits = self._unmapped_hits(view)
+        if not len(hits) and not gone.any():
+            return None
+        kept = points[~gone] if gone.any() else points
+        first = sight.first_in_cell(np.concatenate([kept, hits]), _CELL)[len(kept) :]
+        kept[first[first < len(kept)], _LAST] = self._now
+        added = hits[first == len(kept) + np.arange(len(hits))]
+        if not len(changed := np.concatenate([points[gone], added])):
+            return None
+        if len(self._moved) and len(added):
+            movers = sort_points(self._moved, self._fixed.side)
+            near = distances((movers, self._nothing), added, 2 * _ARRIVAL_METRES)
+            added[near < _ARRIVAL_METRES, _NEW] = 1
+        self._keep(np.concatenate([kept, added])[-_MOST_POINTS:])
+        return changed[:, :2].min(axis=0), changed[:, :2].max(axis=0)
+
+    def newcomers(self) -> Layers:
+        """Those that stand where the map or an earlier scan had free space."""
+        new = self._points[self._points[:, _NEW] > 0]
+        return sort_points(new, self._fixed.side), self._nothing
+
+    def doubt(self) -> bool:
+        """Drop what it has not seen on the way to this goal, and what may have been passing by."""
+        first, last, new = self._points[:, _FIRST:].T
+        glimpsed = (new > 0) & (last - first < _GLIMPSE_SECONDS) & (last < self._now)
+        doubted = (last < self._goal_since) | glimpsed
+        self._keep(self._points[~doubted])
+        return bool(doubted.any())
+
+    def state(self) -> State:
+        times = [self._episode, self._goal_since, self._now]
+        return {"points": self._points.copy(), "moved": self._moved, "times": times}
+
+    def restore(self, state: State) -> None:
+        self._episode, self._goal_since, self._now = state["times"]
+        self._moved = np.array(state["moved"], float).reshape(-1, 3)
+        self._keep(np.array(state["points"], float).reshape(-1, 5))
+
+    def _keep(self, points: np.ndarray) -> None:
+        self._points, self.buckets = points, sort_points(points, self._fixed.side)
+
+    def _unmapped_hits(self, view: np.ndarray) -> np.ndarray:
+        """As rows of `_points`. Also notes where things moved, which have negative ranges."""
+        if len(self._moved) or (view[sight.RANGES :] < 0).any():
+            moving = sight.hits(np.append(view[: sight.RANGES], -view[sight.RANGES :]), _FURTHEST)
+            moving[:, 2] = self._now
+            recent = self._moved[:, 2] > self._now - _ARRIVAL_SECONDS
+            self._moved = np.concatenate([self._moved[recent], moving])
+        hits = sight.hits(view, _FURTHEST)
+        off = distances((self._fixed, self._nothing), hits, 1.01 * _OFF_THE_MAP)
+        rows = np.empty((np.count_nonzero(strange := off > _ON_THE_MAP), 5))
+        rows[:, :2], rows[:, _FIRST:_NEW] = hits[strange, :2], self._now
+        rows[:, _NEW] = self._mapped & (off[strange] > _OFF_THE_MAP)
+        return rows
