@@ -23,6 +23,18 @@ def _gain_checksums(config: Content) -> Content:
     return config
 
 
+def _foresee_instead_of_lasting_failures(config: Content) -> Content:
+    """A base kept its training's failures for good, as its only knowledge of walls. It now sees
+    them, and its old policy gets longer to make headway, since a stall now marks an obstacle."""
+    if not isinstance(config.get("planner"), dict):
+        return config
+    planner = dict(config["planner"])
+    if planner.pop("training_lasts", False) and config.get("sim", {}).get("end_at_goal"):
+        patience = max(planner["timeout_steps"] // 2, 1)
+        planner |= {"foresight": True, "lookahead": planner["interval"], "stall_steps": patience}
+    return config | {"planner": planner}
+
+
 def _without_tool_prior(spec: Content) -> Content:
     """The only prior at format 1 steered an arm's tool. `beag.run.tool_space_arm` does the rest."""
     return spec | {"features": spec["features"] | {"prior": None}}
@@ -32,7 +44,7 @@ _SPEC_STEPS: list[Step] = [_without_tool_prior]
 _GUIDE_STEPS: list[Step] = []
 
 STEPS: dict[str, list[Step]] = {
-    "config": [_gain_checksums],
+    "config": [_gain_checksums, _foresee_instead_of_lasting_failures],
     "robot": _SPEC_STEPS,
     "policy": [_on_spec_in_metadata(step) for step in _SPEC_STEPS],
     "grid": _GUIDE_STEPS,

@@ -39,14 +39,11 @@ class Grid:
     node_failures: np.ndarray
     edge_failures: np.ndarray
     pace: np.ndarray
-    lasting: np.ndarray  # with `training_lasts`: the edge failed in training, so it never fades
 
     def __init__(
         self, low: np.ndarray, high: np.ndarray, settings: PlannerSettings, rng: np.random.Generator
     ) -> None:
         self._interval = settings.interval
-        lasting = {"lasting": np.bool_} if settings.training_lasts else {}
-        self._edge_columns = _EDGE_COLUMNS | lasting
         self._lattice = lattice = settings.graph != "random"
         self.link_range = _SLACK * (math.sqrt(2) if settings.diagonals and lattice else 1)
         """The longest edge, in units of the local spacing."""
@@ -68,7 +65,7 @@ class Grid:
         self.tree = _tree(self.position)
         pairs = self.tree.query_pairs(settings.interval * self.link_range, output_type="ndarray")
         self.head, self.tail = _unpack(np.sort(_both_ways(pairs)))
-        for name, dtype in self._edge_columns.items():
+        for name, dtype in _EDGE_COLUMNS.items():
             setattr(self, name, np.zeros(len(self.head), dtype))
         self.length = self._lengths(self.tail, self.head)
         self._index_edges()
@@ -141,7 +138,7 @@ class Grid:
         self._join(np.array([pair for pair in pairs if pair[0] != pair[1]]).reshape(-1, 2))
 
     def state(self) -> State:
-        names = ["position", "head", "tail", *_NODE_COLUMNS, *self._edge_columns]
+        names = ["position", "head", "tail", *_NODE_COLUMNS, *_EDGE_COLUMNS]
         return {name: getattr(self, name).copy() for name in names}
 
     def restore(self, state: State) -> None:
@@ -151,7 +148,7 @@ class Grid:
         # SciPy's search trusts these indices.
         if any(((state[end] < 0) | (state[end] >= nodes)).any() for end in ("head", "tail")):
             raise ValueError("its edges lead to nodes that it does not have")
-        for name in ["position", "head", "tail", *_NODE_COLUMNS, *self._edge_columns]:
+        for name in ["position", "head", "tail", *_NODE_COLUMNS, *_EDGE_COLUMNS]:
             setattr(self, name, state[name].copy())
         self.tree = _tree(self.position)
         self.length = self._lengths(self.tail, self.head)
@@ -164,7 +161,7 @@ class Grid:
         missing = np.append(existing, -1)[places] != wanted
         (head, tail), places = _unpack(wanted[missing]), places[missing]
         values = {"head": head, "tail": tail, "length": self._lengths(tail, head)}
-        for name in [*values, *self._edge_columns]:
+        for name in [*values, *_EDGE_COLUMNS]:
             setattr(self, name, np.insert(getattr(self, name), places, values.get(name, 0)))
         self._index_edges()
 

@@ -22,7 +22,6 @@ class Memory:
         self._settings = rules.settings
         self.failed_at = np.full(len(grid), -1)
         """The clock at each node's last failure, so that routes through it are made again."""
-        self.in_training = False
         self.refinements = 0
         self._episodes = 0
         self._reached_at_last_check = 0
@@ -58,8 +57,6 @@ class Memory:
 
     def fail_edge(self, tail: int, head: int, clock: int) -> None:
         if self._settings.edge_evidence and (edge := self._grid.edge(tail, head)) is not None:
-            if self._settings.training_lasts and not self._grid.edge_failures[edge]:
-                self._grid.lasting[edge] = self.in_training
             self._grid.edge_failures[edge] += self._rules.blame(self._grid, head)
         self.failed_at[head] = clock
         self._search.changed(head)
@@ -104,7 +101,6 @@ class Memory:
             np.flatnonzero(grid.node_failures > 0),
             np.flatnonzero(grid.edge_failures > 0),
         )
-        edges = edges[~grid.lasting[edges]] if self._settings.training_lasts else edges
         grid.node_failures[nodes] *= kept(nodes)
         grid.edge_failures[edges] *= kept(grid.head[edges])
         self._search.faded([*nodes.tolist(), *grid.head[edges].tolist()])

@@ -212,7 +212,6 @@ class Planner(Guide):
     def _start_afresh(self) -> None:
         self._search = Search(self.grid, self._rules, frozen=not self.learning)
         self._memory = Memory(self.grid, self._search, self._rules, self._rng)
-        self._memory.in_training = self.exploring
         self._prepare_search()
         self._start_following()
         self._moving_ticks = 0

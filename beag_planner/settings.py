@@ -45,9 +45,6 @@ class PlannerSettings(Settings):
     """Judge by recent outcomes. Otherwise one success protects a node for ever."""
     memory_steps: PositiveInt | None = 3_000
     """Half-life of a failure; ten times longer at nodes never reached. Unset: for ever."""
-    training_lasts: bool = False
-    """Edges that failed in training never fade, since thin walls are known only by those. Failures
-    met on the job still do."""
     failure_cost: float = Field(8.0, ge=1, le=1_000)
     """Each recent failure multiplies an edge's cost by this."""
     neighbour_cost: NonNegativeFloat = 0.5

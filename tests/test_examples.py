@@ -17,7 +17,6 @@ from beag.run.config import user_settings
 from beag.run.preparing import prepare_run
 from beag_core.errors import InputError
 from beag_core.user_code import TRUSTED
-from beag_core.yaml_io import dump_yaml
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PUCK = EXAMPLES / "own_environment.yaml"

@@ -86,8 +86,8 @@ def _apart(points: np.ndarray, one: int, other: int) -> float:
 @njit(cache=True, nogil=True)
 def moved(points: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     """[P] bool: the hits, in their beams' order, on things that stand where an earlier scan's
-    sectors were free. A long wall that seems to have moved shows an error of odometry, and then other
-    things must move further to count."""
+    sectors were free. A long wall that seems to have moved shows an error of odometry, and then
+    other things must move further to count."""
     wall, first, length = np.zeros(len(points), np.bool_), 0, 0.0
     for n in range(1, len(points) + 1):
         if n < len(points) and _apart(points, n, n - 1) < _UNBROKEN:
@@ -105,11 +105,11 @@ def moved(points: np.ndarray, earlier: np.ndarray) -> np.ndarray:
             around[n, 1] = points[new[n], 1] + aside * math.sin(way * math.pi / 2)
         new = new[seen_through(around, earlier, 0.0)]
     moving = np.zeros(len(points), np.bool_)
-    for n in np.flatnonzero(~wall):
+    for n in range(len(points)):
         near = 0
         for m in new:
             near += _apart(points, n, m) < _SAME_THING
-        moving[n] = near >= 2  # one alone is a stray reading
+        moving[n] = near >= 2 and not wall[n]  # one alone is a stray reading
     return moving
 
 

@@ -12,8 +12,8 @@ from beag_core.goals import Goal
 from beag_core.settings import validate
 from beag_core.tick import Guidance, Progress
 from beag_robots.piloting.machine import Trouble
-from tests.drivers.bench import BaseBench
 from tests.drivers.base_scenes import AHEAD, moving, steer
+from tests.drivers.bench import BaseBench
 
 CLIENTS = "abc"
 PLACES = [(0.5, 0), (0, 0.4), (4, 0), (0, 2), (2.5, 1), (90, 0)]  # the last two are refused
