@@ -108,7 +108,7 @@ def moved(points: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     for n in range(len(points)):
         near = 0
         for m in new:
-            near += _apart(points, n, m) < _SAME_THING
+            near += _apart(points, n, int(m)) < _SAME_THING
         moving[n] = near >= 2 and not wall[n]  # one alone is a stray reading
     return moving
 

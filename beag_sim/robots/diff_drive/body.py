@@ -11,6 +11,7 @@ import numpy as np
 from beag_core.goals import Target
 from beag_core.storage import State
 from beag_robots.wheeled.sensing import Scan
+from beag_robots.wheeled.takeover import at_rest
 from beag_sim.robots.base import GoalMode, MujocoBody, Reading
 from beag_sim.robots.diff_drive.chassis import Chassis
 
@@ -43,6 +44,10 @@ class BaseBody(MujocoBody):
         return target.point
 
     def next_goal(self, rng: np.random.Generator) -> np.ndarray:
+        """In service a goal ends once the base stands, so it first finishes braking."""
+        self.rest()
+        while self.helm.command.any() or not at_rest(self._wheels):
+            self.step(np.zeros(2))
         self.helm.begin(target := self._robot.draw_target(rng, "task"))
         self._touched = False
         return target.point
