@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.qos import QoSProfile
 from std_msgs.msg import Float64MultiArray, String
 
@@ -48,6 +47,8 @@ class TrainingNode:
             time.sleep(_CONNECTING_SECONDS)
         # Below rclpy's public API, unlike all that runs on hardware: an executor's bookkeeping
         # would take a large share of each tick.
+        from rclpy.impl.implementation_singleton import rclpy_implementation
+
         waiting = rclpy_implementation.WaitSet(2, 0, 0, 0, 0, 0, self._node.context.handle)
         while True:
             waiting.clear_entities()
