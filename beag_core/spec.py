@@ -2,6 +2,9 @@
 
 from typing import Literal
 
+import numpy as np
+
+from beag_core.gait import Gait
 from beag_core.settings import Settings
 from beag_core.spaces import Postures, Space
 
@@ -27,6 +30,17 @@ class Symmetry(Settings):
     feature_sign: list[float]
     action_order: list[int]
     action_sign: list[float]
+
+    @classmethod
+    def of(cls, direction: np.ndarray, features: np.ndarray, actions: np.ndarray) -> "Symmetry":
+        """From three matrices that each hold one ±1 in every row."""
+        return cls(
+            direction=direction.tolist(),
+            feature_order=np.abs(features).argmax(axis=1).tolist(),
+            feature_sign=features.sum(axis=1).tolist(),
+            action_order=np.abs(actions).argmax(axis=1).tolist(),
+            action_sign=actions.sum(axis=1).tolist(),
+        )
 
 
 class Servo(Settings):
@@ -108,6 +122,7 @@ class FeatureSpec(Settings):
     symmetries: list[Symmetry] = []
     """The whole group, identity included. The policy learns one sector of directions."""
     servo: Servo | None = None
+    gait: Gait | None = None
     prior: Prior | None = None
     steering: Steering | None = None
 
@@ -166,7 +181,7 @@ class RobotSpec(Settings):
     @property
     def has_prior(self) -> bool:
         """Whether an actor that outputs zeros already takes the robot to its waypoint."""
-        return bool(self.features.prior or self.features.steering)
+        return bool(self.features.prior or self.features.steering or self.features.gait)
 
     @property
     def observation_size(self) -> int:

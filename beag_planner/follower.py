@@ -137,7 +137,10 @@ class Follower:
         self.failure_count += 1
 
         steps = self.tick.index * len(self.tick.position)
-        in_grace = self._exploring and steps < self._settings.grace_steps
+        in_grace = self._exploring and (
+            steps < self._settings.grace_steps
+            or self._grid.successes.sum() < self._settings.grace_waypoints
+        )
         blames = self._learning and not in_grace and journey.stuck_count <= _STUCK_LIMIT
         if in_grace:
             journey.failed = journey.failed[-1:]

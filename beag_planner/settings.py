@@ -39,6 +39,8 @@ class PlannerSettings(Settings):
     """Failures after which a robot bans an edge for the rest of its episode."""
     grace_steps: NonNegativeInt = 6_000
     """Training steps, over all robots, before failures count: until then the policy is at fault."""
+    grace_waypoints: NonNegativeInt = 0
+    """Failures also wait until robots have reached this many waypoints, and so can move."""
     edge_evidence: bool = True
     """Keep failures per directed edge as well as per node."""
     forgiving: bool = True

@@ -35,7 +35,7 @@ class Explorer:
             "observation": spec.observation_size,
             "waypoint": spec.goal_size,
             "trust": 1,
-            "noise": spec.action_size,
+            "noise": features.choices,
         }
         example = {name: torch.ones(robots, width) for name, width in self._widths.items()}
         example |= {name: part.cpu() for name, part in self._weights.items()}

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from beag_core.errors import BeagError
+from beag_core.gait import ANGLES
 from beag_core.spec import RobotSpec
 from beag_core.storage import stamp
 from beag_policy.features import Features
@@ -76,6 +77,8 @@ class Exporter:
             "frame": spec.frame,
             "spec": spec.model_dump(mode="json"),
         }
+        if gait := spec.features.gait:
+            metadata |= {"stiffness": gait.stiffness, "damping": gait.damping, "clock": gait.ticks}
         onnx.helper.set_model_props(
             model,
             {
@@ -98,6 +101,10 @@ def _probe(spec: RobotSpec, count: int = 256) -> tuple[np.ndarray, np.ndarray]:
         quaternion = observation[:, start : start + 4]
         quaternion[:, 1:3] *= 0.1
         quaternion /= np.linalg.norm(quaternion, axis=1, keepdims=True)
+    if gait := spec.features.gait:
+        observation[:, ANGLES:][:, : len(gait.ready)] = rng.normal(
+            gait.ready, 0.2, (count, len(gait.ready))
+        )
     position = rng.uniform(spec.goal_low, spec.goal_high, (count, spec.goal_size))
     observation[:, spec.position_slice] = position
     waypoint = rng.normal(position, spec.features.far / 2)

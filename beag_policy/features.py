@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from beag_core.errors import InputError
 from beag_core.spec import RobotSpec, Symmetry
 from beag_policy.settings import PolicySettings
 
@@ -25,6 +26,8 @@ class Features(nn.Module):
         self.position = spec.position_slice
         """Where the position lies in `body`."""
         self._constant("action_scale", spec.action_scale)
+        self.choices = spec.action_size
+        """How many numbers the actor chooses, which `actuate` turns into the robot's action."""
         self._wraps = bool(spec.continuous)
         self._constant("whole_turn", math.tau * np.isin(range(spec.goal_size), spec.continuous))
 
@@ -85,8 +88,10 @@ class DeclaredFeatures(Features):
     box_centre: Tensor
     box_scale: Tensor
 
-    def __init__(self, spec: RobotSpec, critic_sees_position: bool) -> None:
+    def __init__(self, spec: RobotSpec, critic_sees_position: bool, turns: bool = True) -> None:
         super().__init__(spec)
+        self._turns = turns and spec.features.orientation is not None
+        self._sees_heading = not turns and spec.features.orientation is not None
         self._spec, self._critic_sees_position = spec.features, critic_sees_position
         self._goal_size = spec.goal_size
         self._build_body(spec)
@@ -116,7 +121,7 @@ class DeclaredFeatures(Features):
         offset = self.difference(body[:, self.position], goal)
         distance = offset.square().sum(1, keepdim=True).sqrt()
         direction = offset / distance.clamp(min=1e-3 * spec.near)
-        if spec.orientation is not None:
+        if self._turns:
             direction = body[:, -2:-1] * direction + body[:, -1:] * (direction @ self.quarter_turn)
         nearest, furthest = math.log(spec.near), math.log(spec.near + spec.far)
         log_distance = (distance.clamp(max=spec.far) + spec.near).log()
@@ -128,7 +133,7 @@ class DeclaredFeatures(Features):
             parts.append(
                 (direction[:, :, None] * jacobian.reshape(-1, self._goal_size, actions)).sum(1)
             )
-        features = torch.cat(parts, 1)
+        features = torch.cat([*parts, body[:, -2:]] if self._sees_heading else parts, 1)
         if not spec.symmetries:
             return features, None
         symmetry = (direction @ self.sectors).argmax(1)
@@ -173,7 +178,7 @@ class DeclaredFeatures(Features):
             block = plain[:, term.start : term.stop]
             if term.kind == "gravity":
                 block = np.stack([2 * (xz - wy), 2 * (yz + wx), ww - xx - yy + zz], 1)
-            elif term.kind == "heading_vector":
+            elif term.kind == "heading_vector" and self._turns:
                 x, y = term.start, term.start + 1
                 turned = [by_cos[:, x] + by_sin[:, y], by_cos[:, y] - by_sin[:, x]]
                 block = np.column_stack([*turned, block[:, 2:]])
@@ -203,6 +208,9 @@ class DeclaredFeatures(Features):
             if self._spec.jacobian is not None:
                 order += [terms + size + 1 + index for index in symmetry.action_order]
                 sign += symmetry.action_sign
+            if self._sees_heading:  # world and body are turned alike, so only a mirror changes it
+                order += [len(order), len(order) + 1]
+                sign += [1, round(np.linalg.det(turn))]
             orders.append(order)
             signs.append(sign)
         # The symmetry chosen brings the direction nearest to one that lies on no mirror.
@@ -233,6 +241,11 @@ class DeclaredFeatures(Features):
 def make_features(spec: RobotSpec, settings: PolicySettings) -> Features:
     if settings.features == "raw":
         return Features(spec)
+    if spec.has_prior and not (settings.servo and settings.heading_frame):
+        raise InputError("policy: servo and heading_frame cannot be off for a robot with a prior")
+    off: dict[str, object] = {} if settings.servo else {"servo": None}
+    off |= {} if settings.symmetry else {"symmetries": []}
+    spec = spec.model_copy(update={"features": spec.features.model_copy(update=off)})
     if spec.features.prior:
         from beag_policy.correction import PriorFeatures  # it builds on this module
 
@@ -241,4 +254,8 @@ def make_features(spec: RobotSpec, settings: PolicySettings) -> Features:
         from beag_policy.steering_features import SteeringFeatures
 
         return SteeringFeatures(spec, settings.critic_sees_position)
-    return DeclaredFeatures(spec, settings.critic_sees_position)
+    if spec.features.gait:
+        from beag_policy.striding import GaitFeatures
+
+        return GaitFeatures(spec, settings.critic_sees_position)
+    return DeclaredFeatures(spec, settings.critic_sees_position, settings.heading_frame)

@@ -42,7 +42,7 @@ class Learner:
         self.features = make_features(spec, settings).to(settings.device)
         body = self.features.body(self.tensor(np.zeros((1, spec.observation_size))))
         actor_input, _, critic_state = self.inputs(body, body[:, self.features.position])
-        sizes = (actor_input.shape[1], critic_state.shape[1], spec.action_size)
+        sizes = (actor_input.shape[1], critic_state.shape[1], self.features.choices)
         self.td3 = TD3(*sizes, settings, self._rng)
         if settings.corrects_prior(spec):
             self.td3.silence_actor()
@@ -50,14 +50,14 @@ class Learner:
             settings,
             schedule.robots,
             body.shape[1],
-            spec.action_size,
+            self.features.choices,
             spec.goal_size,
             replace(spec.space, tolerance=settings.reach_radius or spec.goal_radius),
         )
         on_cpu = make_features(spec, settings)
         self._explorer = Explorer(spec, on_cpu, self.td3.actor.layers, schedule.robots)
         self._exporter = Exporter(spec, on_cpu)
-        self._action_shape = (schedule.robots, spec.action_size)
+        self._action_shape = (schedule.robots, self.features.choices)
         self._drawn: Draw | None = None  # rows that are not batches yet
         self._batches: list[Batch] = []
         self._random_ticks = schedule.random_ticks

@@ -13,6 +13,13 @@ class PolicySettings(Settings):
     """Which learner to start from: ours, or the published one."""
     features: Literal["declared", "raw"] = "declared"
     """`declared`: the robot's own features, symmetries and servo. `raw`: the bare observation."""
+    servo: bool = True
+    """Act through the robot's declared servo. Otherwise the actor gives its torques itself."""
+    symmetry: bool = True
+    """Learn one sector of directions, and reach the others by the robot's declared symmetries."""
+    heading_frame: bool = True
+    """See velocity and waypoint from the body's heading. Otherwise they are in the world's frame,
+    and the heading is one more feature."""
     critic_sees_position: bool = False
     """Give the critic absolute position and goal too, as it always has with raw features."""
     hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field([64, 64], min_length=1, max_length=8)

@@ -19,6 +19,8 @@ KINDS = {
     "arm": "beag_robots.arm.kind:ArmKind",
     "base": "beag_robots.wheeled.kind:BaseKind",
 }
+LEGGED = "legged"
+"""The one `kind` that has no driver, and so exists only in simulation."""
 
 
 class Kind:
@@ -86,12 +88,12 @@ def all_kinds() -> dict[str, Kind]:
 
 def find_kind(options: dict[str, Any]) -> Kind | None:
     """From a task's `robot`. None if it exists only in simulation, or is the user's own class."""
-    if options.keys() & {"gym", "class"}:
+    if options.keys() & {"gym", "class"} or options.get("kind") == LEGGED:
         return None
     kinds = all_kinds()
     if "kind" in options:
         if str(options["kind"]) not in kinds:
-            raise InputError(f"robot: kind: {unknown('kind', options['kind'], kinds)}")
+            raise InputError(f"robot: kind: {unknown('kind', options['kind'], [*kinds, LEGGED])}")
         return kinds[options["kind"]]
     by_key = [kind for kind in kinds.values() if options.keys() & kind.robot_keys]
     by_name = [kind for kind in kinds.values() if options.get("name") in kind.robot_names]

@@ -1,6 +1,6 @@
 """What came of one evaluated episode."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,3 +15,4 @@ class Episode:
     collided: bool
     failure: str | None  # collided, flipped, no path, blocked, timed out or unstable
     planning_ms: float | None = None  # CPU time from its goal to a first route, if measured
+    notes: dict[str, float] = field(default_factory=dict)  # the body's, for its robot's figures

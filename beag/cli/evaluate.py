@@ -6,7 +6,9 @@ import typer
 from typer import Option
 
 from beag.cli._options import AsJson, RunArgument, TrustCode
+from beag_core.errors import InputError
 from beag_core.paths import output_file
+from beag_core.settings import parse_assignments
 
 
 def evaluate(
@@ -15,6 +17,10 @@ def evaluate(
     seed: Annotated[int, Option(min=0, help="Chooses the starts and goals.")] = 0,
     task: Annotated[
         str | None, Option(help="Another task for the same robot. [default: the run's own]")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        Option("--set", metavar="task.KEY=VALUE", help="Change the task for this evaluation."),
     ] = None,
     unmapped: Annotated[
         bool, Option("--unmapped", help="Start from a blank graph, with only the robot's senses.")
@@ -43,7 +49,10 @@ def evaluate(
     record, run = record and output_file("--record", record), Run(folder)
     if trust_code:
         run.trust()
-    evaluator = run.evaluator(seed, task, unmapped, in_a_row)
+    changes = parse_assignments(assignments or ())
+    if changes.keys() - {"task"} or not isinstance(changes.get("task", {}), dict):
+        raise InputError("--set: an evaluation can only change keys under task.")
+    evaluator = run.evaluator(seed, task, unmapped, in_a_row, changes.get("task"))
     recorder = Recorder()
     if record:
         evaluator.watchers.append(recorder)

@@ -26,8 +26,8 @@ def preview(
     robot = load_robot(task)
     if robot.model is None:
         raise InputError(f"{task} has no MuJoCo model to draw")
-    if isinstance(robot, Arm):
-        print(describe_arm(robot))
+    if derived := describe_arm(robot) if isinstance(robot, Arm) else robot.describe():
+        print(derived)
     write_bytes(path, png(preview_figure(robot)))
     print(f"Wrote {path}")
 

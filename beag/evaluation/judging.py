@@ -46,7 +46,15 @@ def judge(attempt: Attempt, body: Body, robot: Robot) -> Episode:
     length = float(np.linalg.norm(np.diff(walked, axis=0), axis=1).sum())
     thinned = path[np.linspace(0, len(path) - 1, min(len(path), _MOST_PATH_POINTS), dtype=int)]
     return Episode(
-        goal, thinned, length, success, arrived_at, attempt.collided, failure, attempt.planning_ms
+        goal,
+        thinned,
+        length,
+        success,
+        arrived_at,
+        attempt.collided,
+        failure,
+        attempt.planning_ms,
+        body.notes(),
     )
 
 

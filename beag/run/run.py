@@ -274,12 +274,15 @@ class Run(RunFolder):
         task: str | Path | None = None,
         unmapped: bool = False,
         in_a_row: bool = False,
+        changes: dict[str, Any] | None = None,
     ) -> Evaluator:
-        """For the saved policy, on the run's own task or on another one for the same robot."""
+        """For the saved policy, on the run's own task or on another one for the same robot.
+        `changes` are laid over that task's keys."""
         from beag.evaluation import Evaluator
         from beag_sim.robots import load_robot
 
-        policy, robot = self.load_policy(), load_robot(task) if task else self.robot
+        task = task or (self.task_file() if changes else None)
+        policy, robot = self.load_policy(), load_robot(task, changes) if task else self.robot
         require_same_robot(self.spec, robot.spec, str(self.path))
         if unmapped or (task and not self._grid_suits(robot)):
             guide = self.make_guide(robot=robot, mapped=not unmapped)

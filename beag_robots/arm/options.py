@@ -1,10 +1,11 @@
 """What a task file may say about an arm, under `robot:`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field
 
-from beag_core.settings import RelativePath, Settings
+from beag_core.settings import Settings
+from beag_robots.description.source import Source
 from beag_robots.obstacles import Box, Coordinate, Cylinder, Mesh
 from beag_robots.task import MAX_OBSTACLES
 
@@ -22,17 +23,9 @@ class Mount(Settings):
     rpy: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
 
-class ArmOptions(Settings):
+class ArmOptions(Source):
     name: str | None = None
     """`ur5e` for the built-in arm. With a file: what to call the arm."""
-    urdf: str | None = None
-    """A URDF or xacro file, as a path or a `package://` address."""
-    mjcf: str | None = None
-    """An MJCF file."""
-    args: dict[str, str] = {}
-    """Xacro arguments."""
-    packages: dict[str, RelativePath] = {}
-    """Folders of packages that are neither around the file nor in a sourced workspace."""
     mount: Mount | None = None
     """The `position` and `rpy` of the description's root link in the cell."""
     tool: str | None = None
@@ -58,23 +51,5 @@ class ArmOptions(Settings):
     ignore_collisions: list[tuple[str, str]] = []
     """Pairs of links that may overlap, beyond those found to overlap at rest."""
 
-    @field_validator("args", mode="before")
-    @classmethod
-    def _as_text(cls, args: Any) -> Any:
-        if not isinstance(args, dict):
-            return args
-        return {
-            name: str(value).lower() if isinstance(value, bool) else str(value)
-            for name, value in args.items()
-            if value is not None
-        }
-
-    @model_validator(mode="after")
-    def _one_source(self) -> "ArmOptions":
-        if self.urdf is not None and self.mjcf is not None:
-            raise ValueError("give either urdf or mjcf, not both")
-        if self.urdf is None and self.mjcf is None and self.name != "ur5e":
-            raise ValueError("needs the path of a file as urdf or mjcf")
-        if self.args and not (self.urdf or "").endswith(".xacro"):
-            raise ValueError("args are for a urdf whose name ends in .xacro")
-        return self
+    def is_built_in(self) -> bool:
+        return self.name == "ur5e"

@@ -1,6 +1,7 @@
 """An MJCF file as a description. Its floor, props, actuators and tendons are left behind."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import mujoco
@@ -24,8 +25,7 @@ from beag_robots.description.tree import (
 _GEOM, _JOINT = mujoco.mjtGeom, mujoco.mjtJoint
 
 
-def read_mjcf(path: Path, tool: str | None) -> Description:
-    """The tree of bodies that holds `tool`, a body or a site, under a root link `world`."""
+def load_model(path: Path) -> mujoco.MjModel:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
     try:
@@ -35,7 +35,13 @@ def read_mjcf(path: Path, tool: str | None) -> Description:
         raise InputError("a name in it is not UTF-8; save it as that") from None
     except (ValueError, mujoco.FatalError) as error:
         raise InputError(f"MuJoCo cannot read it: {str(error).strip()}") from None
-    names = [model.body(body).name or f"body_{body}" for body in range(model.nbody)]
+    return model
+
+
+def read_mjcf(path: Path, tool: str | None) -> Description:
+    """The tree of bodies that holds `tool`, a body or a site, under a root link `world`."""
+    model = load_model(path)
+    names = _body_names(model)
     sites = {model.site(site).name: site for site in range(model.nsite) if model.site(site).name}
     owners = {name: int(model.site_bodyid[site]) for name, site in sites.items()}
     owners |= {name: body for body, name in enumerate(names)}
@@ -52,6 +58,22 @@ def read_mjcf(path: Path, tool: str | None) -> Description:
             pose = Pose.of(_matrix(model.site_pos[site], model.site_quat[site]))
             links.append(Link(name, names[owners[name]], pose))
     return Description(path.stem, links)
+
+
+def free_robot(model: mujoco.MjModel, name: str) -> Description:
+    """The largest tree of bodies. Its first body is the root link, whether or not it is free."""
+    names, root = _body_names(model), int(np.bincount(model.body_rootid[1:], minlength=1).argmax())
+    if not root:
+        raise InputError("holds no body")
+    links: list[Link] = []
+    for body in np.flatnonzero(model.body_rootid == root).tolist():
+        _check_numbers(model, body, names[body])
+        links += [_link(model, body, names[body])] if body == root else _links(model, body, names)
+    return Description(name, links)
+
+
+def _body_names(model: mujoco.MjModel) -> list[str]:
+    return [model.body(body).name or f"body_{body}" for body in range(model.nbody)]
 
 
 def _check_numbers(model: mujoco.MjModel, body: int, name: str) -> None:
@@ -79,6 +101,10 @@ def _links(model: mujoco.MjModel, body: int, names: list[str]) -> list[Link]:
         at_zero = origin @ anchor @ joint.motion(-model.qpos0[model.jnt_qposadr[index]])
         links.append(Link(f"{names[body]}/{joint.name}", parent, Pose.of(at_zero), joint))
         parent, origin = links[-1].name, np.linalg.inv(anchor)
+    return [*links, replace(_link(model, body, names[body]), parent=parent, origin=Pose.of(origin))]
+
+
+def _link(model: mujoco.MjModel, body: int, name: str) -> Link:
     geoms = np.flatnonzero(model.geom_bodyid == body)
     colliding = geoms[(model.geom_contype | model.geom_conaffinity)[geoms] > 0]
     shapes = tuple(_shape(model, int(geom)) for geom in (colliding if len(colliding) else geoms))
@@ -87,10 +113,7 @@ def _links(model: mujoco.MjModel, body: int, names: list[str]) -> list[Link]:
         Pose.of(_matrix(model.body_ipos[body], model.body_iquat[body])),
         (*model.body_inertia[body].tolist(), 0.0, 0.0, 0.0),
     )
-    link = Link(
-        names[body], parent, Pose.of(origin), None, shapes, inertial if inertial.mass else None
-    )
-    return [*links, link]
+    return Link(name, shapes=shapes, inertial=inertial if inertial.mass else None)
 
 
 def _joint(model: mujoco.MjModel, index: int) -> Joint:
@@ -127,7 +150,7 @@ def _shape(model: mujoco.MjModel, geom: int) -> Solid:
         return Solid("capsule" if kind == _GEOM.mjGEOM_CAPSULE else "cylinder", pose, (x, 2 * y))
     if kind in (_GEOM.mjGEOM_BOX, _GEOM.mjGEOM_ELLIPSOID):
         return Solid("box", pose, (2 * x, 2 * y, 2 * z))
-    raise InputError(f"an arm cannot carry a {kind.name} geom; use a primitive or a mesh")
+    raise InputError(f"a robot cannot carry a {kind.name} geom; use a primitive or a mesh")
 
 
 def _matrix(position: np.ndarray, quaternion: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from beag_core.errors import InputError, under, unknown
 from beag_core.user_code import import_class
-from beag_robots.kinds import all_kinds, find_kind
+from beag_robots.kinds import LEGGED, all_kinds, find_kind
 from beag_robots.task import Task, load_task
 from beag_sim.task import find_task
 
@@ -48,6 +48,8 @@ def _entry(options: dict[str, Any]) -> str:
         return kind.simulated
     if "gym" in options:
         return "beag_sim.robots.gym_robot:GymRobot"
+    if options.get("kind") == LEGGED:
+        return "beag_sim.robots.legged:Legged"
     kinds = all_kinds().values()
     if "name" not in options:
         keys = [key for kind in kinds for key in kind.robot_keys]

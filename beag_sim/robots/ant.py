@@ -15,6 +15,7 @@ from beag_robots.description.xml_text import numbers
 from beag_robots.task import Task
 from beag_sim.episode import Episode
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
+from beag_sim.robots.walker import upset
 from beag_sim.worlds.ground import Ground
 from beag_sim.worlds.mjcf import box_geoms
 
@@ -38,9 +39,6 @@ _STANCE = (0.0, 0.75)  # rad
 _REACH = (0.6, 0.22)  # rad either side of the stance
 _STIFFNESS = 60.0  # N·m/rad
 _DAMPING = (8.0, 10.0)  # N·m·s/rad
-
-_TILT_COST = 10.0  # per step, times 1 - cos(angle from upright)
-_FLIPPED_TILT = 1.3  # about 107°, past which it never gets up
 
 
 class Ant(Robot):
@@ -118,9 +116,7 @@ class AntBody(MujocoBody):
 
     def read(self) -> Reading:
         observation = np.concatenate([self.data.qpos, self.data.qvel])
-        x, y = observation[4:6].tolist()
-        tilt = 2 * (x * x + y * y)  # 1 - cos(angle from upright)
-        return Reading(observation, cost=_TILT_COST * tilt, disabled=tilt > _FLIPPED_TILT)
+        return Reading(observation, *upset(observation[3:7]))
 
     def success(self, distances: np.ndarray, strict: bool) -> bool:
         return bool(distances[-1] <= 5 * self._ant.task.world.cell / 8)
@@ -204,10 +200,4 @@ def _symmetry(quarter_turns: int, mirror: int) -> Symmetry:
     features = block_diag(1, vector, vector, mirror * vector, hinges, hinges)
     # Actuators are in the legs' order rolled by one leg.
     actions = np.roll(hinges, 2, axis=(0, 1))
-    return Symmetry(
-        direction=planar.tolist(),
-        feature_order=np.abs(features).argmax(axis=1).tolist(),
-        feature_sign=features.sum(axis=1).tolist(),
-        action_order=np.abs(actions).argmax(axis=1).tolist(),
-        action_sign=actions.sum(axis=1).tolist(),
-    )
+    return Symmetry.of(planar, features, actions)

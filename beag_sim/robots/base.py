@@ -94,6 +94,10 @@ class Body(ABC):
         """Copies of `qpos`, `qvel` and `ctrl`, for recording and drawing."""
         return {}
 
+    def notes(self) -> dict[str, float]:
+        """What it measured on the way to its present goal, for `Robot.figures`."""
+        return {}
+
     def success(self, distances: np.ndarray, strict: bool) -> bool:
         """The published rule, given the distance to the goal after each step of the episode."""
         return strict
@@ -150,6 +154,10 @@ class Robot(RobotSetup, ABC):
     def figures(self, episodes: Sequence[Episode]) -> dict[str, Any]:
         """What this kind of robot adds to an evaluation's figures."""
         return {}
+
+    def describe(self) -> str:
+        """What was derived rather than given, so that it can be checked or copied into the task."""
+        return ""
 
     def target_at(self, place: np.ndarray) -> Target:
         """For one of `coverage_goals`."""

@@ -5,7 +5,7 @@ import numpy as np
 
 from beag_core.errors import InputError, unknown
 from beag_robots.arm.geometry.chain import TOOL, Chain
-from beag_robots.arm.geometry.model import body_name
+from beag_robots.description.bodies import body_name
 
 
 class Kinematics:

@@ -11,7 +11,8 @@ import numpy as np
 from beag_core.errors import InputError, unknown
 from beag_robots.arm.geometry.chain import Chain
 from beag_robots.arm.geometry.kinematics import Kinematics
-from beag_robots.arm.geometry.model import body_name, owner
+from beag_robots.arm.geometry.model import owner
+from beag_robots.description.bodies import body_name
 
 MAX_PAIRS = 100_000
 _SAMPLES = 200

@@ -9,6 +9,7 @@ import numpy as np
 from beag_core.storage import State
 from beag_sim.robots.base import Body, GoalMode, Reading
 from beag_sim.robots.gym_robot.environment import success_flag
+from beag_sim.robots.walker import upset
 
 
 class GymBody(Body):
@@ -19,8 +20,9 @@ class GymBody(Body):
     _succeeded: bool | None  # by the environment's own flag, if it has one
     _broken: bool
 
-    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
-        self._env = env
+    def __init__(self, env: gymnasium.Env[Any, Any], upright: int | None = None) -> None:
+        """`upright` is where the quaternion of a body that should not tilt is observed."""
+        self._env, self._upright = env, upright
         self._space = cast(gymnasium.spaces.Box, env.action_space)
         self._centre = (self._space.low + self._space.high) / 2
 
@@ -41,7 +43,10 @@ class GymBody(Body):
         self._failed = bool(terminated) and self._succeeded is False
 
     def read(self) -> Reading:
-        return Reading(self._observation, disabled=self._failed)
+        if self._upright is None:
+            return Reading(self._observation, disabled=self._failed)
+        cost, flipped = upset(self._observation[self._upright :])
+        return Reading(self._observation, cost, self._failed or flipped)
 
     def ended(self) -> bool:
         return bool(self._ended)

@@ -17,6 +17,7 @@ from gymnasium.envs.registration import EnvSpec
 from beag_core.errors import InputError
 from beag_core.user_code import import_file
 
+_KNOWN_PACKAGES = ("ogbench", "gymnasium_robotics")
 _SURVEY_STEPS, _SURVEY_EPISODE_STEPS = 300, 30
 
 
@@ -26,6 +27,7 @@ class Survey(NamedTuple):
     observations: np.ndarray  # [T, n]
     positions: np.ndarray  # [T, k]
     goals: np.ndarray  # [T, k]
+    states: np.ndarray  # [T, nq + nv] of its MuJoCo model; no columns if it has none
     info: dict[str, Any]  # of the last step
 
 
@@ -38,8 +40,9 @@ def find_environment(reference: str) -> EnvSpec:
             import_file(Path(source))
     elif source:
         import_module(source)
-    elif name not in gymnasium.registry and find_spec("gymnasium_robotics"):
-        import_module("gymnasium_robotics")
+    for package in () if source else _KNOWN_PACKAGES:
+        if name not in gymnasium.registry and find_spec(package):
+            import_module(package)
     spec = gymnasium.spec(name)
     if str(spec.entry_point).startswith("gymnasium_robotics."):
         _mend_joint_types()
@@ -73,15 +76,41 @@ def survey(env: gymnasium.Env[Any, Any]) -> Survey:
         now, _, terminated, truncated, info = env.step(env.action_space.sample())
         over = terminated or truncated
         keys = ("observation", "achieved_goal", "desired_goal")
-        seen.append([np.array(now[key], float).ravel() for key in keys])
-    observations, positions, goals = (np.array(column) for column in zip(*seen, strict=True))
-    return Survey(observations, positions, goals, info)
+        data = getattr(env.unwrapped, "data", None)
+        state = np.append(data.qpos, data.qvel) if isinstance(data, mujoco.MjData) else ()
+        seen.append([*(np.array(now[key], float).ravel() for key in keys), state])
+    observations, positions, goals, states = (np.array(part) for part in zip(*seen, strict=True))
+    return Survey(observations, positions, goals, states, info)
+
+
+def physics_model(env: gymnasium.Env[Any, Any]) -> mujoco.MjModel | None:
+    model = getattr(env.unwrapped, "model", None)
+    return model if isinstance(model, mujoco.MjModel) else None
+
+
+def step_seconds(env: gymnasium.Env[Any, Any]) -> float:
+    """Gymnasium-Robotics' mazes hold the environment that moves, and do not pass on its `dt`."""
+    inner = [part for part in vars(env.unwrapped).values() if isinstance(part, gymnasium.Env)]
+    known = [part.dt for part in (env.unwrapped, *inner) if hasattr(part, "dt")]
+    return float(known[0] if known else 1 / env.metadata.get("render_fps", 50))
+
+
+def walled_box(model: mujoco.MjModel | None) -> tuple[np.ndarray, np.ndarray] | None:
+    """The low and high corner [2] of the floor inside a maze's outer ring of boxes."""
+    if model is None:
+        return None
+    walls = (model.geom_bodyid == 0) & (model.geom_type == int(mujoco.mjtGeom.mjGEOM_BOX))
+    if walls.sum() < 4:
+        return None
+    centres, halves = model.geom_pos[walls, :2], model.geom_size[walls, :2]
+    low, high = (centres + halves).min(axis=0), (centres - halves).max(axis=0)
+    return (low, high) if (low < high).all() else None
 
 
 def rewarded_radius(env: gymnasium.Env[Any, Any], seen: Survey, furthest: float) -> float | None:
     """The distance from a goal at which `compute_reward` steps down. None for a dense reward."""
     if not env.has_wrapper_attr("compute_reward"):
-        return None
+        return getattr(env.unwrapped, "_goal_tol", None)  # all that OGBench's mazes offer
     goal = seen.goals[-1]
 
     def reward(distance: float) -> float:

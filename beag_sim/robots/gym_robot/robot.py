@@ -9,19 +9,25 @@ import numpy as np
 from pydantic import PositiveFloat, field_validator
 
 from beag_core.errors import InputError
-from beag_core.settings import Preset, Settings, validate
+from beag_core.settings import Preset, Settings, merge, validate
 from beag_core.spec import FeatureSpec, RobotSpec, Term
 from beag_core.user_code import bundle_code, locate
 from beag_robots.task import GoalBox, Task
 from beag_sim.robots.base import Body, Robot
 from beag_sim.robots.gym_robot.body import GymBody
+from beag_sim.robots.gym_robot.declared import features_problem
 from beag_sim.robots.gym_robot.environment import (
     Survey,
     check_spaces,
     find_environment,
+    physics_model,
     rewarded_radius,
+    step_seconds,
     survey,
+    walled_box,
 )
+from beag_sim.robots.gym_robot.flat_goals import as_goal_environment
+from beag_sim.robots.walker import find_walker, walker_defaults
 
 MAX_OBSERVATION = 1_000
 
@@ -32,12 +38,17 @@ _STEPS_PER_INTERVAL = 50  # of an episode's length, for each grid interval acros
 class GymOptions(Settings):
     gym: str
     """The environment's id: `Id`, or with what registers it, `module:Id` or `file.py:Id`."""
-    bounds: GoalBox
-    """The box that holds every goal and position: `{low: [...], high: [...]}`, or the two lists."""
+    bounds: GoalBox | None = None
+    """The box that holds every goal and position: `{low: [...], high: [...]}`, or the two lists.
+    Unset: the inside of a MuJoCo maze."""
     goal_radius: PositiveFloat | None = None
     """How near a goal is reached. Unset: where the environment's sparse reward changes."""
     arguments: dict[str, Any] = {}
     """Keyword arguments for `gymnasium.make`."""
+    derive: bool = True
+    """Take features, servo and symmetries from the model of a MuJoCo body on legs."""
+    features: FeatureSpec | None = None
+    """Your own instead, in the form that `robot.json` has."""
 
     @field_validator("bounds", mode="before")
     @classmethod
@@ -53,12 +64,15 @@ class GymRobot(Robot):
         if unused := sorted(set(task.model_dump(exclude_defaults=True)) - _TASK_KEYS):
             raise InputError(f"{unused[0]}: an environment has its own world and goals; remove it")
         self._file = locate(options.gym, folder) if ".py:" in options.gym else None
-        low, high = np.array(options.bounds.low), np.array(options.bounds.high)
         try:
             self._registered = find_environment(self._file or options.gym)
             env = self.make_environment()
             check_spaces(env)
-            seen = survey(env)
+            seen, model = survey(env), physics_model(env)
+            given = options.bounds and (np.array(options.bounds.low), np.array(options.bounds.high))
+            if not (box := given or walled_box(model)):
+                raise InputError("it has no outer walls to measure, so give robot.bounds")
+            low, high = box
             radius = options.goal_radius or rewarded_radius(env, seen, (high - low).max())
         except Exception as error:  # other people's code may raise anything
             cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
@@ -72,6 +86,12 @@ class GymRobot(Robot):
         self.episode_steps = steps
         across = np.clip(steps / _STEPS_PER_INTERVAL, 2, 24)
         self._interval = float(f"{max((high - low).max() / across, radius):.3g}")
+        self._walker = None
+        observed = np.hstack([seen.positions, seen.observations])
+        if options.derive and model is not None and len(low) == 2:
+            self._walker = find_walker(model, step_seconds(env), observed, seen.states)
+        self.can_flip = self._walker is not None
+        derived = self._walker and self._walker.features
         actions: Any = env.action_space
         self.spec = RobotSpec(
             name=self._registered.id,
@@ -85,13 +105,15 @@ class GymRobot(Robot):
             goal_low=low.tolist(),
             goal_high=high.tolist(),
             goal_radius=radius,
-            features=_features(seen, radius, 2 * self._interval),
+            features=options.features or derived or _features(seen, radius, 2 * self._interval),
         )
+        if options.features and (problem := features_problem(self.spec)):
+            raise InputError(f"robot.features: {problem}")
 
     def make_body(self, evaluating: bool = False) -> Body:
         """Environments are slow to build, so a discarded body hands its own on to the next."""
         env = self._idle.pop() if self._idle else self.make_environment()
-        body = GymBody(env)
+        body = GymBody(env, self._walker.features.orientation if self._walker else None)
         weakref.finalize(body, self._idle.append, env)
         return body
 
@@ -104,7 +126,7 @@ class GymRobot(Robot):
         }
         if preset == "paper":
             return {"planner": planner}
-        return {
+        general = {
             "planner": planner
             | {
                 "stall_steps": max(leg // 4, 6),
@@ -126,6 +148,7 @@ class GymRobot(Robot):
                 "reach_radius": 0.6 * self.spec.goal_radius,
             },
         }
+        return merge(general, walker_defaults(self._walker) if self._walker else {})
 
     def bundle(self, folder: Path) -> dict[str, Any]:
         task = super().bundle(folder)
@@ -135,7 +158,9 @@ class GymRobot(Robot):
 
     def make_environment(self) -> gymnasium.Env[Any, Any]:
         limit: dict[str, Any] = {"max_episode_steps": self.task.episode_steps}
-        return gymnasium.make(self._registered, **limit | self._options.arguments)
+        return as_goal_environment(
+            gymnasium.make(self._registered, **limit | self._options.arguments)
+        )
 
 
 def _check_survey(seen: Survey, low: np.ndarray, high: np.ndarray) -> None:

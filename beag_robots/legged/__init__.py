@@ -1,0 +1,1 @@
+"""Four-legged robots: all that a gait needs, derived from a description."""

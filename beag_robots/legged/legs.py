@@ -1,0 +1,156 @@
+"""Finding the legs and feet in a description. The root link's x is forwards and its z is up."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from beag_core.errors import InputError
+from beag_robots.description.meshes import outline
+from beag_robots.description.tree import Description, Joint, Link, transformed
+
+MOST_LEG_JOINTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Leg:
+    joints: list[Joint]  # from the hip down
+    hip: np.ndarray  # [3] where its first joint is, in the root link's frame
+    length: float  # from joint to joint to foot
+    shin: list[str]  # the links that its last joint moves
+    foot_geom: str
+    foot_radius: float
+    kinematics: np.ndarray
+    """[3^n, 3]: the foot's centre is exactly linear in the products of (1, cos, sin) of each
+    joint, the first varying slowest."""
+
+    @property
+    def names(self) -> list[str]:
+        return [joint.name for joint in self.joints]
+
+    def foot(self, angles: np.ndarray) -> np.ndarray:
+        """[..., 3] from `angles` [..., n]."""
+        products = np.ones((*angles.shape[:-1], 1))
+        for angle in np.moveaxis(angles, -1, 0):
+            parts = np.stack([np.ones_like(angle), np.cos(angle), np.sin(angle)], -1)
+            products = (products[..., None] * parts[..., None, :]).reshape(*angle.shape, -1)
+        feet: np.ndarray = products @ self.kinematics
+        return feet
+
+    def jacobian(self, angles: np.ndarray) -> np.ndarray:
+        """[3, n] at `angles` [n]."""
+        quarter = np.eye(len(angles)) * np.pi / 2  # a sinusoid's slope, exactly
+        slopes: np.ndarray = (self.foot(angles + quarter) - self.foot(angles - quarter)).T / 2
+        return slopes
+
+
+def find_legs(tree: Description, held: Mapping[str, float]) -> list[Leg]:
+    """Front left, front right, hind left and hind right. Other joints stay at `held`."""
+    frames, limbs = tree.frames(held), _limbs(tree)
+    if sum(_is_wheel(tree, limb[-1], frames) for limb in limbs) >= 2:
+        raise InputError("it has wheels, and a legged robot must have feet; see diff_drive")
+    limbs = [limb for limb in limbs if len(limb) >= 2]
+    # Arms, necks and tails are mounted higher than legs are, or are shorter, or come alone.
+    hips = np.array([frames[limb[0].name][:3, 3] for limb in limbs]).reshape(-1, 3)
+    lengths = np.array([_length(tree, limb, frames) for limb in limbs])
+    low = hips[:, 2] < hips[:, 2].min(initial=np.inf) + 0.25 * lengths.max(initial=0)
+    low &= lengths > 0.6 * np.median(lengths[low]) if low.any() else low
+    limbs = [limb for limb, is_low in zip(limbs, low, strict=True) if is_low]
+    size, count = next(iter(Counter(map(len, limbs)).most_common(1)), (0, 0))
+    if count == 2:
+        raise InputError("it is a biped, and only a robot with four legs can walk here")
+    if count != 4:
+        found = count if count > 1 else "no"
+        raise InputError(f"it has {found} legs of two joints or more, and needs four")
+    if size > MOST_LEG_JOINTS:
+        raise InputError(f"its legs have {size} joints, past the limit of {MOST_LEG_JOINTS}")
+    legs = [_leg(tree, limb, frames) for limb in limbs if len(limb) == size]
+    centre = np.mean([leg.hip for leg in legs], axis=0)
+    corners = {tuple((leg.hip[:2] < centre[:2] - 1e-6).tolist()): leg for leg in legs}
+    if len(corners) < 4:
+        raise InputError("its hips are not at four corners; x must point forwards and z up")
+    return [corners[corner] for corner in sorted(corners)]
+
+
+def _limbs(tree: Description) -> list[list[Link]]:
+    """The jointed links from each tip back to where the tree branches."""
+    paths = [[step for step in tree.path(name) if step.joint] for name in tree.links]
+    above = {step.name for path in paths for step in path[:-1]}
+    tips = {path[-1].name: path for path in paths if path and path[-1].name not in above}
+    uses = Counter(step.name for path in tips.values() for step in path)
+    return [[step for step in path if uses[step.name] == 1] for path in tips.values()]
+
+
+def _moved_by(tree: Description, last: Link) -> list[str]:
+    return [name for name in tree.links if any(step is last for step in tree.path(name))]
+
+
+def _outlines(
+    tree: Description, last: Link, frames: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """Points [V, 3] round each geom that a limb's `last` joint moves, in that link's frame."""
+    back = np.linalg.inv(frames[last.name])
+    return {
+        f"{name}#{number}": transformed(back @ frames[name], outline(shape))
+        for name in _moved_by(tree, last)
+        for number, shape in enumerate(tree.links[name].shapes)
+    }
+
+
+def _is_wheel(tree: Description, last: Link, frames: dict[str, np.ndarray]) -> bool:
+    """It turns without end, and its shape lies evenly round its axle."""
+    joint, shapes = last.joint, _outlines(tree, last, frames)
+    if joint is None or joint.high - joint.low < 2 * np.pi or not shapes:
+        return False
+    radial = np.cross(np.vstack([*shapes.values()]), joint.axis)
+    middle = (radial.min(axis=0) + radial.max(axis=0)) / 2
+    return bool(np.linalg.norm(middle) < 0.2 * np.linalg.norm(radial, axis=1).max())
+
+
+def _foot(
+    tree: Description, last: Link, frames: dict[str, np.ndarray]
+) -> tuple[str, np.ndarray, float]:
+    """The geom that reaches furthest from the knee, and a ball that stands for its tip."""
+    if not (shapes := _outlines(tree, last, frames)):
+        return "", np.zeros(3), 0.0
+    geom = max(shapes, key=lambda geom: np.linalg.norm(shapes[geom], axis=1).max())
+    points = shapes[geom]
+    along = (middle := points.mean(axis=0)) / max(float(np.linalg.norm(middle)), 1e-9)
+    depth = points @ along
+    tip = points[depth > 0.75 * depth.max()]
+    centre = (tip.min(axis=0) + tip.max(axis=0)) / 2
+    radius = float(np.median(np.ptp(tip, axis=0)) / 2)
+    return geom, centre + along * (depth.max() - radius - centre @ along), radius
+
+
+def _length(tree: Description, limb: list[Link], frames: dict[str, np.ndarray]) -> float:
+    foot = transformed(frames[limb[-1].name], _foot(tree, limb[-1], frames)[1])
+    points = [*(frames[link.name][:3, 3] for link in limb), foot]
+    return float(sum(np.linalg.norm(end - start) for start, end in pairwise(points)))
+
+
+def _leg(tree: Description, limb: list[Link], frames: dict[str, np.ndarray]) -> Leg:
+    joints = [link.joint for link in limb if link.joint]
+    if odd := [joint.name for joint in joints if joint.slides or joint.mimic]:
+        raise InputError(f"joint '{odd[0]}' slides or mimics; a leg's joints must turn freely")
+    geom, centre, radius = _foot(tree, limb[-1], frames)
+    if not geom:
+        raise InputError(f"link '{limb[-1].name}' has nothing to stand on; give it a shape")
+    terms, before = np.eye(4)[None], np.eye(4)
+    for link, joint in zip(limb, joints, strict=True):
+        assert link.parent is not None
+        mount = np.linalg.inv(before) @ frames[link.parent] @ link.origin.matrix()
+        still, quarter, half = (joint.motion(angle) for angle in (0, np.pi / 2, np.pi))
+        parts = np.array([still + half, still - half, 2 * quarter - still - half]) / 2
+        terms, before = (terms[:, None] @ mount @ parts).reshape(-1, 4, 4), frames[link.name]
+    return Leg(
+        joints,
+        frames[limb[0].name][:3, 3],
+        _length(tree, limb, frames),
+        _moved_by(tree, limb[-1]),
+        geom,
+        radius,
+        (terms @ [*centre, 1])[:, :3],
+    )
