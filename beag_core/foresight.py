@@ -1,6 +1,6 @@
 """What a robot can tell its planner about a move without making it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +70,11 @@ class Foresight:
     ) -> Sequence[np.ndarray]:
         """Chains of points [P, k] through the gaps that a lattice of this `interval` could miss,
         in a box where edges were blocked."""
+        return []
+
+    def eased(self, robot: int, way: np.ndarray) -> Iterable[np.ndarray]:
+        """Ways [P, k] between the same ends that may have more room, likeliest first. The planner
+        checks them."""
         return []
 
     def may_clear(self, robot: int, tails: np.ndarray, heads: np.ndarray) -> bool:

@@ -12,27 +12,40 @@ from beag_planner.way import lengths_of
 Way = Generator[None, None, np.ndarray]
 """Yields wherever it may be paused, and returns the points [P, k] from the robot to its end."""
 
-_PIECES = (1, 3, 3)  # of each leg, in each pass
+_PIECES = 3
 _LEGS_AT_ONCE = 500
 _TOLERANCE = 1 + 1e-3  # a mean along an edge is sampled, so a leg and its pieces differ a little
 
 
 def polished(sight: Sight, way: np.ndarray) -> Way:
-    """Cut each leg in pieces and skip again, from either end in turn, which rounds the corners."""
-    for number, count in enumerate(_PIECES):
-        if len(way) == 2:
-            break
-        shares = np.arange(count)[:, None] / count
+    """Skip corners, and take a roomier way if foresight offers one. Where it does not, cut each
+    leg in pieces and skip again, from either end in turn, which rounds the corners."""
+    prices = yield from _priced(sight, way)
+    if len(way) > 2 and prices.sum() < np.inf:
+        way = yield from skipped(sight, way, prices)
+        prices = yield from _priced(sight, way)
+    if len(way) == 2 and prices[0] <= lengths_of(way)[0] * _TOLERANCE:
+        return way
+    for other in sight.foresight.eased(sight.robot, way):
+        if (yield from _priced(sight, other)).sum() < prices.sum():
+            return other
+    shares = np.arange(_PIECES)[:, None] / _PIECES
+    for backward in (True, False) if len(way) > 2 else ():
         pieces = way[:-1, None] + shares * np.diff(way, axis=0)[:, None]
         points = np.concatenate([pieces.reshape(-1, way.shape[1]), way[-1:]])
-        prices = [sight.way_prices(points[: _LEGS_AT_ONCE + 1])]
-        for first in range(_LEGS_AT_ONCE, len(points) - 1, _LEGS_AT_ONCE):
-            yield
-            part = points[first : first + _LEGS_AT_ONCE + 1]
-            prices.append(sight.prices(part[:-1], part[1:]))
-        if np.isfinite(all_prices := np.concatenate(prices)).all():
-            way = yield from skipped(sight, points, all_prices, backward=number % 2 == 1)
+        if (prices := (yield from _priced(sight, points))).sum() < np.inf:
+            way = yield from skipped(sight, points, prices, backward)
     return way
+
+
+def _priced(sight: Sight, points: np.ndarray) -> Way:
+    prices = [sight.way_prices(points[: _LEGS_AT_ONCE + 1])]
+    for first in range(_LEGS_AT_ONCE, len(points) - 1, _LEGS_AT_ONCE):
+        yield
+        part = points[first : first + _LEGS_AT_ONCE + 1]
+        prices.append(sight.prices(part[:-1], part[1:]))
+    yield
+    return np.concatenate(prices)
 
 
 def skipped(sight: Sight, points: np.ndarray, prices: np.ndarray, backward: bool = False) -> Way:

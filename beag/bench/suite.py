@@ -28,7 +28,10 @@ _RATIOS = {
 class Suite:
     """One method per section. `note` is told what is being measured, and what is left out."""
 
-    def __init__(self, scratch: Path, repeats: int, note: Callable[[str], None]) -> None:
+    def __init__(
+        self, scratch: Path, repeats: int, note: Callable[[str], None], problems: Path | None = None
+    ) -> None:
+        self._problems = problems
         self._scratch, self._repeats, self._note = scratch, repeats, note
 
     def training(self) -> Figures:
@@ -70,6 +73,14 @@ class Suite:
 
     def planner(self) -> Figures:
         return {f"{10**power}_nodes": parts.planning_times(10**power) for power in range(3, 7)}
+
+    def arm(self) -> Figures:
+        if self._problems is None:
+            self._note("leaving out the arm; to measure it, name a folder with --problems")
+            return {}
+        from beag.bench.arm_planning import planning_figures
+
+        return planning_figures(self._problems, self._has("ompl", "pip install ompl"), self._note)
 
     def latency(self) -> Figures:
         """From a joint state to its command, through `deploy` and the simulated driver."""

@@ -17,11 +17,13 @@ class Section(StrEnum):
     planner = "planner"
     latency = "latency"
     commands = "commands"
+    arm = "arm"
 
 
 def bench(
     only: Annotated[list[Section] | None, Option(help="Just this section; repeatable.")] = None,
     repeats: Annotated[int, Option(min=1, max=100, help="Rounds of the training rates.")] = 3,
+    problems: Annotated[Path | None, Option(help="A folder of an arm's planning problems.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, beside bare physics and Stable-Baselines3. Takes minutes."""
@@ -32,7 +34,7 @@ def bench(
 
     figures = {}
     with tempfile.TemporaryDirectory(prefix="beag-bench-") as scratch:
-        suite = Suite(Path(scratch), repeats, note)
+        suite = Suite(Path(scratch), repeats, note, problems)
         for section in only or Section:
             note(f"measuring: {section}")
             figures[section.value] = getattr(suite, section)()

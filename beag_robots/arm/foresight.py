@@ -1,10 +1,13 @@
 """What an arm tells its planner, from the model of its cell. Its graph holds postures."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from beag_core.foresight import Change, Foresight
 from beag_core.tick import Tick
 from beag_robots.arm.control.shaper import PERIOD
+from beag_robots.arm.geometry.easing import corners, eased
 from beag_robots.arm.geometry.rig import Rig
 from beag_robots.arm.geometry.sweeps import GLANCE, GRADE, PROOF
 from beag_robots.arm.targets import read_context
@@ -20,6 +23,7 @@ class ArmForesight(Foresight):
     def __init__(self, rig: Rig) -> None:
         self._rig, self._collisions = rig, rig.collisions
         self._contexts = np.zeros((0, 0))
+        self._collisions.crowding(rig.chain.middle[None])  # loads the code before the first tick
 
     def see(self, tick: Tick) -> list[Change]:
         self._contexts = tick.context
@@ -45,6 +49,12 @@ class ArmForesight(Foresight):
     def ends(self, robot: int, goal: np.ndarray) -> np.ndarray | None:
         direct, others = read_context(self._contexts[robot], len(goal))
         return None if direct else np.concatenate([goal[None], others])
+
+    def eased(self, robot: int, way: np.ndarray) -> Iterator[np.ndarray]:
+        chain = self._rig.chain
+        ways, work = eased(self._collisions, way, chain.low, chain.high)
+        self.work += work
+        return map(corners, ways[::-1])
 
     def fresh(self) -> "ArmForesight":
         return ArmForesight(self._rig)

@@ -190,12 +190,13 @@ class ArmSetup(RobotSetup):
 
     def planner_settings(self) -> dict[str, Any]:
         """What a graph of postures needs, whatever the preset."""
-        slowness = self._slowness()
+        slowness, speed = self._slowness(), self.options.max_speed
+        stopping = speed * (speed / self.options.max_acceleration / 2 + 3 * PERIOD)
         return {
             "graph": "grown",
             "foresight": True,
             "interval": 2.0,
-            "lookahead": 3.0,
+            "lookahead": max(0.8, 3 * stopping),
             "waypoint_radius": 0.15,
             "timeout_steps": round(600 * slowness),
             "stall_steps": round(20 * slowness),

@@ -10,18 +10,19 @@ import scipy
 from beag_robots.arm.geometry.convex import BOX, CYLINDER, HULL, PLANE, Shapes, cell_directions
 from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.arm.geometry.pairs import Pairs
-from beag_robots.arm.geometry.sweeps import DEPTH, PROOF, Arm, Scratch, sweep
+from beag_robots.arm.geometry.sweeps import DEPTH, PROOF, Arm, Scratch, crowd, sweep
 
 _ROOM_MARGINS = 2  # wanted beyond the margin
-_ROOM_FROM_CELL = 0.02  # of the reach, at least: nearer than this, the shield slows the arm
 _DIRECTIONS = cell_directions()
+_TIGHTEST = 4
 _FAR = 1e4  # metres: half the side of the box round a plane
 
 
 class Collisions:
     """The shield's own shapes, pairs and margins, in compiled code. Any thread may ask."""
 
-    def __init__(self, kinematics: Kinematics, pairs: Pairs, reach: float) -> None:
+    def __init__(self, kinematics: Kinematics, pairs: Pairs, roomy: float) -> None:
+        """`roomy` is the metres from the cell at which the shield lets the arm go at full speed."""
         model, data = kinematics.model, kinematics.data
         data.qpos = 0
         mujoco.mj_kinematics(model, data)
@@ -35,7 +36,7 @@ class Collisions:
         joints = np.stack([data.xaxis, data.xanchor, others], axis=1)
         usual = pairs.margin == pairs.margin.max(initial=0)
         with_cell = usual & (model.geom_bodyid[pairs.geoms[:, 0]] == 0)
-        room = np.maximum(_ROOM_MARGINS * pairs.margin, with_cell * _ROOM_FROM_CELL * reach)
+        room = np.maximum(_ROOM_MARGINS * pairs.margin, with_cell * roomy - pairs.margin)
         # The hand is the likeliest to hit something, so it is looked at first.
         order = np.argsort(-pairs.geoms[:, 1], kind="stable")
         order = order[_gaps_at_least(kinematics, pairs)[order] < (pairs.margin + room)[order]]
@@ -60,21 +61,32 @@ class Collisions:
             raise ValueError(
                 f"postures of shapes {tails.shape} and {heads.shape} are not the arm's"
             )
-        if (scratch := self._scratches.get(threading.get_ident())) is None:
-            self._scratches[threading.get_ident()] = scratch = self._scratch()
-        factors, scratch.work[0] = np.empty(len(tails)), 0
+        scratch, factors = self._scratch(), np.empty(len(tails))
         sweep(self._shapes, self._arm, scratch, tails, heads, leaving, care, factors)
         return factors, float(scratch.work[0])
 
+    def crowding(self, postures: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """For the K tightest pairs at each of `postures` [B, n]: the share [B, K] of the wanted
+        room that it lacks, which is 1 at the margin, and its slopes [B, K, n]. Then the work."""
+        count, joints = len(postures), self._arm.coupling.shape[1]
+        scratch, spared = self._scratch(), np.vstack([postures, np.zeros(joints)])
+        lacking, slopes = np.zeros((count, _TIGHTEST)), np.zeros((count, _TIGHTEST, joints))
+        crowd(self._shapes, self._arm, scratch, np.ascontiguousarray(spared), lacking, slopes)
+        return lacking, slopes, float(scratch.work[0])
+
     def _scratch(self) -> Scratch:
-        pairs, shapes = len(self._arm.pairs), len(self._shapes.labels)
-        return Scratch(
-            np.tile(np.eye(4, 3), (len(self._arm.joints) + 1, 1, 1)),
-            np.zeros((4 + shapes, 3)),
-            np.zeros((pairs, 2)),
-            np.zeros((DEPTH + 2, pairs + 2), np.int32),
-            np.zeros(1),
-        )
+        """This thread's, with no work counted."""
+        if (scratch := self._scratches.get(threading.get_ident())) is None:
+            pairs, shapes = len(self._arm.pairs), len(self._shapes.labels)
+            self._scratches[threading.get_ident()] = scratch = Scratch(
+                np.tile(np.eye(4, 3), (len(self._arm.joints) + 1, 1, 1)),
+                np.zeros((4 + shapes, 3)),
+                np.zeros((pairs, 2)),
+                np.zeros((DEPTH + 2, pairs + _TIGHTEST), np.int32),
+                np.zeros(1),
+            )
+        scratch.work[0] = 0
+        return scratch
 
 
 def _gaps_at_least(kinematics: Kinematics, pairs: Pairs) -> np.ndarray:

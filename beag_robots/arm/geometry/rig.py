@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 CLEARANCE = 0.015
 """The default, as a share of the reach."""
 
+_ROOMY_SECONDS = 0.055  # of the tool's travel at full speed: with less room, the shield slows it
 _HORIZON = 0.12  # of the reach, beyond the margin, within which an obstacle is near
 
 
@@ -60,7 +61,8 @@ class Rig:
     def collisions(self) -> "Collisions":
         from beag_robots.arm.geometry.collisions import Collisions  # compiled, so slow to load
 
-        return Collisions(self.kinematics(), self.pairs, self.reach)
+        speed = float((self.limits.speed / self.limits.unit).max())
+        return Collisions(self.kinematics(), self.pairs, _ROOMY_SECONDS * speed * self.reach)
 
     def pose_problem(self, q: np.ndarray) -> str | None:
         """Why the arm cannot start from `q`: a joint past its limit, or something touching."""

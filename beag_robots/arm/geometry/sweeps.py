@@ -32,8 +32,8 @@ GLANCE, PROOF, GRADE = range(3)
 
 _PROBES = (1.0, 0.5, 0.25, 0.75)  # most blocked lines show it at one of these
 _LONG = 1.0  # radians, from which a line is glanced at before it is proved
+_NUDGE = 3e-3  # radians
 _SAMPLE = 0.12  # radians, at most, between the postures at which tightness is measured
-_TIGHT_COST = 1.0  # what a line at the very margin costs beyond its length
 _POSTURE, _BALL, _ITERATION = 0.5, 0.012, 0.15  # their work, in checks
 
 
@@ -51,7 +51,7 @@ class Scratch(NamedTuple):
     frames: np.ndarray  # [m + 1, 4, 3]
     middles: np.ndarray  # [G + 4, 3] of the shapes' boxes, after four rows for a simplex
     needs: np.ndarray  # [P, 2] the distance that each pair must keep, and how far it can move
-    watched: np.ndarray  # [DEPTH + 2, P + 2] per halving: pairs, their count, the halves done
+    watched: np.ndarray  # [DEPTH + 2, > P + 1] per halving: pairs; last, how many, and which half
     work: np.ndarray  # [1]
 
 
@@ -69,6 +69,45 @@ def sweep(
     """Fill `factors` [E] as `Foresight.costs`. Unless `care` is GRADE, all that is open has 1."""
     for edge in range(len(tails)):
         factors[edge] = _factor(shapes, arm, scratch, tails[edge], heads[edge], leaving, care)
+
+
+@compiled
+def crowd(
+    shapes: Shapes,
+    arm: Arm,
+    scratch: Scratch,
+    postures: np.ndarray,
+    lacking: np.ndarray,
+    slopes: np.ndarray,
+) -> None:
+    """Fill in, over zeros, the share of its room that each of the K tightest pairs lacks [B, K],
+    and how each joint changes that [B, K, n]. `postures` [B + 1, n] end with a spare row."""
+    tightest, nudged = scratch.watched[0], postures[-1]
+    for point in range(len(lacking)):
+        posture, shares = postures[point], lacking[point]
+        _pose(shapes, arm, scratch, posture, posture, 0.0)
+        for pair in range(len(arm.pairs)):
+            share, rank = _lack(shapes, arm, scratch, pair), len(shares) - 1
+            if share > shares[rank]:
+                while rank and share > shares[rank - 1]:
+                    shares[rank], tightest[rank] = shares[rank - 1], tightest[rank - 1]
+                    rank -= 1
+                shares[rank], tightest[rank] = share, pair
+        for joint in range(len(posture) if shares[0] > 0 else 0):
+            for other in range(len(posture)):
+                nudged[other] = posture[other] + _NUDGE * (other == joint)
+            _pose(shapes, arm, scratch, nudged, nudged, 0.0)
+            for rank in range(len(shares)):
+                if shares[rank] > 0 and arm.sizes[tightest[rank], 2 + joint]:
+                    change = _lack(shapes, arm, scratch, tightest[rank]) - shares[rank]
+                    slopes[point, rank, joint] = change / _NUDGE
+
+
+@inner
+def _lack(shapes: Shapes, arm: Arm, scratch: Scratch, pair: int) -> float:
+    margin, room = arm.sizes[pair, 0], arm.sizes[pair, 1]
+    gap = _gap(shapes, arm, scratch, pair, 0.0, margin + 1.1 * room, 1e-3)
+    return float(1 - (gap - margin) / room)
 
 
 @inner
@@ -135,7 +174,7 @@ def _factor(
         while depth and watched[depth, -1]:
             depth, middle, half = depth - 1, middle - half, 2 * half
         if not depth:
-            return 1 + _TIGHT_COST * tightness
+            return 1 + tightness
         middle, watched[depth, -1] = middle + 2 * half, 1
 
 
@@ -146,8 +185,8 @@ def _measure(
     """Check the pairs watched at `depth`, and list below it those that this posture does not
     prove for ± `half` of the line; if `coarse`, also those that may be tight there.
 
-    Returns infinity if one is too near. If `sampled`, the share of its room that the tightest
-    lacks."""
+    Returns infinity if one is too near. If `sampled`, how much longer a move takes there: the
+    shield keeps the speed in proportion to the least gap."""
     watched, worst, left = scratch.watched, 0.0, 0
     for slot in range(watched[depth, -2]):
         pair = watched[depth, slot]
@@ -159,7 +198,7 @@ def _measure(
         if gap < need:
             return np.inf
         if sampled:
-            worst = max(worst, 1 - (gap - need) / room)
+            worst = max(worst, (need + room) / gap - 1)
         if gap < proof:
             watched[depth + 1, left] = pair
             left += 1

@@ -1,5 +1,7 @@
 """The compiled checks, against MuJoCo's own distances."""
 
+import itertools
+import math
 from pathlib import Path
 
 import mujoco
@@ -64,7 +66,7 @@ def test_postures_and_lines_are_open_just_where_mujoco_finds_the_margin_kept(rig
     assert along[~blocked].min() > 0.8 and along[np.isfinite(costs)].min() > 0.8
     assert 0 < blocked.sum() < len(tails) and along[blocked].max() < 1.1
     assert not (foresight.plainly_blocked(0, tails, heads) & ~blocked).any()
-    assert (costs >= 1).all() and (costs[np.isfinite(costs)] <= 2).all()
+    assert (costs >= 1).all()
 
 
 def test_a_thin_plate_is_not_missed_between_the_postures_that_a_glance_looks_at(small):
@@ -89,4 +91,21 @@ def test_an_arm_inside_its_clearance_may_leave_but_not_go_nearer_and_room_is_che
     assert foresight.blocked(0, tails, heads, leaving=True).tolist() == [False, True]
     starts = lifted(0.03, 0.05, 0.1)
     costs = foresight.costs(0, starts, np.add(starts, [1, 0, 0, 0]))
-    assert costs == pytest.approx([1.75, 1.25, 1], abs=0.03)
+    assert costs == pytest.approx(
+        [0.06 / 0.03, 0.06 / 0.05, 1], abs=0.03
+    )  # three margins are roomy
+
+
+def test_a_way_that_grazes_is_eased_off_between_the_same_ends(small):
+    post = {"center": [0.67, 0, 0.2], "radius": 0.01, "height": 0.3}
+    arm = small(robot={"home": [1, 0, 0, 0], "clearance": 0.004}, world={"cylinders": [post]})
+    foresight, way = ArmForesight(arm.rig), np.array([[-1.0, -0.1, 0.2, 0], [1, -0.1, 0.2, 0]])
+    eased = next(foresight.eased(0, way))
+    assert np.array_equal(eased[[0, -1]], way)
+    lines = np.concatenate([np.linspace(*ends, 30) for ends in itertools.pairwise(eased)])
+    kinematics = arm.kinematics()
+
+    def from_post(postures):
+        return min(math.dist(kinematics.tool(q)[:2], (0.67, 0)) - 0.01 for q in postures)
+
+    assert from_post(np.linspace(*way, 101)) < 0.014 and from_post(lines) > 0.02
