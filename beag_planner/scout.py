@@ -201,7 +201,9 @@ class Scout:
         """The cheapest route [L, 4] of which foresight has passed every edge."""
         roadmap, settings, sight = self.roadmap, self._settings, self.sight
         growth, most_work = None, sight.work + effort * settings.growth_work
-        while True:
+        while self._on_lattice or (
+            sight.work <= most_work and roadmap.size[0] <= settings.refine_nodes
+        ):
             legs = yield from self._search(start, goals)
             if legs is not None:
                 if self._passes(legs[roadmap.links.factor[legs[:, 0]] == UNASKED]):
@@ -217,6 +219,7 @@ class Scout:
                     if sight.work > most_work or roadmap.size[0] > settings.refine_nodes:
                         return None
                     yield
+        return None
 
     def _passes(self, legs: np.ndarray) -> bool:
         """Ask about a route's unasked legs. Whether they cost what the search took them to."""

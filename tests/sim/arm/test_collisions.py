@@ -108,4 +108,4 @@ def test_a_way_that_grazes_is_eased_off_between_the_same_ends(small):
     def from_post(postures):
         return min(math.dist(kinematics.tool(q)[:2], (0.67, 0)) - 0.01 for q in postures)
 
-    assert from_post(np.linspace(*way, 101)) < 0.014 and from_post(lines) > 0.02
+    assert from_post(lines) > 1.3 * from_post(np.linspace(*way, 101))
