@@ -123,16 +123,20 @@ def steer(
     ahead, aside, heading = compose(inverse(leg[:3]), here)
     coasting, easing = settings.lag / 2, 1.2 * settings.reaction
 
+    def ends(left: float, moving: float, near: float) -> bool:
+        """One that is overshooting a little stops too, or it would swing to and fro."""
+        return abs(left) <= near * (2 if left * moving < 0 else 1)
+
     def rate(left: float, slowest: float, fastest: float, braking: float) -> float:
         eased = min(abs(left) / easing, math.sqrt(braking * abs(left)))
         return math.copysign(min(max(eased, slowest), fastest), left)
 
     if not leg.runs:
-        if abs(left := -heading - twist[1] * coasting) <= within[1]:
+        if ends(left := -heading - twist[1] * coasting, twist[1], within[1]):
             return None
         slowest = min(_SLOWEST_TURN, 2 * within[1] / settings.period)
         return 0.0, rate(left, slowest, settings.max_turn_rate, settings.max_turn_acceleration)
-    if abs(left := -ahead - twist[0] * coasting) <= within[0]:
+    if ends(left := -ahead - twist[0] * coasting, twist[0], within[0]):
         return None
     fastest = min(settings.max_speed, _FASTEST if left > 0 else settings.max_reverse_speed)
     slowest = min(_SLOWEST, 2 * within[0] / settings.period)

@@ -13,9 +13,7 @@ from numba import njit
 X, Y, FIRST, STEP, NEAR, REACH, COUNT, RANGES = range(8)
 
 _BRIDGED = 0.35  # radians without a reading, such as behind a post on the robot, taken on trust
-_ASIDE = 0.07  # metres of free space around a hit that show it to be new, despite noise and slip
-_UNBROKEN, _WALL = 0.12, 1.5  # metres between the hits on one surface, and along one that is fixed
-_SAME_THING = 0.45  # metres from a part that moved within which the rest moves too
+_FADING = 0.07  # metres beyond its least range within which a scanner may still miss a thing
 
 
 @njit(cache=True, nogil=True)
@@ -63,54 +61,23 @@ def free_towards(free: np.ndarray, x: float, y: float) -> float:
     return free[RANGES + min(int(sector), int(free[COUNT]) - 1)] if free[COUNT] else 0.0
 
 
+@njit(cache=True, nogil=True, inline="always")
+def clear_to(free: np.ndarray, metres: float, away: float) -> bool:
+    """Whether a sector of that value shows that nothing is `away` metres out. A beam that saw
+    nothing says nothing of what is too near to measure."""
+    unsure = metres <= 0 or (metres == np.inf and away < free[NEAR] + _FADING)
+    return away < min(metres, free[REACH]) and not unsure
+
+
 @njit(cache=True, nogil=True)
 def seen_through(points: np.ndarray, free: np.ndarray, depth: float) -> np.ndarray:
-    """[P] bool: beams on both sides went at least `depth` metres past it. A beam that saw
-    nothing says nothing of what is too near to measure."""
+    """[P] bool: beams on both sides went at least `depth` metres past it."""
     through = np.zeros(len(points), np.bool_)
     for n in range(len(points)):
         away = math.sqrt((points[n, 0] - free[X]) ** 2 + (points[n, 1] - free[Y]) ** 2)
-        if away + abs(depth) < free[REACH]:
-            metres = free_towards(free, points[n, 0], points[n, 1])
-            excused = metres <= 0 or (metres == np.inf and away < free[NEAR] + _ASIDE)
-            through[n] = away + depth < metres and not excused
+        if away < free[REACH]:
+            through[n] = clear_to(free, free_towards(free, points[n, 0], points[n, 1]), away + depth)
     return through
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _apart(points: np.ndarray, one: int, other: int) -> float:
-    x, y = points[one, 0] - points[other, 0], points[one, 1] - points[other, 1]
-    return math.sqrt(x * x + y * y)
-
-
-@njit(cache=True, nogil=True)
-def moved(points: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    """[P] bool: the hits, in their beams' order, on things that stand where an earlier scan's
-    sectors were free. A long wall that seems to have moved shows an error of odometry, and then
-    other things must move further to count."""
-    wall, first, length = np.zeros(len(points), np.bool_), 0, 0.0
-    for n in range(1, len(points) + 1):
-        if n < len(points) and _apart(points, n, n - 1) < _UNBROKEN:
-            length = max(length, _apart(points, n, first))
-        else:
-            wall[first:n] = length >= _WALL
-            first, length = n, 0.0
-    through = seen_through(points, earlier, _ASIDE)
-    aside = _ASIDE * (3 if (through & wall).sum() > 10 else 1)
-    new = np.flatnonzero(through & ~wall)
-    for way in range(4):
-        around = np.empty((len(new), 3))
-        for n in range(len(new)):
-            around[n, 0] = points[new[n], 0] + aside * math.cos(way * math.pi / 2)
-            around[n, 1] = points[new[n], 1] + aside * math.sin(way * math.pi / 2)
-        new = new[seen_through(around, earlier, 0.0)]
-    moving = np.zeros(len(points), np.bool_)
-    for n in range(len(points)):
-        near = 0
-        for m in new:
-            near += _apart(points, n, int(m)) < _SAME_THING
-        moving[n] = near >= 2 and not wall[n]  # one alone is a stray reading
-    return moving
 
 
 @njit(cache=True, nogil=True)

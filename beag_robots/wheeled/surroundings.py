@@ -1,12 +1,12 @@
 """What a base knows of the space close by, from its latest scans, in the odometry's frame."""
 
 import math
-from collections import deque
 
 import numpy as np
 
 from beag_core.storage import State
 from beag_robots.wheeled import sight
+from beag_robots.wheeled.movers import Movers
 from beag_robots.wheeled.poses import ORIGIN, Numbers, compose
 from beag_robots.wheeled.sensing import Scan, feeler_length
 from beag_robots.wheeled.settings import BaseSettings
@@ -18,7 +18,6 @@ CONTEXT_BEAMS = 720
 
 _KEPT_VIEWS = 64  # which is how far back it knows the way: about 6 m
 _VIEW_METRES, _VIEW_RADIANS = 0.1, 0.5  # between them
-_BRISK, _SLOW = 0.4, 1.4  # seconds over which a thing must show that it moves
 _WATCHED = 3.0  # metres beyond the stopping distance
 _SAME_SURFACE = 0.02  # metres behind a new hit within which it replaces an old one
 
@@ -37,7 +36,7 @@ class Surroundings:
         self._latest = Scan.nothing().view(ORIGIN)
         self.blind = True
         self._lasting = NO_POINTS
-        self._recent: deque[tuple[float, np.ndarray]] = deque()
+        self._moving = Movers()
         # Row 0 is the present. The others are places that it has passed, the newest first.
         self._views, self._stands = (
             sight.sectors(self._latest)[None],
@@ -51,7 +50,8 @@ class Surroundings:
         free = sight.sectors(view)
         watched = max(self._settings.lookout + _WATCHED, self.within)
         hits = sight.hits(view, watched)
-        moving = self._find_movers(hits, free, seconds)
+        moving, brisk = self._moving.find(hits, free, seconds)
+        view[sight.RANGES + hits[brisk, 2].astype(int)] *= -1
         old = self._lasting[~sight.seen_through(self._lasting, free, -_SAME_SURFACE)]
         points = np.concatenate([hits[~moving, :2], old])
         points = points[np.hypot(*(points - view[:2]).T) < self.within + self._settings.clearance]
@@ -95,7 +95,7 @@ class Surroundings:
             "movers": self.movers,
             "latest": self._latest,
             "blind": self.blind,
-            "recent": [list(entry) for entry in self._recent],
+            "moving": self._moving.state(),
             "views": self._views.copy(),
             "stands": self._stands.copy(),
         }
@@ -104,20 +104,8 @@ class Surroundings:
         self._lasting, self.movers = np.array(state["lasting"]), np.array(state["movers"])
         self.points = np.concatenate([self._lasting, self.movers])
         self._latest, self.blind = state["latest"], state["blind"]
-        self._recent = deque((seconds, np.array(free)) for seconds, free in state["recent"])
+        self._moving.restore(state["moving"])
         self._views, self._stands = np.array(state["views"]), np.array(state["stands"])
-
-    def _find_movers(self, hits: np.ndarray, free: np.ndarray, seconds: float) -> np.ndarray:
-        """[H] bool: hits that lie where a recent scan saw free space."""
-        recent = self._recent
-        recent.append((seconds, free))
-        while not 0 <= seconds - recent[0][0] <= _SLOW + 1e-6:
-            recent.popleft()
-        lately = min(recent, key=lambda entry: abs(seconds - entry[0] - _BRISK))
-        brisk = sight.moved(hits, lately[1])
-        self._latest[sight.RANGES + hits[brisk, 2].astype(int)] *= -1
-        moving: np.ndarray = brisk | sight.moved(hits, recent[0][1])
-        return moving
 
     def _keep_view(self, free: np.ndarray, pose: Numbers) -> None:
         if (wider := len(free) - self._views.shape[1]) > 0:
