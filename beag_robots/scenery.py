@@ -8,6 +8,7 @@ import numpy as np
 
 from beag_core.overlay import COLOURS, Overlay
 from beag_core.scene import Colour, Kind, Shape, cube, merged
+from beag_robots.obstacles import Box, Cylinder
 from beag_robots.setup import RobotSetup
 
 MOST_BODIES = 64
@@ -17,6 +18,7 @@ WORLD_OPACITY = 0.4  # marked nodes lie inside obstacles, and must show through 
 _GHOST_OPACITY = 0.25
 _MOST_SOLIDS = 200
 _FLOOR: Colour = (0.96, 0.96, 0.95, 1.0)
+_KEEP_OUT: Colour = (0.95, 0.65, 0.6, 1.0)
 _GEOM = mujoco.mjtGeom
 
 
@@ -46,6 +48,9 @@ class Scenery:
         else:  # an arm's table also carries the arm and the obstacles
             corners += [np.zeros(3), *(point for solid in merged(solids) for point in solid.points)]
         solids = merged(solids) if len(solids) > _MOST_SOLIDS else solids
+        solids += merged(
+            solid_shape("keep-out", box, _KEEP_OUT) for box in self._robot.forbidden_zones()
+        )
         if not overlay.flat and (model is None or int(_GEOM.mjGEOM_PLANE) not in model.geom_type):
             return solids
         low, high, thickness = np.min(corners, axis=0), np.max(corners, axis=0), overlay.hover
@@ -128,6 +133,15 @@ class Scenery:
             corners = model.mesh_vert[model.mesh_vertadr[mesh] + faces.ravel()]
             self._meshes[mesh] = corners.astype(float)
         return self._meshes[mesh]
+
+
+def solid_shape(layer: str, solid: Box | Cylinder, colour: Colour) -> Shape:
+    quaternion = np.empty(4)
+    mujoco.mju_euler2Quat(quaternion, solid.rpy, "XYZ")
+    if isinstance(solid, Box):
+        return Shape(layer, "box", colour, solid.size, np.array(solid.center), quaternion)
+    size = (2 * solid.radius, 2 * solid.radius, solid.height)
+    return Shape(layer, "cylinder", colour, size, np.array(solid.center), quaternion)
 
 
 def _footprint(wall: Shape, height: float) -> Shape:

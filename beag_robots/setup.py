@@ -11,6 +11,7 @@ from beag_core.goals import Goal, GoalRefusedError, Target, point_target
 from beag_core.places import Places
 from beag_core.spec import RobotSpec
 from beag_robots.floor.nav2_map import bundle_map
+from beag_robots.obstacles import Box
 from beag_robots.task import Task
 
 
@@ -48,6 +49,10 @@ class RobotSetup:
     @property
     def places(self) -> Places:
         return Places()
+
+    def forbidden_zones(self) -> list[Box]:
+        """Where it must not go although nothing stands there, for drawing."""
+        return []
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         """Why geometry rules out `goal` [k], or None. Never shown to the planner."""

@@ -72,7 +72,9 @@ def barn_figures(path: Path, scratch: Path, note: Callable[[str], None]) -> dict
     return figures
 
 
-def score_worlds(worlds: list[World], policy: Policy | None, hardships: Hardships) -> dict[str, Any]:
+def score_worlds(
+    worlds: list[World], policy: Policy | None, hardships: Hardships
+) -> dict[str, Any]:
     runs = [_cross(world, seed, policy, hardships) for seed, world in enumerate(worlds)]
     seconds, collided = np.transpose(runs)
     optimal = np.array([world.optimal_time for world in worlds])
@@ -85,7 +87,9 @@ def score_worlds(worlds: list[World], policy: Policy | None, hardships: Hardship
     }
 
 
-def _cross(world: World, seed: int, policy: Policy | None, hardships: Hardships) -> tuple[float, bool]:
+def _cross(
+    world: World, seed: int, policy: Policy | None, hardships: Hardships
+) -> tuple[float, bool]:
     """The seconds on the challenge's clock, infinite for a failure; and whether it touched."""
     base = make_base(JACKAL, **_field(world.cylinders), goals=[_GOAL], episode_steps=_STEPS)
     base.hardships, off = hardships, []

@@ -76,7 +76,10 @@ def gap_figures(count: int) -> dict[str, Any]:
 def docking_figures(count: int) -> dict[str, Any]:
     """To any pose in the open; and for the rectangle, into a bay that it cannot turn in."""
     figures = {}
-    for name, shape, bay in [*((*item, False) for item in _SHAPES.items()), ("bay", RECTANGLE, True)]:
+    for name, shape, bay in [
+        *((*item, False) for item in _SHAPES.items()),
+        ("bay", RECTANGLE, True),
+    ]:
         trials = [drive(_dock(shape, seed, bay), 1, seed, True)[0] for seed in range(count)]
         metres, radians = np.max(list(_misses(trials)) or [(math.nan, math.nan)], axis=0)
         figures[name] = _rates(trials) | {"worst_mm": 1e3 * metres, "worst_mrad": 1e3 * radians}

@@ -29,9 +29,14 @@ class Suite:
     """One method per section. `note` is told what is being measured, and what is left out."""
 
     def __init__(
-        self, scratch: Path, repeats: int, note: Callable[[str], None], problems: Path | None = None
+        self,
+        scratch: Path,
+        repeats: int,
+        note: Callable[[str], None],
+        problems: Path | None = None,
+        worlds: Path | None = None,
     ) -> None:
-        self._problems = problems
+        self._problems, self._worlds = problems, worlds
         self._scratch, self._repeats, self._note = scratch, repeats, note
 
     def training(self) -> Figures:
@@ -81,6 +86,25 @@ class Suite:
         from beag.bench.arm_planning import planning_figures
 
         return planning_figures(self._problems, self._has("ompl", "pip install ompl"), self._note)
+
+    def base(self) -> Figures:
+        from beag.bench import base_trials
+
+        self._note("a base: narrow gaps, docking, walkers and a new map")
+        return {
+            "gap": base_trials.gap_figures(50),
+            "docking": base_trials.docking_figures(50),
+            "walkers": base_trials.walker_figures(200),
+            "new_map": commands.new_map_figures(self._scratch),
+        }
+
+    def barn(self) -> Figures:
+        if self._worlds is None:
+            self._note("leaving out BARN; to measure it, name a file with --worlds")
+            return {}
+        from beag.bench.barn import barn_figures
+
+        return barn_figures(self._worlds, self._scratch, self._note)
 
     def latency(self) -> Figures:
         """From a joint state to its command, through `deploy` and the simulated driver."""

@@ -18,12 +18,15 @@ class Section(StrEnum):
     latency = "latency"
     commands = "commands"
     arm = "arm"
+    base = "base"
+    barn = "barn"
 
 
 def bench(
     only: Annotated[list[Section] | None, Option(help="Just this section; repeatable.")] = None,
     repeats: Annotated[int, Option(min=1, max=100, help="Rounds of the training rates.")] = 3,
     problems: Annotated[Path | None, Option(help="A folder of an arm's planning problems.")] = None,
+    worlds: Annotated[Path | None, Option(help="A JSON file of BARN worlds.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, beside bare physics and Stable-Baselines3. Takes minutes."""
@@ -34,7 +37,7 @@ def bench(
 
     figures = {}
     with tempfile.TemporaryDirectory(prefix="beag-bench-") as scratch:
-        suite = Suite(Path(scratch), repeats, note, problems)
+        suite = Suite(Path(scratch), repeats, note, problems, worlds)
         for section in only or Section:
             note(f"measuring: {section}")
             figures[section.value] = getattr(suite, section)()

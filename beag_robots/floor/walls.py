@@ -13,8 +13,14 @@ _RIM = 4  # pixels of wall laid around a plan, whose free space may run up to it
 
 def merged_walls(plan: FloorPlan, region: np.ndarray, height: float) -> list[Box]:
     """Boxes that fill exactly what is not `region` [rows, columns], and fence it in."""
-    blocked = np.pad(~region, _RIM, constant_values=True)
-    corners = min(_rectangles(blocked), _rectangles(blocked.T)[..., ::-1], key=len) - _RIM
+    return merged_boxes(plan, np.pad(~region, _RIM, constant_values=True), height, _RIM)
+
+
+def merged_boxes(plan: FloorPlan, blocked: np.ndarray, height: float, rim: int = 0) -> list[Box]:
+    """Boxes that fill exactly `blocked`, which overhangs the plan by `rim` pixels."""
+    if not blocked.any():
+        return []
+    corners = min(_rectangles(blocked), _rectangles(blocked.T)[..., ::-1], key=len) - rim
     if len(corners) > MAX_WALLS:
         raise InputError(
             f"world: its walls take {len(corners):,} boxes, past the limit of {MAX_WALLS:,}; "

@@ -102,7 +102,10 @@ def _moved(
     aside, turned = _ASIDE + _DRIFT * travel, _DRIFT * abs(turn)
     if len(_in_the_open(fixed, was_free, aside, turned)) > _STRAYS:
         aside *= 3
-    came, left = _in_the_open(loose, was_free, aside, turned), _in_the_open(were, free, aside, turned)
+    came, left = (
+        _in_the_open(loose, was_free, aside, turned),
+        _in_the_open(were, free, aside, turned),
+    )
     moving = np.zeros(len(loose), np.bool_)
     for n in range(len(loose)):
         near = 0

@@ -77,6 +77,11 @@ class BaseSettings(Settings):
         """Metres from the turning centre to the furthest part of the body."""
         return self.swing + self.body.radius
 
+    @property
+    def front(self) -> float:
+        """Metres by which the body reaches ahead of the turning centre."""
+        return float(self.body.corners[:, 0].max()) + self.body.radius
+
     @cached_property
     def clearance(self) -> float:
         """Metres around its centre that the base needs to turn on the spot, margin included."""

@@ -13,6 +13,8 @@ from beag_core.goals import Goal, GoalRefusedError
 from beag_core.settings import validate
 from beag_core.spec import FeatureSpec, RobotSpec, Steering, Term
 from beag_robots.floor.floor import Floor
+from beag_robots.floor.walls import merged_boxes
+from beag_robots.obstacles import Box
 from beag_robots.setup import RobotSetup
 from beag_robots.task import Task
 from beag_robots.wheeled.foresight import BaseForesight
@@ -78,6 +80,10 @@ class WheeledSetup(RobotSetup):
         """Keep-out zones are rules, and so are known even without the map."""
         known = self._edges if mapped else self._keepout_edges
         return BaseForesight(self.settings, known, mapped)
+
+    def forbidden_zones(self) -> list[Box]:
+        ground = self.ground
+        return [] if ground.keepout is None else merged_boxes(ground.plan, ground.keepout, 0.002)
 
     def make_helm(self) -> Helm:
         _compile_helm()

@@ -76,7 +76,9 @@ def seen_through(points: np.ndarray, free: np.ndarray, depth: float) -> np.ndarr
     for n in range(len(points)):
         away = math.sqrt((points[n, 0] - free[X]) ** 2 + (points[n, 1] - free[Y]) ** 2)
         if away < free[REACH]:
-            through[n] = clear_to(free, free_towards(free, points[n, 0], points[n, 1]), away + depth)
+            through[n] = clear_to(
+                free, free_towards(free, points[n, 0], points[n, 1]), away + depth
+            )
     return through
 
 

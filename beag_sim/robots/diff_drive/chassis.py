@@ -9,6 +9,7 @@ from beag_robots.description.xml_text import numbers
 from beag_robots.obstacles import Box, Cylinder
 from beag_robots.wheeled.footprint import triangles
 from beag_robots.wheeled.poses import Numbers, compose
+from beag_robots.wheeled.scenery import BODY_COLOUR
 from beag_robots.wheeled.settings import BODY_HEIGHT, BaseSettings
 from beag_sim.robots.diff_drive.scanner import Scanner
 from beag_sim.worlds.mjcf import box_geoms
@@ -22,7 +23,7 @@ _GRIP_SECONDS = 0.01  # in which the wheels bring the body to their own speed
 def build_model(walls: list[Box | Cylinder], settings: BaseSettings) -> mujoco.MjModel:
     """`qpos` is the pose. `ctrl` is the twist, then a sideways speed that the tyres hold at 0."""
     radius, (meshes, body) = settings.extent, _body(settings)
-    inertia, nose = _MASS * radius**2 / 2, settings.body.corners[:, 0].max() + settings.body.radius
+    inertia, nose = _MASS * radius**2 / 2, settings.front
     timestep = settings.period / math.ceil(settings.period / LONGEST_TIMESTEP - 1e-9)
     grip = _MASS / _GRIP_SECONDS
     return mujoco.MjModel.from_xml_string(f"""
@@ -58,7 +59,7 @@ def build_model(walls: list[Box | Cylinder], settings: BaseSettings) -> mujoco.M
 
 def _body(settings: BaseSettings) -> tuple[str, str]:
     """Meshes and geoms. MuJoCo's meshes collide as convex, so a polygon is cut into triangles."""
-    look, half = 'group="1" rgba="0.2 0.45 0.8 1"', BODY_HEIGHT / 2
+    look, half = f'group="1" rgba="{numbers(BODY_COLOUR)}"', BODY_HEIGHT / 2
     if not settings.footprint:
         return "", f'<geom name="chassis" type="cylinder" size="{settings.radius} {half}" {look}/>'
     meshes = geoms = ""
