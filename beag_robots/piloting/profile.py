@@ -4,7 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from beag_core.errors import InputError, unknown
 from beag_core.paths import user_path
@@ -20,6 +20,15 @@ _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 Topic = Annotated[str, Field(pattern=rf"^/?{_NAME}(/{_NAME})*$", max_length=90)]
 Seconds = Annotated[float, Field(ge=0.01, le=30)]
 Speed = Annotated[float, Field(ge=0.01, le=1)]
+
+
+def _whole_mount(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    if len(numbers) not in (3, 6):
+        raise ValueError("give [x, y, yaw] or [x, y, z, roll, pitch, yaw]")
+    return numbers
+
+
+Mount = Annotated[tuple[float, ...], AfterValidator(_whole_mount)]
 
 
 class Signal(Settings):
@@ -129,7 +138,7 @@ class BaseProfile(Profile):
     """Where the base's Odometry is."""
     scan: Topic = "scan"
     """Where its LaserScan is."""
-    scan_mount: tuple[float, ...] | None = None
+    scan_mount: Mount | None = None
     """The scanner's x, y, z, roll, pitch and yaw on the base, or if it is upright its x, y and
     yaw. Unset: from `robot_description` or tf."""
     pose_topic: Topic | None = "amcl_pose"
@@ -148,12 +157,6 @@ class BaseProfile(Profile):
     @property
     def command_topic(self) -> str:
         return self.cmd_vel
-
-    @model_validator(mode="after")
-    def _whole_mount(self) -> "BaseProfile":
-        if self.scan_mount is not None and len(self.scan_mount) not in (3, 6):
-            raise ValueError("scan_mount: give [x, y, yaw] or [x, y, z, roll, pitch, yaw]")
-        return self
 
 
 _TOPIC_KEYS = {

@@ -9,9 +9,11 @@ from beag_core.goals import Target
 from beag_robots.piloting.machine import Finding, Machine, Sensed, Trouble
 from beag_robots.piloting.profile import BaseProfile
 from beag_robots.wheeled.poses import ORIGIN, Pose
-from beag_robots.wheeled.senses.following import STILL, Following
+from beag_robots.wheeled.senses.beams import Laser
+from beag_robots.wheeled.senses.bumps import Bumps
+from beag_robots.wheeled.senses.following import STALLED, STILL, Following
 from beag_robots.wheeled.senses.locating import Locator, matrix
-from beag_robots.wheeled.senses.scanner import Laser, Scanner
+from beag_robots.wheeled.senses.scanner import Scanner
 from beag_robots.wheeled.setup import WheeledSetup
 
 _STOP = np.zeros(2)
@@ -31,7 +33,7 @@ class BaseMachine(Machine):
         self.odom_frame, self.base_frame = "odom", "base_link"
         self._helm = robot.make_helm()
         self.scanner = Scanner(robot, profile, self._helm)
-        self._following = Following(robot.settings, profile)
+        self._following, self._bumps = Following(robot.settings, profile), Bumps(robot.settings)
         self._command, self._sent_at, self._resting = _STOP, -math.inf, True
         self.forget()
 
@@ -101,6 +103,9 @@ class BaseMachine(Machine):
                 return Trouble(f"{subject}: {problem}")
         odometer = self.locator.odometer
         problem = self._following.problem(odometer.pose, odometer.twist, now)
+        self._bumps.feel(odometer.pose, self._following.is_blocked(now), now)
+        if self._bumps.is_trying(now) and problem == STALLED:
+            problem = None
         return self.stop_signal() or (Trouble(problem) if problem else None)
 
     def look(self, now: float) -> Sensed | None:
@@ -114,16 +119,19 @@ class BaseMachine(Machine):
         odometer = self.locator.odometer
         observation = self._helm.look(pose, odometer.twist, odometer.pose)
         in_doubt = self.scanner.in_doubt or self._following.in_doubt(now)
+        in_doubt |= self._bumps.is_trying(now)
         return Sensed(observation, np.array(pose), in_doubt or self._helm.busy, self._helm.context)
 
     def begin(self, target: Target) -> None:
         self._helm.begin(target)
+        self._bumps = Bumps(self._settings)
 
     def drive(self, action: np.ndarray, holds: bool, now: float) -> None:
         self._resting = False
         if self.scanner.in_doubt:
             self._brake(now)
             return
+        action = self._bumps.steered(action, self.locator.odometer.pose, now)
         command = self._helm.drive(_STOP if holds else action, self.pace)
         self._send(command, now, self._following.urged(command, now))
 

@@ -59,7 +59,7 @@ class BaseSettings(Settings):
     scan_range: float = Field(8.0, gt=0, le=100)
     """Metres that it sees."""
     zero_is_clear: bool = False
-    """Read a range of 0 as nothing in sight, as the TurtleBot 3's scanner means it."""
+    """Read a range of 0, or on hardware NaN, as nothing in sight, as a TurtleBot 3 means it."""
 
     @cached_property
     def body(self) -> Outline:

@@ -10,7 +10,7 @@ from std_msgs.msg import Bool
 from beag_robots.piloting.machine import Finding
 from beag_robots.piloting.profile import TF, BaseProfile
 from beag_robots.wheeled.machine import BaseMachine
-from beag_robots.wheeled.senses.scanner import Laser
+from beag_robots.wheeled.senses.beams import Laser
 from beag_robots.wheeled.setup import WheeledSetup
 from beag_ros import topics
 from beag_ros.hardware.guard import MOVING, STAMPED, twist_message
@@ -92,12 +92,10 @@ class BaseWiring(Wiring):
         machine.hear_odometry(place, speeds, self.measured_at, self.now)
 
     def _on_scan(self, scan: LaserScan) -> None:
-        numbers = (scan.angle_min, scan.angle_increment, scan.range_min, scan.range_max)
         # The stamp is the first beam's, and a slow scanner takes a fifth of a second to turn.
         half_turn = np.nan_to_num(abs(scan.time_increment) * len(scan.ranges) / 2).clip(0, 0.15)
         measured_at = min(self.clock.of(scan.header.stamp) + float(half_turn), self.now)
-        laser = Laser(scan.ranges, *numbers, scan.header.frame_id)
-        self.machine.hear_scan(laser, measured_at, self.now)
+        self.machine.hear_scan(Laser.of(scan), measured_at, self.now)
 
     def _send_twist(self, twist: np.ndarray) -> None:
         moving, stamped = bool(twist.any()), self._command_type is TwistStamped

@@ -67,6 +67,8 @@ class Habits(Settings):
 class Obstacle(Settings):
     center: tuple[Coordinate, Coordinate]
     size: tuple[Length, Length]
+    height: Length = 0.6
+    """The scanner sees nothing lower than 0.15 m."""
 
 
 class BaseEvent(Habits):
@@ -93,7 +95,7 @@ class BaseEvent(Habits):
         if self.disturb:
             driver.disturb()
         if self.obstacle:
-            driver.base.add_obstacle(_OBSTACLE, self.obstacle.center, self.obstacle.size)
+            driver.base.add_obstacle(_OBSTACLE, **self.obstacle.model_dump())
         if self.clear and _OBSTACLE in driver.base.obstacles:
             driver.base.remove_obstacle(_OBSTACLE)
 

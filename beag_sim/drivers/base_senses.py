@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beag_robots.wheeled.senses.scanner import Laser
+from beag_robots.wheeled.senses.beams import Laser
 from beag_robots.wheeled.settings import BaseSettings
 from beag_sim.drivers.base_habits import MOUNTS, Habits
 from beag_sim.robots.diff_drive import SimulatedBase

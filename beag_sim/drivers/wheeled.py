@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from beag_robots.wheeled.senses.scanner import Laser
+from beag_robots.wheeled.senses.beams import Laser
 from beag_sim.drivers.base_habits import Habits
 from beag_sim.drivers.base_senses import Fix, Lidar, Localiser
 from beag_sim.robots.diff_drive import DiffDrive, SimulatedBase
@@ -21,6 +21,7 @@ _MAX_DELAY, _MAX_WHEEL_ERROR = 0.06, 0.02
 _HALF_TRACK = 0.65  # of half the body's width, as on a TurtleBot 4
 _TWIST_NOISE = np.array([0.002, 0.01])
 _AROUND = np.linspace(-math.pi, math.pi, 180, endpoint=False)
+_FREEING_RADIANS = 0.7
 _SCALES = {"reversed": -1.0, "halved": 0.5}
 
 
@@ -37,6 +38,7 @@ class BaseDriver:
         self._lidar = Lidar(self.base, robot.settings, rng)
         self.localiser = Localiser(self.base, rng)
         self._odometry = np.zeros(3)
+        self._jam: tuple[float, float] | None = None  # the way that it drove, and its yaw
         self._said, self._twins_turn = (np.zeros(3), np.zeros(2)), False
         self._in_transit: deque[tuple[float, np.ndarray]] = deque()
         self._command, self._commanded_at, self._wheels = np.zeros(2), 0.0, np.zeros(2)
@@ -78,6 +80,7 @@ class BaseDriver:
         told = self._by_hand() if any(self.habits.joystick) else self._command
         wanted = self._obeyed(told) * (not self.stopped)
         self._wheels = self._wheels + (wanted - self._wheels).clip(-most, most)
+        self._wheels[0] *= not self._is_jammed()
         base.model.opt.timestep = self.period
         touched = base.drive(self._wheels, self.period)
         self.contacts += touched and not self._touching
@@ -111,6 +114,16 @@ class BaseDriver:
         return {name: getattr(self, name) for name in counts} | {
             "position": self.base.pose[:2].tolist()
         }
+
+    def _is_jammed(self) -> bool:
+        """Tyres do not slide along what the base has run into, as MuJoCo's body would."""
+        way, yaw = np.sign(self._wheels[0]), self.base.pose[2]
+        if self._touching and way and not self._jam:
+            self._jam = way, yaw
+        if self._jam and (way == -self._jam[0] or abs(yaw - self._jam[1]) > _FREEING_RADIANS):
+            self._jam = self._jam if self._touching else None
+            return False
+        return self._jam is not None
 
     def _by_hand(self) -> np.ndarray:
         """Whoever holds the joystick lets go before the base touches anything."""

@@ -1,6 +1,7 @@
 """What the tests of a base share."""
 
 import math
+import re
 
 import numpy as np
 
@@ -30,7 +31,9 @@ def moving(bench):
 def assert_holds(bench, reason, within, undo=lambda: None):
     """It sends zero once, stays put when the cause has gone, and blames no waypoint."""
     assert bench.run(within, lambda: not bench.pilot.armed), "still armed"
-    assert (bench.status[0], reason in bench.status[1]) == ("faulted", True), bench.status
+    assert (bench.status[0], bool(re.search(reason, bench.status[1]))) == ("faulted", True), (
+        bench.status
+    )
     sent = len(bench.sent)
     assert not bench.sent[-1][1].any()
     undo()

@@ -107,3 +107,18 @@ def test_it_docks_on_cheap_wheels(base_bench, yaw):
     assert bench.miss(goal["position"]) < 0.03
     assert abs(math.remainder(bench.driver.base.pose[2] - yaw, math.tau)) < 0.03
     assert bench.driver.contacts == 0
+
+
+def test_a_kerb_below_the_scanner_is_learned_by_bumping_and_known_after_a_restart(base_bench):
+    """Each bump teaches one place, so its corner may take another trip to find."""
+    state, contacts = None, []
+    for _ in range(4):
+        bench = base_bench()
+        bench.cause(obstacle={"center": (1.5, 0.0), "size": (0.2, 0.4), "height": 0.05})
+        if state:
+            bench.planner.restore(state)
+        trip(bench.enable(), (2.5, 0.0))
+        state, contacts = bench.planner.state(), [*contacts, bench.driver.contacts]
+        if not bench.driver.contacts:
+            break
+    assert (contacts[0] > 0, contacts[-1]) == (True, 0), contacts

@@ -28,8 +28,8 @@ VERDICTS = {
     "scanner backwards": ("scanner's mount wrong", 0.7),
     "scanner twin": ("second node", 0.7),
     "scanner mostly failing": ("most beams fail", 0.7),
-    "odometry frozen": ("not following", 1.3),
-    "odometry reversed": ("wrong?", 1.0),
+    "odometry frozen": ("not following|is it frozen", 1.3),
+    "odometry reversed": ("mount wrong|scale wrong", 1.0),
     "odometry halved": ("cannot keep up", 1.2),
     "odometry no_rotation": ("no rotation", 0.1),
     "odometry twin": ("second node", 0.1),
@@ -150,16 +150,24 @@ def test_on_an_open_floor_silence_is_open_space(open_bench, habits):
     assert bench.goto((1.5, 1.0)) == "arrived", bench.status
 
 
-def test_nan_for_open_space_and_a_changing_number_of_beams_are_no_fault(base_bench):
-    bench, rng = base_bench(), np.random.default_rng(0)
+@pytest.mark.parametrize("zero_is_clear", [False, True])
+def test_nan_is_open_space_only_where_the_task_says_so(base_bench, base_run, zero_is_clear):
+    """As on a TurtleBot 3, the number of beams changes too."""
+    task = base_run.robot.task
+    task = task.model_copy(update={"robot": task.robot | {"zero_is_clear": zero_is_clear}})
+    robot, rng = type(base_run.robot)(task, base_run.path), np.random.default_rng(0)
+    bench = BaseBench(robot, base_bench().planner, steer)
 
     def like_an_lds(laser):
-        ranges = np.where(laser.ranges > 3, np.nan, laser.ranges)
+        ranges = np.where(laser.ranges > 2, np.nan, laser.ranges)
         count = len(ranges) - int(rng.integers(3))
-        return laser._replace(ranges=ranges[:count], range_min=0.0, range_max=3.0)
+        return laser._replace(ranges=ranges[:count], range_min=0.0, range_max=2.0)
 
     bench.garble = like_an_lds
-    assert bench.enable().goto((2.0, 0.0)) == "arrived", bench.status
+    if zero_is_clear:
+        assert bench.enable().goto((2.0, 0.0)) == "arrived", bench.status
+    else:
+        assert "no beam gives a reading" in bench.try_enable()[1]
 
 
 def test_people_walking_past_are_no_fault(open_bench):

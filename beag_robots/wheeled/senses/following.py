@@ -10,6 +10,7 @@ from beag_robots.wheeled.poses import ORIGIN, Pose
 from beag_robots.wheeled.senses.locating import differ
 from beag_robots.wheeled.settings import BaseSettings
 
+STALLED = "the base is not following; is it stopped or stuck, or its motors off?"
 STILL = np.array([0.03, 0.15])
 """Below this, a twist may be the odometry's noise."""
 
@@ -39,11 +40,17 @@ class Following:
         self._stood_at, self._stood_since = ORIGIN, now
         self._owing_since = self._astray_since = math.inf
         self._least = self._credit = 0.0
+        self._under_way = False
 
     def in_doubt(self, now: float) -> bool:
         """Whether a base that gets nowhere may not be to blame on its way."""
         owing = now - self._owing_since > _RESPONSE_SECONDS
         return owing or now - self._astray_since > _STRAY_SECONDS / 2
+
+    def is_blocked(self, now: float) -> bool:
+        """Whether it was under way, and now stands although it is told to drive on."""
+        standing = now - self._stood_since > _RESPONSE_SECONDS and self._owed[0] >= _OWED[0]
+        return bool(standing and self._under_way and self._sent[-1][1][0] > 0)
 
     def urged(self, twist: np.ndarray, now: float) -> np.ndarray:
         """What to send for `twist`. Once wheels have ignored a crawl, it becomes pulses that they
@@ -101,8 +108,9 @@ class Following:
         self._judged_at = now
         if differ(odometry, self._stood_at, *_MOVED) or not self._wanted:
             self._stood_at, self._stood_since, self._owed = odometry, now, np.zeros(2)
+            self._under_way = self._wanted
         if (np.abs(self._owed) < _OWED).all():
             self._owing_since = now
         if now - self._owing_since < self._patience:
             return None
-        return "the base is not following; is it stopped or stuck, or its motors off?"
+        return STALLED

@@ -45,7 +45,7 @@ class Mounts:
         if mount is None:
             raise MountError(
                 f"where '{frame}' sits on '{base}' is in neither robot_description nor tf; "
-                "set scan_mount in the profile"
+                "set scan_mount"
             )
         if described is not None and described is not mount and _differ(mount, described):
             raise MountError(

@@ -6,10 +6,10 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from beag_robots.wheeled.senses.rose import ANGLES, DEGREES, Rose, degrees, span, wide, widened
+from beag_robots.wheeled.senses.rose import ANGLES, DEGREES, Rose, degrees, span, wide
 from beag_robots.wheeled.senses.rose import direction as direction_of
 
-_AHEAD_RADIANS = math.radians(60)  # to each side
+_AHEAD_RADIANS = math.radians(45)  # to each side
 _DEAD_DEGREES = 30  # that nothing real uncovers between two scans
 _GAP_DEGREES = 25  # ahead, which could hide a leg until too late
 _FAILED_SHARE = 0.65
@@ -60,7 +60,7 @@ class ReturnsCheck:
             should = should & rose.covered & ~hidden
             if _mostly(should & silent, should):
                 return f"most beams fail to return from things that {whose} shows"
-        unread = (silent & np.isnan(rose.ranges) & ~_out_of_range(rose)) | self._dead
+        unread = (silent & np.isnan(rose.ranges)) | self._dead
         if (gap := wide((unread | ~rose.covered) & self._ahead, _GAP_DEGREES)).any():
             return f"no beam gives a reading {span(gap)}, where the base drives"
         blur = 2 + int(math.degrees(abs(turn)) / DEGREES)
@@ -96,11 +96,3 @@ def _is_noise(first: Rose, second: Rose) -> bool:
     change = second.ranges[both] - first.ranges[both]
     opposed = np.count_nonzero(change[1:] * change[:-1] < -1e-7)
     return bool(opposed >= max(10, _NOISY_SHARE * len(change)))
-
-
-def _out_of_range(rose: Rose) -> np.ndarray:
-    """Some scanners give NaN for open space too. Then what borders it is nearly out of reach."""
-    if np.isinf(rose.ranges).any() or not rose.hits.any():
-        return np.zeros(len(ANGLES), bool)
-    borders = np.interp(ANGLES, ANGLES[rose.hits], rose.ranges[rose.hits], period=math.tau)
-    return ~rose.hits & ~widened(~rose.hits & (borders < 0.8 * rose.reach), 1)

@@ -1,36 +1,19 @@
 """From a real scanner's messages to scans that the base may drive by."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
-
-import numpy as np
 
 from beag_robots.piloting.profile import BaseProfile
 from beag_robots.wheeled.helm import Helm
 from beag_robots.wheeled.poses import Pose
+from beag_robots.wheeled.senses.beams import Beams, Laser, unsound
 from beag_robots.wheeled.senses.locating import Distrust, Locator
 from beag_robots.wheeled.senses.motion import MotionCheck
 from beag_robots.wheeled.senses.mount import MountError, Mounts
 from beag_robots.wheeled.senses.near_zone import NearZone
 from beag_robots.wheeled.senses.returns import ReturnsCheck
-from beag_robots.wheeled.senses.rose import ANGLES, Rose, direction
+from beag_robots.wheeled.senses.rose import Rose, direction
 from beag_robots.wheeled.senses.walls import Walls
-from beag_robots.wheeled.sensing import Scan
 from beag_robots.wheeled.setup import WheeledSetup
-
-_SKIN_METRES = 0.01  # outside the body, where a noisy return from the body itself may fall
-
-
-class Laser(NamedTuple):
-    """LaserScan's fields."""
-
-    ranges: Sequence[float] | np.ndarray
-    angle_min: float
-    angle_increment: float
-    range_min: float
-    range_max: float
-    frame: str
 
 
 class Scanner:
@@ -90,64 +73,24 @@ class Scanner:
         )
         if self._doubt:
             return
-        side, origin = math.copysign(1, mount[2, 2]), complex(*mount[:2, 3])
-        first = math.atan2(mount[1, 0], mount[0, 0]) + side * laser.angle_min
-        step = side * laser.angle_increment
-        angles = first + step * np.arange(len(laser.ranges))
-        ranges, own = self._cleaned(laser, origin, angles)
-        beam, covered = _nearest_beams(first, step, len(ranges))
-        self.rose = rose = Rose(
-            np.where(covered, ranges[beam], np.nan),
-            covered & ~own[beam],
-            origin,
-            laser.range_min,
-            laser.range_max,
-            locator.odometer.at(measured_at),
-            measured_at,
-        )
+        beams = Beams.of(laser, mount, self._settings)
+        self.rose = rose = beams.rose(locator.odometer.at(measured_at), measured_at)
         self._doubt = self._judge(rose, locator.at(measured_at), locator.odometer.twist[0], now)
         if self._doubt:
             return
         self._believed_at = measured_at
-        ranges[self._returns.distrusted[direction(angles)] & np.isinf(ranges)] = np.nan
-        place = (origin.real, origin.imag, 0.0)
-        scan = Scan.from_laser(ranges, first, step, laser.range_min, laser.range_max, place)
+        scan = beams.scan(self._returns.distrusted[direction(beams.angles)])
         self._helm.see(scan, rose.odometry, measured_at)
 
     def _unfit(self, laser: Laser) -> str | None:
-        sound = len(laser.ranges) > 1 and 0 < abs(laser.angle_increment) < math.pi
-        if not (
-            sound and math.isfinite(laser.angle_min) and 0 <= laser.range_min < laser.range_max
-        ):
-            return "its beams, angles or range limits make no sense"
+        if problem := unsound(laser):
+            return problem
         if problem := self._settings.scanner_problem(laser.angle_increment, laser.range_max):
             return problem
         earlier, self._frame = self._frame, laser.frame
         if earlier and earlier != laser.frame:
             return f"it comes from both '{earlier}' and '{laser.frame}'; merge the two scans first"
         return None
-
-    def _cleaned(
-        self, laser: Laser, origin: complex, angles: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """[B] ranges with NaN for no reading and +inf for no return; and which hit the body."""
-        settings, given = self._settings, np.array(laser.ranges, float)
-        least = max(laser.range_min, 1e-3)
-        ranges = np.where(given == -np.inf, least, given)
-        ranges[ranges > laser.range_max] = np.inf
-        ranges[~(ranges >= least)] = np.nan
-        if settings.zero_is_clear:
-            ranges[given == 0] = np.inf
-        # A return from the body counts as that even if it is under range_min.
-        metres = np.where(np.isfinite(given) & (given > 0), given, ranges)
-        hit = np.isfinite(metres)
-        points = origin + metres[hit] * np.exp(1j * angles[hit])
-        outside = np.full(len(ranges), np.inf)
-        outside[hit] = settings.outside_body(np.column_stack([points.real, points.imag]))
-        own = outside <= _SKIN_METRES
-        # "Too near" is somewhere short of range_min, so that is no place to stop at.
-        ranges[own | ((given == -np.inf) & (outside > settings.margin))] = np.nan
-        return ranges, own
 
     def _judge(self, rose: Rose, pose: Pose | None, speed: float, now: float) -> str | None:
         if self._returns.is_repeat(rose):
@@ -163,10 +106,3 @@ class Scanner:
         doubt = self._returns.problem(rose, expected, self._near.hidden(rose, self._helm.known))
         self._distrust.note(None if doubt else self._motion.problem(rose, speed), now)
         return doubt
-
-
-def _nearest_beams(first: float, step: float, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each of a rose's directions, the index of the nearest beam, and whether there is one."""
-    along = (np.sign(step) * (ANGLES - first) + abs(step) / 2) % math.tau
-    beam = (along / abs(step)).astype(int)
-    return np.minimum(beam, count - 1), beam <= count
