@@ -1,7 +1,7 @@
 """A bridge for a robot of which we know only its pose."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
@@ -10,6 +10,7 @@ from std_msgs.msg import Float64MultiArray
 
 from beag_core.goal_owner import GoalOwner
 from beag_core.goals import Goal, GoalRefusedError, Target, point_target
+from beag_core.tick import NO_CONTEXT
 from beag_core.ticker import Ticker
 from beag_ros import topics
 from beag_ros.exchange import read_guided_tick
@@ -18,6 +19,9 @@ from beag_ros.messages import read_point
 from beag_ros.node import BeagNode
 from beag_ros.robot_link import RobotLink
 from beag_ros.taps import Tap
+
+if TYPE_CHECKING:
+    from beag_ros.scan_context import ScanContext
 
 POSE_TYPES = {kind.__name__: kind for kind in (Odometry, PoseStamped, PoseWithCovarianceStamped)}
 
@@ -36,7 +40,9 @@ class PoseBridge:
         pose_type: str,
         pose_timeout: float,
         period: float,
+        scans: "ScanContext | None" = None,
     ) -> None:
+        self._scans = scans
         self._node, self._frame, self._k, self._timeout = node, frame, k, pose_timeout
         self._goal_problem, self._owner = goal_problem, GoalOwner()
         self._ticker, self._link = Ticker(self._owner, retries=True), RobotLink(node)
@@ -61,16 +67,21 @@ class PoseBridge:
             self._problem = "the pose is not finite"
         else:
             self._position, self._heard_at, self._problem = position, self._seconds(), self._silence
+            if self._scans:
+                base = getattr(message, "child_frame_id", "")
+                self._scans.hear_pose(pose, base, message.header.stamp)
 
     def _on_timer(self) -> None:
         stale = self._seconds() - self._heard_at > self._timeout
-        self._owner.why_paused = self._problem if stale else ""
+        blind = self._scans.problem(self._timeout) if self._scans else ""
+        self._owner.why_paused = self._problem if stale else blind
         if message := self._guided.take():
             tick, guidance = read_guided_tick(message)
             if errand := self._ticker.answered(tick.index):
                 self._ticker.conclude(errand, guidance.progress[0])
         if self._position is not None:
-            self._link.send(self._ticker.tick(self._position))
+            context = self._scans.context if self._scans else NO_CONTEXT
+            self._link.send(self._ticker.tick(self._position, context=context))
             self._link.show(np.empty(0), self._position)
 
     def _judge(self, goal: Goal) -> Target:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import copy
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import ValidationInfo, model_validator
+import numpy as np
+from pydantic import Field, ValidationInfo, model_validator
 
 from beag.nodes.executable import Executable, Region, given_path
 from beag.run.autosave import Autosave
@@ -22,7 +23,11 @@ from beag_core.storage import fitting, load_state, save_state
 from beag_planner import Planner, PlannerSettings
 
 if TYPE_CHECKING:
+    from beag_robots.wheeled.settings import BaseSettings
     from beag_ros.node import BeagNode
+
+Radius = Annotated[float, Field(ge=0.03, le=2)]
+DEFAULT_RADIUS = 0.18
 
 # What a grid was built from, and so cannot change once there is one.
 _SHAPE = {"low", "high", "frame", "graph", "interval", "offset", "random_nodes", "diagonals"}
@@ -38,6 +43,8 @@ class LivePlannerSettings(PlannerSettings, Region):
     30 s and at the end. Unset: `save_grid` writes a new file."""
     cell: RelativePath | None = None
     """The changed cell of a deployed arm, for its foresight."""
+    radius: Radius = DEFAULT_RADIUS
+    """With `foresight` and no run: metres from the centre to the edge of the robot that scans."""
 
     @classmethod
     def defaults(cls, run: Run | None) -> dict[str, Any]:
@@ -61,6 +68,17 @@ def saved_shape(grid: Path | None) -> dict[str, Any]:
     return shape
 
 
+def scanning_base(run: Run | None, radius: float) -> BaseSettings:
+    """The robot behind a pose bridge that has a scan: the run's, or else a round one at 10 Hz."""
+    from beag_robots.wheeled.settings import BaseSettings
+
+    if run is None:
+        return BaseSettings(radius=radius, period=0.1, scan_range=10)
+    if not isinstance(settings := getattr(run.setup, "settings", None), BaseSettings):
+        raise InputError(f"scan: the robot of {run.path} has no scanner; leave one of them out")
+    return settings
+
+
 def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:
     """From the grid file, or else the run's grid, or else a blank one."""
     own = PlannerSettings(
@@ -78,6 +96,11 @@ def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:
         guide = run.load_guide(robot=robot)
     else:
         guide = Planner(settings.low, settings.high, settings.goal_radius, own)
+        if own.foresight:
+            from beag_robots.wheeled.foresight import BaseForesight
+
+            base = scanning_base(None, settings.radius)
+            guide.foresee(BaseForesight(base, np.empty((0, 2)), mapped=False))
     if settings.grid and (saved := saved_shape(settings.grid)):
         refuse_changes(saved, shape, f"the grid in {settings.grid} has another shape")
         adapted = load_state(settings.grid, "grid")
