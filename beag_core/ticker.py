@@ -18,6 +18,7 @@ class Ticker:
         """Of the last tick."""
         self.position: np.ndarray | None = None
         """[k], in the last tick."""
+        self.observation: np.ndarray | None = None
         self._carried: Errand | None = None
 
     def tick(
@@ -30,6 +31,7 @@ class Ticker:
         """While the robot is held, the planner's time stands still."""
         owner, goal = self._owner, np.full(len(position), math.nan)
         self.index, self.position, self._carried = self.index + 1, position, owner.planning
+        self.observation = observation
         if self._carried and (target := self._carried.target):
             goal, self._carried.distance = target.point, target.distance(position)
             context = context if target.context is None else target.context

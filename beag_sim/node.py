@@ -15,6 +15,7 @@ from beag_core.ticker import Ticker
 from beag_ros import topics
 from beag_ros.exchange import read_actions, tick_message
 from beag_ros.goals.server import GoalServer
+from beag_ros.nav2.serving import serve_nav2
 from beag_ros.node import BeagNode, Every, Snapshots
 from beag_ros.robot_link import RobotLink
 from beag_ros.training import CarryOut, TrainingNode
@@ -96,10 +97,14 @@ class LiveSimNode:
             self._owner.accept(self._begun, target)
         self._send()
         self._goals.poll_on_timer()
+        serve_nav2(node, self._goals, self._ticker, robot.spec, self._place, as_amcl=True)
         node.create_timer(robot.spec.control_period / speed, self._on_timer)
 
     def _judge(self, goal: Goal) -> Target:
-        return self._robot.target(goal.only_in(self._spec.frame), self._ticker.position)
+        return self._robot.target(self._place(goal), self._ticker.position)
+
+    def _place(self, goal: Goal) -> Goal:
+        return goal.only_in(self._spec.frame)
 
     def _on_timer(self) -> None:
         if (answer := self._link.answer()) and answer.index == self._ticker.index:

@@ -54,10 +54,13 @@ class GoalServer:
         pose_goal: PoseGoal = lambda position, _: {"position": position},
         turn: Callable[[], AbstractContextManager[Any]] = nullcontext,
     ) -> None:
-        self._node, self._owner, self._judge, self._pose_goal = node, owner, judge, pose_goal
+        self._node, self.owner, self._judge, self.pose_goal = node, owner, judge, pose_goal
         self._turn, self._worker = turn, ThreadPoolExecutor(1)
         self._verdict: tuple[Errand, Future[Target]] | None = None
         self._told: Any = None
+        self.followers: list[Callable[[], None]] = []
+        """Clients in this process. Each is called whenever a goal may have ended, before any
+        other client is heard."""
         self._due = Every(_STATUS_SECONDS)
         self._statuses = node.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
         self._events = node.create_publisher(DiagnosticStatus, topics.GOAL_EVENTS, topics.OUTCOMES)
@@ -73,14 +76,16 @@ class GoalServer:
         self._node.create_wall_timer(_POLL_SECONDS, self.poll)
 
     def poll(self) -> None:
+        self._call_followers()
         self._inputs.dispatch()
-        self._owner.expire(time.monotonic())
+        self.owner.expire(time.monotonic())
         self._take_verdict()
         self.publish()
 
     def publish(self) -> None:
         """Tell what has changed, and repeat `status` when it is due."""
-        owner, log = self._owner, self._node.get_logger()
+        self._call_followers()
+        owner, log = self.owner, self._node.get_logger()
         news, owner.news = owner.news, []
         for changed in dict.fromkeys(news):
             self._tell(changed)
@@ -97,17 +102,21 @@ class GoalServer:
             )
         self._told = told
 
+    def _call_followers(self) -> None:
+        for follow in self.followers:
+            follow()
+
     def _submit(self, keys: Any, key: str = "") -> Errand:
         try:
-            errand = self._owner.submit(validate(Goal, keys, ""), key)
+            errand = self.owner.submit(validate(Goal, keys, ""), key)
         except InputError as error:
-            errand = self._owner.submit(None, key)
+            errand = self.owner.submit(None, key)
             problem = "it is not finite" if "finite number" in str(error) else str(error)
-            self._owner.refuse(errand, problem)
+            self.owner.refuse(errand, problem)
         return errand
 
     def _take_verdict(self) -> None:
-        owner = self._owner
+        owner = self.owner
         if self._verdict and self._verdict[1].done():
             (errand, verdict), self._verdict = self._verdict, None
             owner.decide(errand, verdict.result)
@@ -116,7 +125,7 @@ class GoalServer:
 
     def _on_pose(self, message: PoseStamped) -> None:
         turn, position = message.pose.orientation, read_point(message.pose, 3).tolist()
-        keys = self._pose_goal(position, [turn.x, turn.y, turn.z, turn.w])
+        keys = self.pose_goal(position, [turn.x, turn.y, turn.z, turn.w])
         self._submit(keys | {"frame": message.header.frame_id})
 
     def _on_joints(self, message: JointState) -> None:
@@ -128,7 +137,7 @@ class GoalServer:
         elif len(set(names)) == len(names) == len(values):
             self._submit({"joints": dict(zip(names, values, strict=True))})
         else:
-            self._owner.refuse(self._owner.submit(None), "give each name once, with a position")
+            self.owner.refuse(self.owner.submit(None), "give each name once, with a position")
 
     def _on_request(self, message: String) -> None:
         try:
@@ -137,7 +146,7 @@ class GoalServer:
             problem = f"{topics.GOAL_REQUESTS}: {error.errors()[0]['msg']}"
             self._node.get_logger().error(problem, throttle_duration_sec=1)
             return
-        owner, errand = self._owner, self._owner.find(request.key)
+        owner, errand = self.owner, self.owner.find(request.key)
         if errand is None and request.do == "go":
             errand = self._submit(request.goal, request.key)
         elif errand is None:
@@ -158,8 +167,8 @@ class GoalServer:
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         with self._turn():
             self.poll()
-            errand = [self._owner.moving, *self._owner.checking][-1]
-            self._owner.cancel("by the cancel service")
+            errand = [self.owner.moving, *self.owner.checking][-1]
+            self.owner.cancel("by the cancel service")
             self.publish()
         response.success = True
         response.message = f"cancelled goal {errand.id}" if errand else "no goal"
@@ -171,7 +180,7 @@ class GoalServer:
             self._events.publish(goal_status_message(_values(errand) | own))
 
     def _close(self) -> None:
-        self._owner.cancel("the launch is ending")
+        self.owner.cancel("the launch is ending")
         self.publish()
         self._worker.shutdown(cancel_futures=True)
 

@@ -20,6 +20,7 @@ from beag_ros import topics
 from beag_ros.goals.server import GoalServer
 from beag_ros.hardware.navigator import rival_navigator
 from beag_ros.hardware.wiring import Wiring
+from beag_ros.nav2.serving import serve_nav2
 from beag_ros.node import BeagNode, Every
 from beag_ros.robot_link import RobotLink
 from beag_ros.topics import ENABLE, STOP
@@ -64,6 +65,7 @@ class Bridge:
         try:
             self._warm_up()
             self._node.create_service(Trigger, ENABLE, self._on_enable)
+            serve_nav2(self._node, self._goals, self._pilot.ticker, self._spec, self._place)
             self._loop(math.inf)
         finally:
             self._stop_last()
@@ -164,8 +166,10 @@ class Bridge:
     def _judge(self, goal: Goal) -> Target:
         if not self._rival.ok:
             raise GoalRefusedError(f"{self._rival.subject}: {self._rival.text}")
-        placed = goal.placed(self._wiring.locate(goal.frame)) if goal.frame else goal
-        return self._machine.target(placed, self._pilot.ticker.position)
+        return self._machine.target(self._place(goal), self._pilot.ticker.position)
+
+    def _place(self, goal: Goal) -> Goal:
+        return goal.placed(self._wiring.locate(goal.frame)) if goal.frame else goal
 
     def _findings(self) -> list[Finding]:
         findings = self._wiring.findings()

@@ -32,4 +32,6 @@ def _serves_the_action(node: Node, name: str, namespace: str) -> bool:
         services = node.get_service_names_and_types_by_node(name, namespace)
     except RuntimeError:  # it has just left
         return False
-    return any(service.endswith(_ACTION) for service, _ in services)
+    served = [service for service, _ in services]
+    ours = any(service.endswith(f"/{topics.CANCEL}") for service in served)  # only a bridge has it
+    return not ours and any(service.endswith(_ACTION) for service in served)

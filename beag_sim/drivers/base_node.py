@@ -16,6 +16,7 @@ from beag_robots.piloting.profile import TF, BaseProfile
 from beag_robots.wheeled.poses import Pose, compose, inverse
 from beag_ros import topics
 from beag_ros.hardware.localiser import update_service
+from beag_ros.nav2.serving import serve_active_state
 from beag_ros.node import BeagNode, Every, Work
 from beag_sim.drivers.base_habits import BaseEvent
 from beag_sim.drivers.base_senses import description
@@ -53,6 +54,11 @@ class BaseDriverNode(DriverNode):
             topic = profile.pose_topic
             self._fixes = node.create_publisher(PoseWithCovarianceStamped, topic, topics.LATCHED)
             node.create_service(Empty, update_service(topic), self._on_update_request)
+            # A client of Nav2 waits for AMCL, and for a pose after each initial one that it gives.
+            serve_active_state(node, "amcl")
+            node.create_subscription(
+                PoseWithCovarianceStamped, "initialpose", lambda _: driver.localiser.ask(), 1
+            )
         if find_spec("tf2_msgs"):
             from tf2_msgs.msg import TFMessage
 

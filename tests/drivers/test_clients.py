@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import pytest
 import rclpy
@@ -61,6 +62,11 @@ def assert_at_rest(cart):
 def until_moving(cart):
     sent = len(cart.commands)
     cart.until(lambda: any(command != Twist() for command in cart.commands[sent:]))
+
+
+@pytest.mark.skipif(find_spec("nav2_msgs") is not None, reason="nav2_msgs is installed")
+def test_without_nav2_msgs_it_says_so_once(cart):
+    assert cart.launched.output.count("Nav2's actions are off") == 1
 
 
 def test_a_cancel_a_timeout_or_a_stop_right_after_a_goal_leaves_it_standing(cart):

@@ -1,0 +1,1 @@
+"""What Nav2's clients expect of a navigator, for every ground robot."""
