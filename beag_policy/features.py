@@ -10,9 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from beag_core.errors import InputError
 from beag_core.spec import RobotSpec, Symmetry
-from beag_policy.settings import PolicySettings
 
 
 class Features(nn.Module):
@@ -236,26 +234,3 @@ class DeclaredFeatures(Features):
         self._constant("servo_observation", -feedback)
         self._constant("servo_bias", stiffness * servo.centre)
         self._constant("servo_action", np.divide(servo.gain, spec.action_scale))
-
-
-def make_features(spec: RobotSpec, settings: PolicySettings) -> Features:
-    if settings.features == "raw":
-        return Features(spec)
-    if spec.has_prior and not (settings.servo and settings.heading_frame):
-        raise InputError("policy: servo and heading_frame cannot be off for a robot with a prior")
-    off: dict[str, object] = {} if settings.servo else {"servo": None}
-    off |= {} if settings.symmetry else {"symmetries": []}
-    spec = spec.model_copy(update={"features": spec.features.model_copy(update=off)})
-    if spec.features.prior:
-        from beag_policy.correction import PriorFeatures  # it builds on this module
-
-        return PriorFeatures(spec, settings.critic_sees_position)
-    if spec.features.steering:
-        from beag_policy.steering_features import SteeringFeatures
-
-        return SteeringFeatures(spec, settings.critic_sees_position)
-    if spec.features.gait:
-        from beag_policy.striding import GaitFeatures
-
-        return GaitFeatures(spec, settings.critic_sees_position)
-    return DeclaredFeatures(spec, settings.critic_sees_position, settings.heading_frame)

@@ -16,7 +16,7 @@ from beag_core.tick import Tick
 from beag_policy.batches import Draw, Inputs
 from beag_policy.explorer import Explorer
 from beag_policy.export import Exporter
-from beag_policy.features import make_features
+from beag_policy.feature_choice import make_features
 from beag_policy.replay import Replay
 from beag_policy.settings import PolicySettings
 from beag_policy.td3 import TD3, Batch

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from beag_core.storage import State
-from beag_policy.features import make_features
+from beag_policy.feature_choice import make_features
 from beag_policy.learner import Learner, steps_behind
 from beag_policy.td3 import TD3
 from beag_studies.baselines.guide import GuideSetup
