@@ -11,7 +11,7 @@ import numpy as np
 from beag_core.compiling import compiled, inlined, inner
 
 UNASKED = 0.0
-"""The factor of an edge that foresight has not been asked about. It counts as 1."""
+"""The factor of an edge that foresight has not been asked about."""
 
 
 class Links(NamedTuple):

@@ -19,6 +19,7 @@ Legs = Generator[None, None, np.ndarray | None]
 """Yields wherever it may be paused, and returns None if there is no way."""
 
 _GREED = 0.01
+_UNPROVED = 1.5  # so a grown graph prefers the edges that it need not ask about again
 _SLICE = 1_000  # nodes that a wave expands between pauses
 _EXPANSION = 0.6  # the work of expanding one, in checks
 _TILE = 256  # lattice nodes whose edges are asked about together
@@ -266,6 +267,7 @@ class Scout:
             backward,
             self._grid.octile,
             _GREED,
+            1.0 if self._on_lattice else _UNPROVED,
         )
         return Wave(self.roadmap.links, seeds, np.zeros(len(seeds)), aim, earlier)
 

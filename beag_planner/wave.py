@@ -41,6 +41,7 @@ class Aim(NamedTuple):
     backward: bool  # it runs against the edges, from the goal to the robot
     octile: bool  # the graph is a flat lattice with diagonals
     greed: float  # the share of the cost that it may give up for speed and straightness
+    unasked: float = 1.0  # the factor that it takes an unasked edge to have
 
 
 class Wave:
@@ -138,7 +139,7 @@ def _advance(
                     cost = links.length[edge - fixed]
                 else:
                     cost = links.grid_cost[edge if aim.backward else other_way(links, edge, node)]
-                cost = front.cost[node] + cost * max(factor, 1.0)
+                cost = front.cost[node] + cost * (aim.unasked if factor == UNASKED else factor)
                 if cost < (front.cost[other] if front.slot[other] else np.inf):
                     front.cost[other], front.via[other] = cost, edge + 1
                     left = _guess(place(links, other), other, aim, earlier, earlier_aim, straight)
