@@ -107,6 +107,13 @@ class Roadmap:
         places(self.links, np.array(nodes, np.int64), points)
         return points
 
+    def within(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """The nodes in a box, in order."""
+        added = self.added
+        rows = np.flatnonzero((added[:, 0] >= low[0]) & (added[:, 0] <= high[0]))
+        rows = rows[((added[rows] >= low) & (added[rows] <= high)).all(axis=1)]
+        return np.append(self._grid.within(low, high), self.fixed_nodes + rows)
+
     def unasked_at(self, nodes: np.ndarray) -> np.ndarray:
         """[L, 4] as (edge, its other way, tail, head), for `nodes` in rising order."""
         found = np.empty((_MOST_AT_ONCE, 4), np.int64)

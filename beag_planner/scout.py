@@ -277,14 +277,15 @@ class Scout:
         side = interval * round(_TILE ** (1 / roadmap.dimensions))
         corner = grid.low - interval / 2
         low = corner + side * ((roadmap.points(np.array([node]))[0] - corner) // side)
-        legs = roadmap.unasked_at(np.union1d(grid.within(low, low + side), [node]))
+        legs = roadmap.unasked_at(np.union1d(roadmap.within(low, low + side), [node]))
         self.sight.own_work += _TILE_WORK
         roadmap.note(legs, factors := self._ask(legs, "costs"))
-        if np.isfinite(factors).all() or self._settings.refinement == "off":
+        walled = np.isinf(factors[legs[:, 0] < roadmap.fixed_edges]).any()
+        if not walled or self._settings.refinement == "off":
             return
         lines = len(roadmap.lines)
         # A gap's middle may lie in the next tile, which nothing else would lead into.
-        box = low - 3 * interval, low + side + 3 * interval
+        box = low - 2 * interval, low + side + 2 * interval
         for chain in self.sight.foresight.openings(self.sight.robot, *box, interval):
             nodes = [self._place(point) for point in np.asarray(chain, float)]
             for one, other in pairwise(nodes):

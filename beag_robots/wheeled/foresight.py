@@ -71,7 +71,7 @@ class BaseForesight(Foresight):
     ) -> Sequence[np.ndarray]:
         widest = self._needs.passing + 0.6 * interval
         points, ends = gap_chains(self._layers(robot), low, high, self._needs, widest)
-        self.work += 0.5 * np.prod((high - low) / self._needs.passing) + 5 * len(points)
+        self.work += 0.1 * np.prod((high - low) / self._needs.passing) + 20 * len(points)
         return np.split(np.column_stack([points.real, points.imag]), ends)[:-1]
 
     def may_clear(self, robot: int, tails: np.ndarray, heads: np.ndarray) -> bool:

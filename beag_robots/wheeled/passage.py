@@ -129,50 +129,90 @@ def _sides(layers: Layers, at: complex, within: float) -> tuple[complex, complex
     return (one, other) if far < 2 * within - near else (at, at)
 
 
+@register_jitable
+def _ridges(
+    layers: Layers, low: np.ndarray, high: np.ndarray, passing: float, widest: float
+) -> list[complex]:
+    """Places in a box where the nearest obstacle, within `widest`, jumps to the opposite side."""
+    spacing = 0.7 * passing
+    left, bottom = math.floor(low[0] / spacing), math.floor(low[1] / spacing)
+    columns, rows = (
+        math.ceil(high[0] / spacing) - left + 1,
+        math.ceil(high[1] / spacing) - bottom + 1,
+    )
+    corner, reach = complex(left, bottom) * spacing, widest + spacing
+    squares, nearest = np.full((columns, rows), reach**2), np.zeros((columns, rows), np.complex128)
+    cells = math.ceil(reach / spacing)
+    for points, starts, side in layers:
+        for column in range(
+            math.floor((low[0] - reach) / side), math.ceil((high[0] + reach) / side)
+        ):
+            for row in range(
+                math.floor((low[1] - reach) / side), math.ceil((high[1] + reach) / side)
+            ):
+                bucket = _bucket(column, row, len(starts) - 1)
+                for n in range(starts[bucket], starts[bucket + 1]):
+                    x, y = points[n, 0] - corner.real, points[n, 1] - corner.imag
+                    if math.floor(points[n, 0] / side) != column:
+                        continue
+                    if math.floor(points[n, 1] / side) != row:
+                        continue
+                    across, up = round(x / spacing), round(y / spacing)
+                    for i in range(max(across - cells, 0), min(across + cells + 1, columns)):
+                        for j in range(max(up - cells, 0), min(up + cells + 1, rows)):
+                            square = (x - i * spacing) ** 2 + (y - j * spacing) ** 2
+                            if square < squares[i, j]:
+                                squares[i, j], nearest[i, j] = square, complex(x, y)
+    ridges = [0j][:0]
+    for i in range(columns - 1):
+        for j in range(rows - 1):
+            for k, m in ((i + 1, j), (i, j + 1)):
+                if max(squares[i, j], squares[k, m]) < reach**2:
+                    between = complex(i + k, j + m) * spacing / 2
+                    one, other = nearest[i, j] - between, nearest[k, m] - between
+                    facing = (one * other.conjugate()).real < -0.2 * abs(one) * abs(other)
+                    if facing and abs(one - other) >= 2 * passing:
+                        ridges.append(corner + between)
+    return ridges
+
+
 @njit(cache=True, nogil=True)
 def gap_chains(
     layers: Layers, low: np.ndarray, high: np.ndarray, needs: Needs, widest: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Points [P] as x + iy along the middle of each gap in a box that the body fits through with
     less than `widest` metres to either side, and the end of each chain [C] among them."""
-    spacing, chains, ends = 0.7 * needs.passing, [0j][:0], [0][:0]
-    for column in range(math.floor(low[0] / spacing), math.ceil(high[0] / spacing)):
-        for row in range(math.floor(low[1] / spacing), math.ceil(high[1] / spacing)):
-            middle, across = complex(column, row) * spacing, 0j
-            if (
-                not 0.3
-                < _nearest(layers, middle, 1.2 * needs.passing, 0j, 0j)[0] / needs.passing
-                < 1.19
-            ):
-                continue
-            for _ in range(5):  # towards where it is narrowest
-                one, other = _sides(layers, middle, widest)
-                middle, across = (one + other) / 2, other - one
-                if abs(across) < 2 * needs.passing:
+    chains, ends = [0j][:0], [0][:0]
+    for middle in _ridges(layers, low, high, needs.passing, widest):
+        across = 0j
+        for _ in range(5):  # towards where it is narrowest
+            one, other = _sides(layers, middle, widest)
+            middle, across = (one + other) / 2, other - one
+            if abs(across) < 2 * needs.passing:
+                break
+        traced = abs(across) < 2 * needs.passing
+        for point in chains:
+            traced = traced or abs(point - middle) < 0.4 * abs(across)
+        if traced or _cost(layers, middle, middle, needs, needs.passing) == np.inf:
+            continue
+        first = len(chains)
+        chains.append(middle)
+        for way in (1j, -1j):
+            at, along, width, beyond = middle, way * across / abs(across), abs(across), 0.0
+            for _ in range(_MOST_STEPS):
+                ahead = at + 0.35 * width * along
+                one, other = _sides(layers, ahead, widest)
+                if one == other:
+                    beyond += 0.35 * width
+                else:
+                    unit, width = (other - one) / abs(other - one), abs(other - one)
+                    ahead += unit * (((one + other) / 2 - ahead) / unit).real
+                    along = 1j * unit * math.copysign(1, (along / unit).imag)
+                if _cost(layers, at, ahead, needs, needs.passing) == np.inf:
                     break
-            traced = abs(across) < 2 * needs.passing
-            for point in chains:
-                traced = traced or abs(point - middle) < 0.4 * abs(across)
-            if traced or _cost(layers, middle, middle, needs, needs.passing) == np.inf:
-                continue
-            first = len(chains)
-            chains.append(middle)
-            for way in (1j, -1j):
-                at, along, width, beyond = middle, way * across / abs(across), abs(across), 0.0
-                for _ in range(_MOST_STEPS):
-                    ahead = at + 0.35 * width * along
-                    one, other = _sides(layers, ahead, widest)
-                    if one == other:
-                        beyond += 0.35 * width
-                    else:
-                        unit, width = (other - one) / abs(other - one), abs(other - one)
-                        ahead += unit * (((one + other) / 2 - ahead) / unit).real
-                        along = 1j * unit * math.copysign(1, (along / unit).imag)
-                    if _cost(layers, at, ahead, needs, needs.passing) == np.inf:
-                        break
-                    chains.insert(first if way == 1j else len(chains), ahead)
-                    at = ahead
-                    if beyond >= needs.turning or abs(at - middle) < 0.1 * width:
-                        break
-            ends.append(len(chains))
+                chains.insert(first if way == 1j else len(chains), ahead)
+                at = ahead
+                if beyond >= needs.turning or abs(at - middle) < 0.1 * width:
+                    break
+        ends.append(len(chains))
     return np.array(chains), np.array(ends)
