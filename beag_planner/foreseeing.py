@@ -93,6 +93,9 @@ class ForeseeingFollower(Follower):
         if self._exploring:  # a checkpoint holds no search, and a resumed training must not differ
             scout.forget_costs()
         way = yield from scout.route(position, ends)
+        if way is None and journey.changed:  # while it searched, so what it knew may be stale
+            journey.changed = False
+            way = yield from scout.route(position, ends)
         if way is None and not journey.reconsidered and foresight.reconsider(robot):
             journey.reconsidered = True
             self.outlook.doubt_all(robot)
@@ -125,11 +128,8 @@ class ForeseeingFollower(Follower):
 
     def _take(self, journey: Journey, way: np.ndarray) -> None:
         journey.progress, journey.way = Progress.MOVING, way.tolist()
-        journey.closest, journey.tightness, journey.blocked_at = (
-            float(lengths_of(way).sum()),
-            -1,
-            None,
-        )
+        journey.closest = float(lengths_of(way).sum())
+        journey.tightness, journey.blocked_at = -1, None
 
     def _waits(self, journey: Journey) -> bool:
         if journey.blocked_at is None:

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 
 
 class Planner(Guide):
-    """Knows the goal box, positions and outcomes, and nothing else of the world.
+    """Knows the goal box, positions and outcomes, and of the world only what the robot's
+    foresight answers, if it is given one.
 
     `learning` writes outcomes to the grid; `exploring` also shifts reached goals. Until tick
     `idle_ticks` (the learner's random phase) it only notes where robots have been.

@@ -285,3 +285,10 @@ def test_a_robots_route_does_not_depend_on_its_batch(graph):
         alone.step(Tick.of(starts[1], goals[1]))
         together.step(Tick.of(starts, goals))
     assert len(alone.plan(0)) > 1 and np.array_equal(alone.plan(0), together.plan(1))
+
+
+def test_a_way_that_opens_during_a_long_search_is_not_called_shut():
+    trip = Trip(Balls(wall(5, -1, 11)), graph="grown", growth_work=60_000, step_work=5_000)
+    assert trip.go((1, 5), (9, 5), steps=10) == Progress.PLANNING
+    trip.planner.foresee(Balls())
+    assert trip.go_on() == Progress.ARRIVED
