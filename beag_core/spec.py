@@ -62,7 +62,7 @@ class Prior(Settings):
     """A control law inside the policy, which the actor corrects instead of relearning.
 
     It is for a robot whose action is a step of its position. It heads straight for the waypoint at
-    the top speed, and brakes as late as it can.
+    the top speed, veers off whatever is near, and brakes as late as it can.
     """
 
     pending: int
@@ -71,8 +71,12 @@ class Prior(Settings):
     """By how much each action may shrink from one tick to the next."""
     dead_zone: list[float]
     """The error to ignore along each axis, so that sensor noise moves nothing."""
+    away: int
+    """Where the [k] direction away from what is near starts. It is at most 1 long."""
+    shyness: float
+    """The share of the action scale that is added along that direction."""
     fade: float
-    """Within this many full steps of the waypoint the correction fades, so the robot rests."""
+    """Within this many full steps of the waypoint, veering and correction fade away."""
     authority: float
     """The share of the action scale that the actor may add."""
 

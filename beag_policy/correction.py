@@ -9,14 +9,14 @@ from torch import Tensor
 
 from beag_core.spec import RobotSpec
 from beag_policy.features import DeclaredFeatures
-from beag_policy.prior import head_for, prior_limits
+from beag_policy.prior import head_for, prior_limits, within_one
 
 _LEAST_NEARNESS = 0.25  # below this the goal is as good as reached, and dividing would blow up
 _WIDEST_CORRECTION = 4.0
 
 
 class PriorFeatures(DeclaredFeatures):
-    """`body` ends with the pending motion. The view [B, actions + 1] that `aim` returns is the
+    """`body` ends with what the prior reads. The view [B, actions + 1] that `aim` returns is the
     prior's action and the actor's share."""
 
     limits: Tensor
@@ -28,14 +28,15 @@ class PriorFeatures(DeclaredFeatures):
         self._constant("limits", prior_limits(spec))
 
     def body(self, observation: Tensor) -> Tensor:
-        start = self._prior.pending
-        pending = observation[:, start : start + self._goal_size]
-        return torch.cat([super().body(observation), pending], 1)
+        starts = (self._prior.pending, self._prior.away)
+        arrays = [observation[:, start : start + self._goal_size] for start in starts]
+        return torch.cat([super().body(observation), *arrays], 1)
 
     def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
-        error = self.difference(body[:, self.position], goal) - body[:, -self._goal_size :]
-        action, ticks = head_for(error, self.limits, torch)
-        share = (ticks / self._prior.fade).clamp(max=1) * self._prior.authority
+        pending, away = body[:, -2 * self._goal_size :].split(self._goal_size, 1)
+        error = self.difference(body[:, self.position], goal) - pending
+        action, unfaded = head_for(error, away, self.limits, self._prior, torch)
+        share = unfaded * self._prior.authority
         return torch.cat([super().aim(body, goal)[0], action], 1), torch.cat([action, share], 1)
 
     def to_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
@@ -45,6 +46,4 @@ class PriorFeatures(DeclaredFeatures):
 
     def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
         assert symmetry is not None
-        action = symmetry[:, :-1] + symmetry[:, -1:] * action
-        # The whole action shrinks, since clipping single joints would turn it off its line.
-        return action / action.abs().amax(1, keepdim=True).clamp(min=1)
+        return within_one(symmetry[:, :-1] + symmetry[:, -1:] * action, torch)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from beag_core.spec import RobotSpec
+from beag_core.spec import Prior, RobotSpec
 
 Array = TypeVar("Array", bound=Any)
 
@@ -19,9 +19,14 @@ def prior_limits(spec: RobotSpec) -> np.ndarray:
     return np.array([spec.action_scale, spec.features.prior.braking, spec.features.prior.dead_zone])
 
 
-def head_for(error: Array, limits: Array, arrays: ModuleType) -> tuple[Array, Array]:
-    """The quickest step [B, actions], in ±1, straight along `error` that can still stop at its
-    end; and the ticks [B, 1] that it is away at full speed. `arrays` is numpy or torch."""
+def head_for(
+    error: Array, away: Array, limits: Array, prior: Prior, arrays: ModuleType
+) -> tuple[Array, Array]:
+    """The step [B, actions] in ±1, and the share [B, 1] of a correction that has not faded.
+
+    It is the quickest along `error` that can still stop at its end, bent `away` from what is
+    near. `arrays` is numpy or torch.
+    """
 
     def size(error: Array, row: int) -> Array:
         largest: Array = arrays.amax(abs(error) / limits[row], axis=1, keepdims=True)
@@ -31,7 +36,15 @@ def head_for(error: Array, limits: Array, arrays: ModuleType) -> tuple[Array, Ar
     ticks, brakings = size(error, 0), size(error, 1).clip(min=1)
     # A step of u brakings, and then one fewer each tick, covers u (u + 1) / 2 of them.
     share = (arrays.sqrt(2 * brakings + 0.25) - 0.5) / brakings
-    return error / limits[0] * arrays.minimum(share, 1 / ticks.clip(min=1)), ticks
+    straight = error / limits[0] * arrays.minimum(share, 1 / ticks.clip(min=1))
+    unfaded = (ticks / prior.fade).clip(max=1)
+    return within_one(straight + unfaded * prior.shyness * away, arrays), unfaded
+
+
+def within_one(action: Array, arrays: ModuleType) -> Array:
+    """The whole action shrinks, since clipping single joints would turn it off its line."""
+    shrunk: Array = action / arrays.amax(abs(action), axis=1, keepdims=True).clip(min=1)
+    return shrunk
 
 
 class PriorPolicy:
@@ -40,9 +53,11 @@ class PriorPolicy:
     def __init__(self, spec: RobotSpec) -> None:
         assert spec.features.prior is not None
         self.spec, self._limits, self._space = spec, prior_limits(spec), spec.space
-        self._pending = slice(start := spec.features.prior.pending, start + spec.goal_size)
+        self._prior = spec.features.prior
 
     def __call__(self, observation: np.ndarray, waypoint: np.ndarray) -> np.ndarray:
+        prior, size = self._prior, self.spec.goal_size
+        pending, away = (observation[:, at : at + size] for at in (prior.pending, prior.away))
         error = self._space.difference(observation[:, self.spec.position_slice], waypoint)
-        step, _ = head_for(error - observation[:, self._pending], self._limits, np)
+        step, _ = head_for(error - pending, away, self._limits, prior, np)
         return np.asarray(step * self._limits[0], np.float32)

@@ -15,9 +15,8 @@ from beag_policy.settings import PolicySettings
 
 def posture_spec(joints):
     """The observation is the posture, then zeros. Only the last joint is continuous."""
-    prior = Prior(
-        pending=joints, braking=[0.03] * joints, dead_zone=[1e-4] * joints, fade=2, authority=0.1
-    )
+    steps = {"braking": [0.03] * joints, "dead_zone": [1e-4] * joints, "fade": 2, "authority": 0.1}
+    prior = Prior(pending=joints, away=joints, shyness=0.5, **steps)
     return RobotSpec(
         name="arm",
         frame="base",

@@ -106,10 +106,10 @@ class CommandPath:
 
         The commanded velocity stands in for any that is missing or NaN.
         """
-        rig, shaper, near, q = self._rig, self._shaper, self._shield.near, self.unwrap(measured)
+        shaper, q = self._shaper, self.unwrap(measured)
         if velocity is None or not np.isfinite(velocity).all():
             velocity = self.velocity
-        away = observation.away_from_obstacles(near, rig.horizon[near.pair], rig.reach)
+        away = observation.away_from_obstacles(self._shield.near, self._rig)
         pending = shaper.position - self._sag - q
         return np.concatenate([self._tool.points(q), q, velocity, shaper.step, pending, away])
 

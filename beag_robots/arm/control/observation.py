@@ -4,6 +4,7 @@ None of it is scaled by the cell, so a policy carries to any cell of the same ar
 """
 
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +12,15 @@ from beag_core.spec import FeatureSpec, Prior, Term
 from beag_robots.arm.control.shaper import PERIOD, Limits
 from beag_robots.arm.geometry.clearance import Near
 
+if TYPE_CHECKING:
+    from beag_robots.arm.geometry.rig import Rig
+
 POSTURE_START = 3
 
 _BRAKING = 0.92  # of the acceleration limit; braking in whole ticks needs the rest
+# A gap is narrow if the shield would slow the arm in it: within this share of the horizon at the
+# usual speed, which is about 40 mm for an arm of 0.85 m.
+_NARROW, _USUAL_SPEED = 0.4, 0.8
 _DEAD_ZONE = 5e-4  # radians
 
 
@@ -49,14 +56,18 @@ def features(limits: Limits) -> FeatureSpec:
             pending=starts["motion_pending"],
             braking=(_BRAKING * limits.acceleration * PERIOD**2).tolist(),
             dead_zone=(_DEAD_ZONE * limits.unit).tolist(),
-            fade=1.0,
+            away=starts["away_from_obstacles"],
+            shyness=0.45,
+            fade=4.0,
             authority=0.25,
         ),
     )
 
 
-def away_from_obstacles(near: Near, horizon: np.ndarray, reach: float) -> np.ndarray:
-    """The joint direction [n], at most 1 long, that opens the near gaps, the narrowest most."""
-    urgency = ((horizon - near.distance) / (horizon - near.margin)).clip(0, 1) ** 2
-    direction: np.ndarray = urgency @ near.gradient * (5 / reach)
+def away_from_obstacles(near: Near, rig: "Rig") -> np.ndarray:
+    """The joint direction [n], at most 1 long, that opens the narrow gaps, the narrowest most."""
+    speed = np.clip((rig.limits.speed / rig.limits.unit).max() / _USUAL_SPEED, 1, 1 / _NARROW)
+    room = _NARROW * speed * (rig.horizon[near.pair] - near.margin)
+    urgency = (1 - (near.distance - near.margin) / room).clip(0, 1) ** 2
+    direction: np.ndarray = urgency @ near.gradient * rig.limits.unit * (5 / rig.reach)
     return direction / max(1.0, np.sqrt(direction @ direction))

@@ -86,6 +86,15 @@ def test_a_line_waits_for_the_policy_and_goes_on_exactly_after_a_restore(wall):
     assert np.array_equal(body.read().observation, twin.read().observation)
 
 
+def test_the_prior_veers_off_what_is_near_and_still_ends_beside_it(load):
+    arm = load(robot={"name": "ur5e", "clearance": 0.004})
+    start = arm.target(Goal(position=[0.5, 0.1, 0.01], axis="down")).point
+    postures = drive(arm, standing(arm, start), Goal(joints=(start + 2 * np.eye(6)[0]).tolist()))
+    heights = arm.places.points(postures)[:, 2]
+    assert heights[-1] == pytest.approx(0.01, abs=0.002)
+    assert heights[len(heights) // 2] > 0.025
+
+
 def test_a_line_is_refused_while_the_arm_moves(wall):
     body, target = (
         standing(wall, wall.home),
