@@ -176,7 +176,8 @@ class ForeseeingFollower(Follower):
             journey.progress, journey.waypoint = Progress.WAITING, place.tolist()
             return
         journey.progress = Progress.MOVING
-        if span is None or (waypoint := lead(sight, way, place, span, self._near)) is None:
+        corners = (self._near, settings.stop_cost)
+        if span is None or (waypoint := lead(sight, way, place, span, *corners)) is None:
             self.replan(journey, place.tolist())
             return
         journey.waypoint = waypoint.tolist()

@@ -73,6 +73,8 @@ class PlannerSettings(Settings):
     """Ask the robot which edges are blocked before trying them, if it can tell."""
     lookahead: PositiveFloat = 3.0
     """With foresight: how far along the route the waypoint may lie, in metres or radians."""
+    stop_cost: NonNegativeFloat = 0.0
+    """With foresight: the length of way that a stop at a corner costs the robot in time."""
     wait_seconds: NonNegativeFloat = 5.0
     """With foresight: how long to wait for something new in the way to leave."""
     step_work: PositiveInt = 15_000

@@ -44,18 +44,25 @@ def open_length(sight: Sight, way: np.ndarray, leg: int, piece: float) -> float:
 
 
 def lead(
-    sight: Sight, way: np.ndarray, position: np.ndarray, span: float, near: float
+    sight: Sight,
+    way: np.ndarray,
+    position: np.ndarray,
+    span: float,
+    near: float,
+    stop_cost: float = 0,
 ) -> np.ndarray | None:
     """The furthest point within `span` along the way that can be flown at straight, and for no
     more than going round by the corners. None if the robot has lost sight of the way.
 
-    A robot that is `near` a corner is led round it whatever it sees.
+    A robot that is `near` a corner is led round it whatever it sees. One that would soon have to
+    brake for it may pay `stop_cost` more to cut it.
     """
     corner = min(float(lengths_of(way[:2])[0]), span)
     spans = [corner + (span - corner) / 2**halving for halving in range(_HALVINGS + 1)]
     for length in spans if len(way) > 2 and corner < span else []:
         part = np.concatenate([position[None], up_to(way, length)[1:]])
         direct = sight.prices(part[:1], part[-1:], leaving=True)[0]
+        direct -= stop_cost * (corner < stop_cost)
         if direct < np.inf and (
             direct <= _SPARE * lengths_of(part).sum()
             or direct <= _SPARE * sight.way_prices(part).sum()

@@ -197,6 +197,7 @@ class ArmSetup(RobotSetup):
             "foresight": True,
             "interval": 2.0,
             "lookahead": max(0.8, 3 * stopping),
+            "stop_cost": stopping,
             "waypoint_radius": 0.15,
             "timeout_steps": round(600 * slowness),
             "stall_steps": round(20 * slowness),
