@@ -56,7 +56,7 @@ class Problem:
         return Goal(position=pose[:3, 3].tolist(), quaternion=quaternion)
 
 
-def read_problems(folder: Path) -> Iterator[Problem]:
+def read_problems(folder: Path, kind: type[ArmSetup] = ArmSetup) -> Iterator[Problem]:
     """One at a time, since each has a model of its own."""
     file, robot, first = folder / "problems.json", _robot(folder), None
     try:
@@ -70,7 +70,7 @@ def read_problems(folder: Path) -> Iterator[Problem]:
         own = {"robot": robot | {"home": entry.start}, "world": {"table": False} | entry.world}
         task = validate(Task, {"name": name} | own, source, folder)
         with under(source):
-            first = first or ArmSetup(task, folder)
+            first = first or kind(task, folder)
             if not len(entry.start) == len(entry.goal) == len(first.joints):
                 raise InputError(f"start and goal need a value for each of {first.joints}")
             arm = first.with_cell(task.world)

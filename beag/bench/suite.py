@@ -35,8 +35,9 @@ class Suite:
         note: Callable[[str], None],
         problems: Path | None = None,
         worlds: Path | None = None,
+        policy: Path | None = None,
     ) -> None:
-        self._problems, self._worlds = problems, worlds
+        self._problems, self._worlds, self._policy = problems, worlds, policy
         self._scratch, self._repeats, self._note = scratch, repeats, note
 
     def training(self) -> Figures:
@@ -86,6 +87,16 @@ class Suite:
         from beag.bench.arm_planning import planning_figures
 
         return planning_figures(self._problems, self._has("ompl", "pip install ompl"), self._note)
+
+    def arm_motion(self) -> Figures:
+        if self._problems is None:
+            self._note("leaving out the arm's motion; to measure it, name a folder with --problems")
+            return {}
+        from beag.bench.arm_motion import motion_figures
+
+        timed = self._has("toppra", "pip install toppra")
+        run = Run(self._policy) if self._policy else None
+        return motion_figures(self._problems, run, timed, self._note)
 
     def base(self) -> Figures:
         from beag.bench import base_trials

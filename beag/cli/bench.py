@@ -18,6 +18,7 @@ class Section(StrEnum):
     latency = "latency"
     commands = "commands"
     arm = "arm"
+    arm_motion = "arm_motion"
     base = "base"
     barn = "barn"
 
@@ -27,6 +28,9 @@ def bench(
     repeats: Annotated[int, Option(min=1, max=100, help="Rounds of the training rates.")] = 3,
     problems: Annotated[Path | None, Option(help="A folder of an arm's planning problems.")] = None,
     worlds: Annotated[Path | None, Option(help="A JSON file of BARN worlds.")] = None,
+    policy: Annotated[
+        Path | None, Option(help="A run of that arm, to time beside the untrained policy.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed and memory, beside bare physics and Stable-Baselines3. Takes minutes."""
@@ -37,7 +41,7 @@ def bench(
 
     figures = {}
     with tempfile.TemporaryDirectory(prefix="beag-bench-") as scratch:
-        suite = Suite(Path(scratch), repeats, note, problems, worlds)
+        suite = Suite(Path(scratch), repeats, note, problems, worlds, policy)
         for section in only or Section:
             note(f"measuring: {section}")
             figures[section.value] = getattr(suite, section)()

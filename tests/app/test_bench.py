@@ -1,10 +1,16 @@
 """That the benchmark measures what it says. The figures themselves are never judged here."""
 
+import json
+import shutil
+
+import numpy as np
 import pytest
 
 from beag.bench import parts
+from beag.bench.arm_motion import motion_figures
 from beag.bench.process import time_command
 from beag_core.errors import BeagError
+from beag_robots.arm.setup import UR5E, UR5E_HOME
 
 
 def test_a_command_that_fails_gives_no_time():
@@ -18,3 +24,18 @@ def test_the_matmul_floor_counts_every_layer_of_an_update(tiny_run, monkeypatch)
     assert parts.update_times(tiny_run) == {"update_ms": 1, "matmul_ms": 1}
     # Per round of 8: targets 6 and features 4; each critic update 3 + 4; each actor update 13.
     assert len(made[0]) == 6 + 4 + 8 * 7 + 4 * 13
+
+
+def test_an_arms_motion_is_timed_against_the_quickest_that_its_limits_allow(tmp_path):
+    pytest.importorskip("toppra")
+    shutil.copy(UR5E, tmp_path)
+    goals = {"turn_1": np.add(UR5E_HOME, [2, 0, 0, 0, 0, 0]), "past_1": [0, 0, 4, 0, 0, 0]}
+    problems = {
+        name: {"start": UR5E_HOME, "goal": list(map(float, goal)), "world": {}}
+        for name, goal in goals.items()
+    }
+    (tmp_path / "problems.json").write_text(json.dumps(problems))
+    figures = motion_figures(tmp_path, None, True, print)["joint_goal"]
+    assert (figures["reached"], figures["refused"], figures["contacts"]) == (1, 1, 0)
+    quickest = figures["mean_s"] / figures["mean_over_optimal"]
+    assert quickest == pytest.approx(2 / 0.8 + 0.8 / 5, rel=0.01)
