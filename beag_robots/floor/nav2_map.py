@@ -68,8 +68,8 @@ def load_map_file(path: Path) -> MapFile:
 
 def free_space(file: MapFile) -> np.ndarray:
     """[rows, columns] bool, with row 0 the lowest. Occupied and unknown pixels are not free."""
-    shade, opaque = _read_image(file.image)
-    if max(shade.shape) * file.resolution > MAX_EXTENT:
+    levels, shade, opaque = _read_image(file.image)
+    if max(levels.shape) * file.resolution > MAX_EXTENT:
         raise InputError(
             f"{file.image}: at a resolution of {file.resolution:g} the map is wider than the "
             f"limit of {MAX_EXTENT:,.0f} m"
@@ -83,19 +83,21 @@ def free_space(file: MapFile) -> np.ndarray:
         shades = np.rint(_WHITE * (1 - occupancy)).astype(np.int16)
         free &= np.abs(shades - _SAVED_UNKNOWN) > _ROUNDING
         if file.mode == "trinary":
-            free &= shades >= _darkest_floor(shades[opaque & (occupancy <= file.free_thresh)])
-    return np.flipud(free & opaque)
+            counts = np.bincount(levels[opaque], minlength=len(shade))
+            by_shade = np.bincount(shades, counts * (occupancy <= file.free_thresh), _WHITE + 1)
+            free &= shades >= _darkest_floor(by_shade)
+    return np.flipud(free[levels] & opaque)
 
 
 def occupied_space(file: MapFile) -> np.ndarray:
     """[rows, columns] bool, with row 0 the lowest: what a keep-out mask forbids."""
-    shade, opaque = _read_image(file.image)
+    levels, shade, opaque = _read_image(file.image)
     if file.mode == "raw":
         percent = np.rint(255 * shade)
         occupied = (percent >= 100 * file.occupied_thresh) & (percent <= 100)
     else:
         occupied = (shade if file.negate else 1 - shade) >= file.occupied_thresh
-    return np.flipud(occupied & opaque)
+    return np.flipud(occupied[levels] & opaque)
 
 
 def image_shape(file: MapFile) -> tuple[int, int]:
@@ -104,12 +106,11 @@ def image_shape(file: MapFile) -> tuple[int, int]:
         return image.height, image.width
 
 
-def _darkest_floor(shades: np.ndarray) -> int:
+def _darkest_floor(counts: np.ndarray) -> int:
     """Where a white floor lies beside an expanse of grey, that grey is what the map's maker used
     for unknown. Resizing and compression smear it, so the floor begins half-way to white."""
-    counts = np.bincount(shades, minlength=_WHITE + 1)
     greys, whites = counts[: _PALEST_GREY + 1], counts[_PALEST_GREY + 1 :]
-    if min(greys.sum(), whites.sum()) < max(_LARGE_PIXELS, _LARGE_SHARE * len(shades)):
+    if min(greys.sum(), whites.sum()) < max(_LARGE_PIXELS, _LARGE_SHARE * counts.sum()):
         return 0
     return (int(greys.argmax()) + _WHITE) // 2
 
@@ -130,8 +131,9 @@ def bundle_map(path: Path, folder: Path, name: str = "map") -> str:
     return f"map/{name}.yaml"
 
 
-def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray | bool]:
-    """Each pixel's brightness from 0 to 1, and whether it is opaque."""
+def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pixel's level, each level's brightness from 0 to 1, and whether each pixel is opaque.
+    Rules are applied to the levels, which are far fewer than the pixels."""
     too_large = InputError(f"{path}: larger than the limit of {MAX_PIXELS:,} pixels; crop it")
     try:
         with (
@@ -141,7 +143,8 @@ def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray | bool]:
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
             if image.mode.startswith("I"):
-                return np.asarray(image) / 65535, True
+                levels = np.asarray(image).clip(0, 65535)
+                return levels, np.arange(65536) / 65535, np.ones(levels.shape, bool)
             channels = np.asarray(image.convert("RGBA"))
     except Image.DecompressionBombError:
         raise too_large from None
@@ -149,4 +152,4 @@ def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray | bool]:
         cause = getattr(error, "strerror", None) or "damaged, or not a PGM, PNG or BMP image"
         raise InputError(f"image {path}: {cause}") from None
     red, green, blue, alpha = np.moveaxis(channels, -1, 0)
-    return (red.astype(np.uint16) + green + blue) / (3 * 255), alpha == 255
+    return red.astype(np.uint16) + green + blue, np.arange(766) / 765, alpha == 255
