@@ -77,7 +77,8 @@ class Simulation:
             for slot in waiting:
                 self.bodies[slot].step(actions[slot])
 
-        helping = [self._helpers.submit(drain) for _ in range(min(self.threads, len(slots)) - 1)]
+        threads = min(self.threads if self.robot.steps_in_parallel else 1, len(slots))
+        helping = [self._helpers.submit(drain) for _ in range(threads - 1)]
         drain()
         for helper in helping:
             helper.result()

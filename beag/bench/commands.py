@@ -34,13 +34,9 @@ def command_times(run: Path, scratch: Path, scale: int) -> dict[str, float]:
 
 
 def new_map_figures(scratch: Path) -> dict[str, float]:
-    """From a map of 200 m square to a base's run that has driven to a goal 3 m away."""
+    """From a map of 200 m square to a base's run that has driven to a goal anywhere on it."""
     task = _map_task(scratch / "new_map", 4_000)
-    x, y = load_robot(task).ground.plan.start  # type: ignore[attr-defined]
-    one = [f"task.goals=[[{x + 3}, {y}]]", "train.final_episodes=1", "train.evaluation_episodes=1"]
-    timing = time_command(
-        "train", task, "--steps=0", f"--out={task.parent}/run", *(f"--set={s}" for s in one)
-    )
+    timing = time_command("train", task, "--steps=0", f"--out={task.parent}/run")
     return {"first_goal_s": timing.seconds, "peak_mb": timing.peak_megabytes}
 
 

@@ -27,6 +27,7 @@ that one layer can name a task and another change it."""
 
 _SECTIONS = ("train", "sim", "planner", "policy", "method_settings")
 _UNTRAINED_EPISODES = 10  # enough to show that a run of 0 steps works, and over in seconds
+_UNTRAINED_STEPS = 20_000  # in all, since one episode on a large map may take thousands
 
 
 class NamedTask(NamedTuple):
@@ -123,7 +124,8 @@ def resolve(robot: "Robot", asked: dict[str, Any]) -> Config:
     }
     by_robot = robot.defaults(policy) | {"planner": robot.defaults(planner).get("planner", {})}
     method = find_method(draft.method)
-    brief = {"train": {"final_episodes": _UNTRAINED_EPISODES}} if draft.train.steps == 0 else {}
+    few = min(max(_UNTRAINED_STEPS // robot.episode_steps, 1), _UNTRAINED_EPISODES)
+    brief = {"train": {"final_episodes": few}} if draft.train.steps == 0 else {}
     config = validate(
         Config, merge(by_preset, by_robot, method.defaults(robot), brief, asked), "settings"
     )

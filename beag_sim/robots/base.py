@@ -134,6 +134,8 @@ class Robot(RobotSetup, ABC):
     """A robot that can be simulated, built as `Robot(task, folder of the task file)`."""
 
     counts_collisions = False
+    steps_in_parallel = True
+    """Whether its steps are mostly physics. Threads only hold up one that is mostly Python."""
     can_flip = False
     """Whether a disabled body is one that lies on its back."""
     stops_at_goal = False

@@ -66,6 +66,11 @@ class HardBody(BaseBody):
         for check in range(1, _CHECKS + 1) if len(self._walkers) else ():
             self._walk(seconds)
             pose = before + (after - before) * check / _CHECKS
+            if (
+                np.hypot(*(self._walkers - pose[:2]).T).min()
+                > self._settings.extent + WALKER_RADIUS
+            ):
+                continue
             gaps, earlier = (self._gaps(at) for at in (pose, pose - (after - before) / _CHECKS))
             self.walked_into |= bool((gaps < 0).any())
             self.moved_into |= bool(((gaps < 0) & (earlier - gaps > _CREEP * seconds)).any())

@@ -29,6 +29,7 @@ class DiffDrive(WheeledSetup, Robot):
     ground: Ground
     floor_class = Ground
     counts_collisions = True
+    steps_in_parallel = False
     stops_at_goal = True
 
     def __init__(self, task: Task, folder: Path) -> None:
