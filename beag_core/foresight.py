@@ -77,8 +77,11 @@ class Foresight:
         checks them."""
         return []
 
-    def may_clear(self, robot: int, tails: np.ndarray, heads: np.ndarray) -> bool:
-        """Whether any of these blocked edges is worth waiting for, since what blocks it is new."""
+    def may_clear(
+        self, robot: int, tails: np.ndarray, heads: np.ndarray, moved: bool = False
+    ) -> bool:
+        """Whether any of these blocked edges is worth waiting for, since what blocks it is new;
+        or with `moved`, since it was seen to come there."""
         return False
 
     def reconsider(self, robot: int) -> bool:

@@ -50,6 +50,10 @@ class RobotSetup:
     def places(self) -> Places:
         return Places()
 
+    def least_interval(self) -> float:
+        """Metres between a lattice's nodes below which it would have too many in this world."""
+        return 0.0
+
     def forbidden_zones(self) -> list[Box]:
         """Where it must not go although nothing stands there, for drawing."""
         return []

@@ -142,10 +142,12 @@ class Run(RunFolder):
         if self.config.planner.rules:
             require_trust(self.path, self.config.planner.rules)
             self._require(*self.checksums.task_files())
-        method = find_method(self.config.method)
-        guide = as_guide(
-            method.make_guide(self.config, robot.spec if robot else self.spec, learner)
-        )
+        config, spec = self.config, robot.spec if robot else self.spec
+        if robot and config.planner.foresight and spec.shown != self.spec.shown:
+            interval = max(config.planner.interval, robot.least_interval())
+            planner = config.planner.model_copy(update={"interval": interval})
+            config = config.model_copy(update={"planner": planner})
+        guide = as_guide(find_method(config.method).make_guide(config, spec, learner))
         if self.config.planner.foresight:
             guide.foresee((robot or self.setup).foresight(mapped))
         return guide

@@ -74,8 +74,11 @@ class BaseForesight(Foresight):
         self.work += 0.1 * np.prod((high - low) / self._needs.passing) + 20 * len(points)
         return np.split(np.column_stack([points.real, points.imag]), ends)[:-1]
 
-    def may_clear(self, robot: int, tails: np.ndarray, heads: np.ndarray) -> bool:
-        return bool(np.isinf(self._costs(self._seen[robot].newcomers(), tails, heads, False)).any())
+    def may_clear(
+        self, robot: int, tails: np.ndarray, heads: np.ndarray, moved: bool = False
+    ) -> bool:
+        newcomers = self._seen[robot].newcomers(moved)
+        return bool(np.isinf(self._costs(newcomers, tails, heads, False)).any())
 
     def reconsider(self, robot: int) -> bool:
         return self._seen[robot].doubt()

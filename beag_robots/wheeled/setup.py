@@ -26,6 +26,7 @@ from beag_robots.wheeled.target import GOAL_KEYS, GOAL_RADIUS, BaseTarget
 
 _TWIST, _ROOM = 6, 8  # where they start in the observation
 _LEAST_EPISODE_SECONDS = 100
+_MOST_NODES = 100_000  # a coarser lattice is refined at each gap that it would miss
 _HEADINGS = np.linspace(0, math.tau, 24, endpoint=False)
 _AROUND = np.append(0, np.outer([0.4, 0.8], np.exp(1j * _HEADINGS[::2])))
 
@@ -80,6 +81,9 @@ class WheeledSetup(RobotSetup):
         """Keep-out zones are rules, and so are known even without the map."""
         known = self._edges if mapped else self._keepout_edges
         return BaseForesight(self.settings, known, mapped)
+
+    def least_interval(self) -> float:
+        return math.sqrt(np.prod(self.ground.high - self.ground.low) / _MOST_NODES)
 
     def forbidden_zones(self) -> list[Box]:
         ground = self.ground

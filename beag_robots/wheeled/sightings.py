@@ -6,7 +6,8 @@ from beag_core.storage import State
 from beag_robots.wheeled import sight
 from beag_robots.wheeled.passage import Buckets, Layers, distances, sort_points
 
-_FIRST, _LAST, _NEW = 2, 3, 4  # after x and y: the seconds when seen, and 1 if it came lately
+_FIRST, _LAST, _NEW = 2, 3, 4  # after x and y: the seconds when seen, and how it is new
+_NOT_MAPPED, _SEEN_COMING = 1, 2
 _CELL = 0.02  # metres; one point is kept for each square
 _FURTHEST = 10.0  # metres beyond which a small error of heading puts a hit too far out
 _ON_THE_MAP, _OFF_THE_MAP = 0.04, 0.15  # metres from the nearest mapped obstacle
@@ -50,13 +51,13 @@ class Sightings:
         if len(self._moved) and len(added):
             movers = sort_points(self._moved, self._fixed.side)
             near = distances((movers, self._nothing), added, 2 * _ARRIVAL_METRES)
-            added[near < _ARRIVAL_METRES, _NEW] = 1
+            added[near < _ARRIVAL_METRES, _NEW] = _SEEN_COMING
         self._keep(np.concatenate([kept, added])[-_MOST_POINTS:])
         return changed[:, :2].min(axis=0), changed[:, :2].max(axis=0)
 
-    def newcomers(self) -> Layers:
-        """Those that stand where the map or an earlier scan had free space."""
-        new = self._points[self._points[:, _NEW] > 0]
+    def newcomers(self, moved: bool) -> Layers:
+        """Those that stand where the map has free space; or only those that were seen to come."""
+        new = self._points[self._points[:, _NEW] >= (_SEEN_COMING if moved else _NOT_MAPPED)]
         return sort_points(new, self._fixed.side), self._nothing
 
     def doubt(self) -> bool:
@@ -90,5 +91,5 @@ class Sightings:
         off = distances((self._fixed, self._nothing), hits, 1.01 * _OFF_THE_MAP)
         rows = np.empty((np.count_nonzero(strange := off > _ON_THE_MAP), 5))
         rows[:, :2], rows[:, _FIRST:_NEW] = hits[strange, :2], self._now
-        rows[:, _NEW] = self._mapped & (off[strange] > _OFF_THE_MAP)
+        rows[:, _NEW] = _NOT_MAPPED * (self._mapped & (off[strange] > _OFF_THE_MAP))
         return rows

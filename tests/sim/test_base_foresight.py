@@ -245,6 +245,14 @@ def test_the_untrained_policy_file_is_the_steering_law(untrained):
     assert untrained.summary()["success"] == 1
 
 
+def test_a_run_drives_in_a_far_larger_world_on_a_coarser_lattice(untrained, tmp_path):
+    task = {"robot": "diff_drive"} | ACROSS | {"goal_box": {"low": [-5, -5], "high": [395, 395]}}
+    (tmp_path / "field.yaml").write_text(dump_yaml(task))
+    evaluator = untrained.evaluator(task=tmp_path / "field.yaml")
+    assert len(evaluator.guide.grid) < 101_000
+    assert evaluator.episodes(1)[0].success
+
+
 def test_a_run_that_kept_its_failures_for_good_now_sees_ahead(untrained, tmp_path):
     config = load_yaml(untrained.path / "config.yaml") | {"format": 1}
     config["planner"] |= {"training_lasts": True, "timeout_steps": 66, "interval": 0.66}

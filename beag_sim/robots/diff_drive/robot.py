@@ -21,7 +21,6 @@ from beag_sim.robots.diff_drive.scanner import Scanner
 from beag_sim.worlds.ground import Ground
 
 _PLACING_TRIES = 1_000
-_MOST_NODES = 100_000  # a coarser lattice is refined at each gap that it would miss
 
 
 class DiffDrive(WheeledSetup, Robot):
@@ -53,8 +52,7 @@ class DiffDrive(WheeledSetup, Robot):
                 "min_spacing": settings.clearance / 2,
             }
             return {"planner": planner}
-        area = np.prod(self.ground.high - self.ground.low)
-        interval = max(0.9 * settings.half_width, math.sqrt(area / _MOST_NODES))
+        interval = max(0.9 * settings.half_width, self.least_interval())
         stall_steps = math.ceil(settings.patience / settings.period)
         return {
             "planner": {
