@@ -13,6 +13,6 @@ class Episode:
     success: bool  # by the task's published rule
     arrived_at: int | None  # the first step at the goal, by the strict rule
     collided: bool
-    failure: str | None  # collided, flipped, no path, blocked, timed out or unstable
+    failure: str | None  # its cause, which `beag.views.verdict` explains
     planning_ms: float | None = None  # CPU time from its goal to a first route, if measured
     notes: dict[str, float] = field(default_factory=dict)  # the body's, for its robot's figures

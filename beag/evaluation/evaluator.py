@@ -106,13 +106,14 @@ class Evaluator:
             _planning_ms(timed, simulation, slot, number) if timed else None
             for slot, number in enumerate(numbers)
         ]
-        positions, arrivals, collided = [], [], np.zeros(len(bodies), bool)
+        positions, aims, arrivals, collided = [], [], [], np.zeros(len(bodies), bool)
         over, steps = np.zeros(len(bodies), bool), np.zeros(len(bodies), int)
         while True:
             positions.append(tick.position.copy())
             arrivals.append(simulation.arrived())
             collided |= [reading.collided for reading in simulation.readings]
             guidance = guide.step(tick)
+            aims.append(_aims(tick, guidance, robot))
             for watcher in self.watchers:
                 watcher(Moment(numbers, bodies, tick, guide, guidance, ~over))
             stopped = arrivals[-1] & (steps > 0) & robot.stops_at_goal
@@ -125,11 +126,12 @@ class Evaluator:
             tick = simulation.step(actions, paused=over)
             steps += ~over
 
-        paths, arrived = np.stack(positions, axis=1), np.stack(arrivals, axis=1)
+        paths, waypoints, arrived = (np.stack(one, axis=1) for one in (positions, aims, arrivals))
         attempts = (
             Attempt(
                 tick.goal[slot],
                 paths[slot, : last + 1],
+                waypoints[slot, :last],
                 arrived[slot, 1 : last + 1],
                 bool(collided[slot]),
                 tick.disabled[slot],
@@ -139,6 +141,13 @@ class Evaluator:
             for slot, last in enumerate(steps)
         )
         return [judge(attempt, body, robot) for attempt, body in zip(attempts, bodies, strict=True)]
+
+
+def _aims(tick: Tick, guidance: Guidance, robot: Robot) -> np.ndarray:
+    """The waypoints [N, k], with NaN for a robot that is meant to stay where it is."""
+    stays = robot.spec.space.reached(tick.position, guidance.waypoint)
+    held = tick.paused | (stays & (guidance.progress != Progress.ARRIVED))
+    return np.where(held[:, None], np.nan, guidance.waypoint)
 
 
 def _planning_ms(guide: Guide, simulation: Simulation, slot: int, number: int) -> float:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from beag.evaluation.following import did_not_follow, stood_still
 from beag_core.tick import Progress
 from beag_sim.episode import Episode
 from beag_sim.robots.base import Body, Robot
 
 _MOST_PATH_POINTS = 300
-_STILL_STEPS = 50  # a failed robot that stayed put for this long was blocked, not slow
 
 
 class Attempt(NamedTuple):
@@ -19,6 +19,7 @@ class Attempt(NamedTuple):
 
     goal: np.ndarray  # [k]
     path: np.ndarray  # [S + 1, k]
+    waypoints: np.ndarray  # [S, k]; NaN where the planner or the robot itself held it
     arrived: np.ndarray  # [S] bool, after each step
     collided: bool
     disabled: bool  # at the end
@@ -32,15 +33,7 @@ def judge(attempt: Attempt, body: Body, robot: Robot) -> Episode:
     counts = not (body.unstable() or collided)
     arrived_at = int(attempt.arrived.argmax()) + 1 if counts and attempt.arrived.any() else None
     success = counts and body.success(space.distance(path[1:], goal), arrived_at is not None)
-    causes = {
-        "unstable": body.unstable(),
-        "collided": collided,
-        "flipped": robot.can_flip and attempt.disabled,
-        "no path": attempt.progress == Progress.UNREACHABLE,
-        "blocked": np.ptp(path[-_STILL_STEPS:], axis=0).max() < 4 * space.tolerance,
-        "timed out": True,
-    }
-    failure = None if success and arrived_at else next(cause for cause in causes if causes[cause])
+    failure = None if success and arrived_at else _cause(attempt, body, robot)
     goal, path = robot.places.points(goal), robot.places.points(path)
     walked = path[: (arrived_at or len(path)) + 1]
     length = float(np.linalg.norm(np.diff(walked, axis=0), axis=1).sum())
@@ -56,6 +49,21 @@ def judge(attempt: Attempt, body: Body, robot: Robot) -> Episode:
         attempt.planning_ms,
         body.notes(),
     )
+
+
+def _cause(attempt: Attempt, body: Body, robot: Robot) -> str:
+    """A planner gives up on waypoints that the policy misses, so the policy is judged first."""
+    if body.unstable():
+        return "unstable"
+    if robot.counts_collisions and attempt.collided:
+        return "collided"
+    if robot.can_flip and attempt.disabled:
+        return "flipped"
+    if did_not_follow(attempt.path, attempt.waypoints, robot):
+        return "did not follow"
+    if attempt.progress == Progress.UNREACHABLE:
+        return "no path"
+    return "blocked" if stood_still(attempt.path, robot) else "timed out"
 
 
 def figures(episodes: Sequence[Episode], robot: Robot) -> dict[str, Any]:

@@ -91,6 +91,9 @@ class Ant(Robot):
         trips = [(one.path[0], one.goal, one.length + rest) for one in episodes if one.arrived_at]
         return {"path_ratio": self.ground.path_ratio(trips, STANDING_RADIUS)}
 
+    def has_room(self, positions: np.ndarray) -> np.ndarray:
+        return self.ground.has_room(positions)
+
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         return self.ground.coverage_goals(rng)
 

@@ -165,6 +165,11 @@ class Robot(RobotSetup, ABC):
         """For one of `coverage_goals`."""
         return Target(place)
 
+    def has_room(self, positions: np.ndarray) -> np.ndarray | None:
+        """[P] bool: whether the body fits at `positions` [P, k], or None if that is not known.
+        It only tells why an episode failed, and is never shown to the planner."""
+        return None
+
     def listed_goal(self, goals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """One of `goals` [G, k], with the task's spread."""
         goal: np.ndarray = rng.normal(goals[rng.integers(len(goals))], self.task.goal_spread)

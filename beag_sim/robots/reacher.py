@@ -116,11 +116,14 @@ class Reacher(Robot):
         }
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
+        return super().goal_problem(goal) if self.has_room(goal[None])[0] else "inside a wall"
+
+    def has_room(self, positions: np.ndarray) -> np.ndarray:
+        room = np.ones(len(positions), bool)
         for box in self.task.world.boxes:
-            local = Rotation.from_euler("xyz", box.rpy).inv().apply(goal - box.center)
-            if np.all(np.abs(local) < np.divide(box.size, 2)):
-                return "inside a wall"
-        return super().goal_problem(goal)
+            local = (positions - box.center) @ Rotation.from_euler("xyz", box.rpy).as_matrix()
+            room &= ~np.all(np.abs(local) < np.divide(box.size, 2), axis=1)
+        return room
 
 
 class ReacherBody(MujocoBody):

@@ -50,6 +50,9 @@ class Ground(Floor):
         shortest = sum(ways.metres(*trip) for trip in trips)
         return round(sum(metres for _, _, metres in trips) / shortest, 4) if shortest else None
 
+    def has_room(self, points: np.ndarray) -> np.ndarray:
+        return np.array([self.plan.at(self.reachable, point) for point in points], bool)
+
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         """Ten uniform goals in each free cell of a maze, as published. Elsewhere, one in each
         square patch of where the robot fits."""

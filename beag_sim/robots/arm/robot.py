@@ -38,6 +38,9 @@ class Arm(ArmSetup, Robot):
         except GoalRefusedError as refusal:
             raise InputError(f"goals.{number}, from {start.round(3).tolist()}: {refusal}") from None
 
+    def has_room(self, positions: np.ndarray) -> np.ndarray:
+        return self.rig.collisions.free(positions)
+
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         return np.array([self.workspace.draw(rng).place for _ in range(100)])
 

@@ -83,6 +83,9 @@ class DiffDrive(WheeledSetup, Robot):
         bare = self.settings.half_width - self.settings.margin
         return {"path_ratio": self.ground.path_ratio(trips, bare)}
 
+    def has_room(self, positions: np.ndarray) -> np.ndarray:
+        return self.ground.has_room(positions)
+
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         goals = self.ground.coverage_goals(rng)
         return goals[[self.goal_problem(goal) is None for goal in goals]]

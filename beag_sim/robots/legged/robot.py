@@ -130,6 +130,9 @@ class Legged(Robot):
     def goal_problem(self, goal: np.ndarray) -> str | None:
         return self.ground.goal_problem(goal)
 
+    def has_room(self, positions: np.ndarray) -> np.ndarray:
+        return self.ground.has_room(positions)
+
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         return self.ground.coverage_goals(rng)
 
