@@ -1,7 +1,7 @@
 """A goal as a user gives it, and as a robot works with it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -111,6 +111,16 @@ class Goal(Settings):
         if isinstance(self.axis, tuple):
             changes["axis"] = tuple((turn @ self.axis).tolist())
         return self.model_copy(update=changes)
+
+
+@dataclass
+class GoalChoices:
+    """What a robot's goals may give besides a position, for a viewer to offer."""
+
+    heading: bool = False
+    joints: list[str] = field(default_factory=list)
+    """An arm's, which also takes an orientation."""
+    poses: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,8 @@ COLOURS: dict[str, Colour] = {
     "refined": (0.94, 0.89, 0.26, 0.5),
     "untried": (0.6, 0.6, 0.6, 1.0),
     "reached": (0.0, 0.45, 0.7, 1.0),
+    "nodes": (0.0, 0.45, 0.7, 1.0),
+    "failed": (0.9, 0.62, 0.0, 1.0),
     "failed edges": (0.84, 0.37, 0.0, 1.0),
     "marked": (0.84, 0.37, 0.0, 1.0),
     "trail": (0.34, 0.71, 0.91, 1.0),
@@ -31,6 +33,8 @@ _NODES: dict[str, tuple[Kind, float]] = {
     "refined": ("balls", 0.55),
     "untried": ("balls", 0.12),
     "reached": ("balls", 0.3),
+    "nodes": ("balls", 0.2),
+    "failed": ("cubes", 0.2),
     "marked": ("cubes", 0.32),
 }
 _NODE_SIZES = 3
@@ -56,15 +60,13 @@ class Overlay:
         return lifted
 
     def grid(self, snapshot: State) -> list[Shape]:
-        """A guide's snapshot as at most 14 shapes, however large its grid is."""
+        """A guide's snapshot as at most 17 shapes, however large its grid is."""
         points, edges = self.lift(snapshot["position"]), snapshot["edges"]
         if not len(points):
             return []
-        marked = snapshot["marked"]
-        reached = snapshot["reached"] & ~marked
         if not self.flat:
             # A whole 3-D lattice would hide everything inside it.
-            edges = edges[reached[edges].all(axis=1)]
+            edges = edges[(snapshot["reached"] & ~snapshot["marked"])[edges].all(axis=1)]
         spacing = float(snapshot["spacing"].max())
         halvings = np.log2(spacing / snapshot["spacing"]).round().clip(0, _NODE_SIZES - 1)
         spacing *= 1 if self.flat else 0.5
@@ -73,17 +75,24 @@ class Overlay:
         failed = snapshot.get("failed_edges_curves", points[snapshot["failed_edges"]])
         shapes = self._list("edges", "lines", known, spacing / 60)
         shapes += self._list("failed edges", "lines", failed, spacing / 16)
-        states = {
-            "refined": snapshot["refined"],
-            "untried": ~reached & ~marked,
-            "reached": reached,
-            "marked": marked,
-        }
-        for state, (kind, share) in _NODES.items():
+        for state, nodes in node_states(snapshot).items():
+            kind, share = _NODES[state]
             for level in range(_NODE_SIZES):
-                chosen = points[states[state] & (halvings == level)]
+                chosen = points[nodes & (halvings == level)]
                 shapes += self._list(state, kind, chosen, share * spacing / 2**level)
         return shapes
+
+    def describe(self, snapshot: State) -> str:
+        """Counts of its nodes. A lattice's border lies outside the goal box, and is left out."""
+        states, k = node_states(snapshot), self.goal_size
+        if "nodes" in states:
+            return f"{count:,} nodes" if (count := len(states["nodes"])) else ""
+        points, slack = snapshot["position"], self.extent * 1e-6
+        inside = ((points >= self.low[:k] - slack) & (points <= self.high[:k] + slack)).all(axis=1)
+        reached, failed, marked = (states[s][inside].sum() for s in ("reached", "failed", "marked"))
+        return (
+            f"{reached:,} of {inside.sum():,} nodes reached, {failed:,} failed, {marked:,} marked"
+        )
 
     def plans(
         self, plans: Sequence[np.ndarray], positions: np.ndarray | None = None
@@ -157,9 +166,18 @@ class Trails:
         return [np.array(trail) for trail in self._trails if trail]
 
 
-def describe_grid(snapshot: State) -> str:
-    reached, marked = snapshot["reached"], snapshot["marked"]
-    return f"{reached.sum():,} of {len(reached):,} nodes reached, {marked.sum():,} marked"
+def node_states(snapshot: State) -> dict[str, np.ndarray]:
+    """For each layer of nodes, which of the snapshot's belong to it."""
+    marked, reached, tried = snapshot["marked"], snapshot["reached"], snapshot["attempts"] > 0
+    if (reached | marked).all() and not tried.any():  # landmarks or postures, known to be free
+        return {"nodes": ~marked, "marked": marked}
+    return {
+        "refined": snapshot["refined"],
+        "untried": ~reached & ~marked & ~tried,
+        "reached": reached & ~marked,
+        "failed": ~reached & ~marked & tried,
+        "marked": marked,
+    }
 
 
 def _joined(points: list[np.ndarray]) -> np.ndarray:

@@ -53,6 +53,8 @@ class Kind:
     """A class of node, profile and period whose `run` stops the robot if its bridge dies.
     None where any command is safe as the last one."""
 
+    takes_heading = False
+    """Whether a goal may say which way the robot faces there."""
     learns_on_the_job = False
     """Whether a deployment adapts its grid unless it is told not to."""
     choices: tuple[str, ...] = ()

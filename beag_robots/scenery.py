@@ -19,6 +19,7 @@ _GHOST_OPACITY = 0.25
 _MOST_SOLIDS = 200
 _FLOOR: Colour = (0.96, 0.96, 0.95, 1.0)
 _KEEP_OUT: Colour = (0.95, 0.65, 0.6, 1.0)
+_WALL: Colour = (0.36, 0.38, 0.42, 1.0)
 _GEOM = mujoco.mjtGeom
 
 
@@ -146,10 +147,5 @@ def solid_shape(layer: str, solid: Box | Cylinder, colour: Colour) -> Shape:
 
 def _footprint(wall: Shape, height: float) -> Shape:
     """An upright wall as a low slab, as on a map, so that it hides neither robot nor grid."""
-    red, green, blue = (
-        WORLD_OPACITY * np.array(wall.colour[:3]) + 0.85 * (1 - WORLD_OPACITY)
-    ).tolist()
     position = np.array([*wall.position[:2], height / 2])
-    return replace(
-        wall, colour=(red, green, blue, 1.0), size=(*wall.size[:2], height), position=position
-    )
+    return replace(wall, colour=_WALL, size=(*wall.size[:2], height), position=position)

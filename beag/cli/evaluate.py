@@ -45,6 +45,7 @@ def evaluate(
     from beag.evaluation.recording import Recorder
     from beag.run import Run
     from beag.training.progress import describe_rates
+    from beag.views.verdict import verdict
 
     record, run = record and output_file("--record", record), Run(folder)
     if trust_code:
@@ -70,6 +71,9 @@ def evaluate(
     if coverage:
         result |= evaluator.coverage()
     print(json.dumps(result) if as_json else describe_rates(result))
+    if result["failures"] and not as_json:
+        said = verdict(run, result)  # its commands are for the run's own task
+        print((said._replace(commands=[]) if task or said.works else said).text())
 
 
 def register(app: typer.Typer) -> None:

@@ -1,3 +1,4 @@
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,7 @@ def report(
         Path | None,
         Option(
             metavar="FILE.html",
-            help="The page. [default: RUN/report.html, or comparison.html for several runs]",
+            help="The page. [default: RUN/report.html, or a new comparison.html for several]",
         ),
     ] = None,
 ) -> None:
@@ -24,6 +25,7 @@ def report(
     from beag.run.folder import RunFolder
     from beag.views.report.files import REPORT, write_report
     from beag.views.report.page import report_page
+    from beag.views.verdict import verdict
     from beag_core.storage import write_bytes
 
     runs = [RunFolder(path) for path in dict.fromkeys(user_path(one).resolve() for one in folders)]
@@ -31,11 +33,17 @@ def report(
         raise InputError(f"{len(runs)} runs are past the limit of {MOST_RUNS} on one page")
     if out is None and len(runs) == 1:
         write_report(runs[0])
-        out = runs[0].path / REPORT
-    else:
-        out = output_file("--out", out or Path("comparison.html"), ".html")
-        write_bytes(out, report_page(runs))
-    print(f"Wrote {out}")
+        print(verdict(runs[0]).text(), f"Wrote {runs[0].path / REPORT}", sep="\n")
+        return
+    out = output_file("--out", out or _free_name(), ".html")
+    done = "Replaced" if out.exists() else "Wrote"
+    write_bytes(out, report_page(runs, out.parent))
+    print(f"{done} {out}")
+
+
+def _free_name() -> Path:
+    names = (Path("comparison.html" if n == 1 else f"comparison_{n}.html") for n in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def register(app: typer.Typer) -> None:

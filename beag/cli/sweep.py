@@ -20,14 +20,16 @@ def sweep(
     ] = None,
 ) -> None:
     """Train many runs, and compare them in one table and one report."""
+    from beag.run.folder import REPORT
+    from beag.sweep.report import sweep_verdict
     from beag.sweep.results import TABLE
     from beag.sweep.runner import run_sweep
-    from beag.views.report.files import REPORT
 
     if ray and workers:
         raise InputError("--workers: a Ray cluster runs one worker per CPU it has; leave it out")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     results = run_sweep(file, out, workers, ray, partial(print, flush=True))
+    print(sweep_verdict(results).text())
     print(f"Results are in {out / TABLE} and {out / REPORT}")
     if failed := sum(not result.finished for result in results):
         raise BeagError(f"{failed} of {len(results)} runs failed; {TABLE} gives the causes")

@@ -1,5 +1,5 @@
 import signal
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +22,7 @@ def view(
         int, Option(min=0, max=65_535, help="On 127.0.0.1. If it is taken, the next free one.")
     ] = DEFAULT_PORT,
     hardware_goals: Annotated[
-        bool, Option("--hardware-goals", help="Let the page send goals to a real robot.")
+        bool, Option("--hardware-goals", help="Let the page enable and move a real robot.")
     ] = False,
 ) -> None:
     """Watch a running launch, or replay a saved run, in a browser."""
@@ -47,7 +47,8 @@ def view(
 
             replay = Playback(Run(folder), port)
             announce(replay.page.url)
-            replay.serve()
+            with closing(replay.page):
+                replay.serve()
 
 
 def register(app: typer.Typer) -> None:

@@ -69,7 +69,7 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
         plan.notes.append(f"Training {run.config.task} in {run.path}")
     for node in _NODES.values():
         plan.add(node, run=run.path)
-    plan.add(DISPLAY, run=run.path, simulated=True)
+    plan.add(DISPLAY, run=run.path, simulated=True, training=True)
 
 
 LAUNCH = Launch(

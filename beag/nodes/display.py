@@ -14,9 +14,9 @@ from beag.nodes.executable import Executable, Region
 from beag.run import Run
 from beag.run.deployment import in_cell
 from beag.views.viewer import DEFAULT_PORT, require_viser
+from beag_core.goals import GoalChoices
 from beag_core.settings import RelativePath, Settings
 from beag_robots.kinds import kind_of
-from beag_robots.task import load_task
 
 if TYPE_CHECKING:
     from beag_robots.arm.setup import ArmSetup
@@ -29,6 +29,8 @@ _NICENESS = 10  # when cores are short, drawing waits and control does not
 class DisplaySettings(Region):
     simulated: bool = False
     """The robot is simulated. The browser viewer sends goals only to such a one, unless asked."""
+    training: bool = False
+    """The run is being trained, so its progress is shown in place of a goal."""
     cell: RelativePath | None = None
     """The changed cell of a deployed arm."""
 
@@ -37,20 +39,21 @@ class ViewerSettings(Settings):
     port: int = Field(DEFAULT_PORT, ge=0, le=65_535)
     """The browser viewer's, on 127.0.0.1. If it is taken, the next free one."""
     hardware_goals: bool = False
-    """Let the browser viewer send goals to a real robot."""
+    """Let the browser viewer enable a real robot and send it goals."""
 
 
 def _start_display(node: BeagNode) -> None:
+    from beag_ros.display.about import About
     from beag_ros.display.goal_marker import GoalMarker
-    from beag_ros.display.node import About, Display
+    from beag_ros.display.node import Display
 
     os.nice(_NICENESS)
     settings: DisplaySettings = node.settings
     run = Run(settings.run) if settings.run else None
     title = run.config.task if run else "planner"
-    # Read from the file, since building the robot waits for a viewer.
-    poses = load_task(run.task_file()).pose_names if run and run.spec.tool_box else []
-    about = About(title, simulated=settings.simulated, poses=poses, **settings.region())
+    choices = run.goal_choices() if run else GoalChoices()
+    shown = settings.model_dump(include={"simulated", "training"})
+    about = About(title, choices=choices, **shown, **settings.region())
     overlay = about.overlay()
 
     @cache
@@ -58,20 +61,23 @@ def _start_display(node: BeagNode) -> None:
         return _scenery(run, settings) if run else None
 
     def start() -> np.ndarray:
-        if run and poses:
+        if run and choices.joints:
             arm = cast("ArmSetup", run.setup)
             return arm.workspace.tool.poses(arm.home)
         position = known.start()[0][0] if (known := scenery()) else overlay.view()[1]
         return np.column_stack([np.eye(3), position])
 
-    def progress() -> str:
-        if not (rows := run.metrics() if run else []):
-            return "training"
-        return f"success {rows[-1]['success']:.0%} at {rows[-1]['steps']:,} steps"
-
-    Display(node, about, scenery, progress)
+    Display(node, about, scenery, lambda: _describe_training(run) if run else "")
     if not overlay.flat:
-        GoalMarker(node, about.frame, overlay.extent / 8, start, poses)
+        GoalMarker(node, about.frame, overlay.extent / 8, start, choices.poses)
+
+
+def _describe_training(run: Run) -> str:
+    summary = run.summary()
+    for row in [summary] if summary.get("finished") else run.metrics()[-1:]:
+        stage = "finished" if row is summary else "is unfinished"
+        return f"training {stage}: success {row['success']:.0%} at {row['steps']:,} steps"
+    return "training has had no evaluation"
 
 
 def _scenery(run: Run, settings: DisplaySettings) -> Scenery:
@@ -86,9 +92,9 @@ def _start_viewer(node: BeagNode) -> None:
     require_viser()
     from beag.views.viewer.live import LiveViewer
 
-    os.nice(_NICENESS)
+    # It keeps its priority, since Stop passes through it.
     viewer = LiveViewer(node, node.settings.port, node.settings.hardware_goals)
-    node.on_exit.callback(viewer.page.server.stop)
+    node.on_exit.callback(viewer.close, with_launch=True)
     print(f"Open {viewer.page.url} in a browser to watch.", flush=True)
 
 

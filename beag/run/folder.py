@@ -17,6 +17,7 @@ from beag_core.storage import load_json, read_bytes, save_json, stamp, unstamp, 
 from beag_core.yaml_io import dump_yaml, load_yaml
 
 CONFIG, METRICS, SUMMARY = "config.yaml", "metrics.jsonl", "summary.json"
+REPORT = "report.html"
 NAVIGATION, ESCAPE_ROOM = "config", "escape_room"
 """The kinds of run, as the stamp in config.yaml names them."""
 

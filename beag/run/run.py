@@ -27,6 +27,7 @@ from beag.run.checksums import (
 from beag.run.config import Config, refuse_changes
 from beag.run.folder import CONFIG, NAVIGATION, RunFolder
 from beag_core.errors import InputError, under
+from beag_core.goals import GoalChoices
 from beag_core.parts import Guide, as_guide
 from beag_core.places import Places
 from beag_core.settings import validate
@@ -124,6 +125,13 @@ class Run(RunFolder):
             require_trust(self.path, code)
         self._require(TASK, *self.checksums.task_files())
         return self.path / TASK
+
+    def goal_choices(self) -> GoalChoices:
+        """Read from the files, since building the robot takes a while."""
+        task = load_task(self.task_file())
+        if self.spec.tool_box:
+            return GoalChoices(joints=self.spec.joints, poses=task.pose_names)
+        return GoalChoices(heading=bool((kind := find_kind(task.robot)) and kind.takes_heading))
 
     def trust(self) -> None:
         """Allow the code that this folder names, in this process and in those it starts."""

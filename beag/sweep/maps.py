@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from beag.sweep.statistics import Seeds
 from beag.views.history import History
-from beag.views.report.drawing import scene_figure
-from beag_core.overlay import COLOURS
-from beag_core.scene import Shape, cube
+from beag.views.report.curves import Picture
+from beag.views.report.scenes import dots, small_scene
+from beag_core.scene import Shape
 from beag_core.storage import State
 from beag_sim.robots.base import Robot
 
@@ -25,19 +24,20 @@ CAPTIONS = {
 Panel = tuple[str, list[Shape]]
 
 
-def map_figure(kind: str, group: Seeds) -> Figure | None:
-    """None if the runs kept nothing of that kind."""
+def map_pictures(kind: str, group: Seeds) -> list[Picture]:
+    """Empty if the runs kept nothing of that kind."""
     histories = [History(result.run) for result in group.finished]
     common = sorted(set.intersection(*(set(history.steps) for history in histories)))
     if not common:
-        return None
-    first, panels = histories[0], []
+        return []
+    first, pictures = histories[0], []
     for index in np.unique(np.linspace(0, len(common) - 1, _MOMENTS).round().astype(int)):
         snapshots = [history.snapshot(common[index]) for history in histories]
         note, shapes = _PANELS[kind](first, snapshots)
         if shapes:
-            panels.append((f"{common[index]:,} steps{note}", first.backdrop + shapes))
-    return scene_figure(first.stage.overlay, panels, inches=2.9) if panels else None
+            figure = small_scene(first.stage.overlay, first.backdrop + shapes)
+            pictures.append(Picture(figure, f"At {common[index]:,} steps{note}."))
+    return pictures
 
 
 def attempted(snapshot: State) -> np.ndarray:
@@ -68,7 +68,9 @@ def _attempts(history: History, snapshots: Sequence[State]) -> Panel:
     shapes = []
     for size in np.unique(sizes):
         own = places[sizes == size]
-        shapes += _dots(history, own[:, :-1], own[:, -1] == 0, 1.5 * cell * size / _SIZES)
+        shapes += dots(
+            history.stage.overlay, own[:, :-1], own[:, -1] == 0, 1.5 * cell * size / _SIZES
+        )
     return f": {bad.mean():.0%} in walls", shapes
 
 
@@ -80,15 +82,7 @@ def _coverage(history: History, snapshots: Sequence[State]) -> Panel:
         for key in ("coverage_goals", "coverage_success")
     )
     size = history.stage.overlay.extent / _CELLS
-    return f": {reached.mean():.0%}", _dots(history, goals, reached, size)
-
-
-def _dots(history: History, points: np.ndarray, good: np.ndarray, size: float) -> list[Shape]:
-    lifted = history.stage.overlay.lift(points)
-    return [
-        Shape("good", "balls", COLOURS["reached"], cube(size), points=lifted[good]),
-        Shape("bad", "cubes", COLOURS["marked"], cube(size), points=lifted[~good]),
-    ]
+    return f": {reached.mean():.0%}", dots(history.stage.overlay, goals, reached, size)
 
 
 _PANELS: dict[str, Callable[[History, Sequence[State]], Panel]] = {

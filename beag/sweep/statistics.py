@@ -51,10 +51,10 @@ class Seeds:
     def finished(self) -> list[Result]:
         return [result for result in self.results if result.finished]
 
-    def mean(self, figure: str) -> Estimate | None:
-        """Of a figure in the summaries of the finished runs."""
+    def values(self, figure: str) -> np.ndarray | None:
+        """A figure in the summaries of the finished runs."""
         values = [result.figures().get(figure) for result in self.finished]
-        return bootstrap(np.array(values, float)) if values and None not in values else None
+        return np.array(values, float) if values and None not in values else None
 
     @cached_property
     def steps_to_80(self) -> np.ndarray:
@@ -74,12 +74,12 @@ class Seeds:
             held.append(np.array([row[figure] for row in rows], float)[latest.clip(0)])
         return steps, np.array(held)
 
-    def area(self, last_step: int) -> Estimate | None:
-        """Success averaged over the training steps, which rewards both speed and steadiness."""
+    def areas(self, last_step: int) -> np.ndarray | None:
+        """Each seed's success averaged over the training steps."""
         if not last_step or (curves := self.curves("success", last_step)) is None:
             return None
         steps, success = curves
-        return bootstrap(success @ np.diff(steps, prepend=0) / last_step)
+        return np.asarray(success @ np.diff(steps, prepend=0) / last_step)
 
 
 def groups_by_task(results: Sequence[Result]) -> dict[str, list[Seeds]]:

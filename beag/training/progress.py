@@ -1,6 +1,5 @@
 """What a training shows in the terminal."""
 
-import shlex
 import time
 from types import TracebackType
 from typing import Any, Self
@@ -10,7 +9,7 @@ from rich.live import Live
 from rich.text import Text
 
 from beag.run import Run
-from beag_core.user_code import TRUSTED, is_trusted
+from beag.views.verdict import verdict
 
 _LOG_SECONDS = 2.0
 
@@ -50,7 +49,7 @@ def describe_progress(figures: dict[str, Any]) -> str:
         if "success" in figures
         else "success -"
     )
-    if "nodes_reached" in figures:
+    if figures.get("nodes_reached"):
         parts.append(f"nodes {figures['nodes_reached']} reached, {figures['nodes_marked']} marked")
     if figures["steps"] and figures["activity"] != "final evaluation":
         left = round((figures["last_step"] - steps) * (seconds + figures["eval_s"]) / steps)
@@ -67,20 +66,15 @@ def describe_rates(figures: dict[str, Any]) -> str:
     if figures["collisions"] is not None:
         text += f", {figures['collisions']} with a collision"
     if "coverage" in figures:
-        text += f", coverage {figures['coverage']:.2f}"
+        text += f", coverage {figures['coverage']:.2f} (strict {figures['strict_coverage']:.2f})"
     causes = ", ".join(f"{count} {cause}" for cause, count in figures["failures"].items())
     return f"{text} ({causes})" if causes else text
 
 
 def describe_outcome(run: Run, summary: dict[str, Any]) -> str:
-    """The result, and what to run next."""
-    folder = shlex.quote(str(run.path))
-    command = f"{TRUSTED}={folder} beag" if is_trusted(run.path) else "beag"
+    """The figures, then the verdict with which the report opens."""
     if not summary["finished"]:
-        return (
-            f"Stopped at {summary['steps']:,} steps; all that was learned is saved. To go on:\n"
-            f"  {command} train --out {folder} --resume"
-        )
+        return verdict(run).text()
     if summary["kept_steps"] == 0:
         reached = "The policy is the one that it started with" + ", as none did better" * bool(
             summary["steps"]
@@ -92,7 +86,5 @@ def describe_outcome(run: Run, summary: dict[str, Any]) -> str:
     return (
         f"{summary['task']}: {describe_rates(summary)}.\n"
         f"{reached}; {summary['steps']:,} steps and {summary['wall_s']:.0f} s in all.\n"
-        f"Saved in {run.path}; report.html there shows the run. Next:\n"
-        f"  {command} eval {folder}\n"
-        f"  {command} launch sim_run run:={folder} view:=true"
+        f"Saved in {run.path}; report.html there shows the run.\n\n{verdict(run).text()}"
     )

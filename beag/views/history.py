@@ -5,7 +5,6 @@ from functools import cached_property
 from beag.evaluation import Episode
 from beag.run.folder import RunFolder
 from beag.run.run import EPISODES, GRID, HISTORY, Run
-from beag_core.errors import InputError
 from beag_core.scene import Shape
 from beag_core.storage import State, fitting, load_state
 from beag_sim.scene import Stage
@@ -25,8 +24,8 @@ class History:
 
     def snapshot(self, steps: int) -> State:
         snapshot = load_state(path := self.run.path / HISTORY / f"{steps}.npz", "snapshot")
-        if "position" not in snapshot:
-            raise InputError(f"{path} is damaged: it holds no nodes")
+        with fitting(path):
+            self.stage.overlay.grid(snapshot)
         return snapshot
 
     def saved_snapshot(self) -> State | None:

@@ -22,6 +22,7 @@ class BaseKind(Kind):
     sim_habits = "beag_sim.drivers.base_habits:BASE_HABITS"
     guard = "beag_ros.hardware.guard:Guard"
 
+    takes_heading = True
     learns_on_the_job = True
 
     def default_profile(self, spec: Any, prefix: str) -> str:

@@ -1,8 +1,7 @@
 """The display node: snapshots in, markers out. With no viewer it takes none and builds none."""
 
-import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +11,14 @@ from nav_msgs.msg import Path
 from std_msgs.msg import UInt8MultiArray
 from visualization_msgs.msg import MarkerArray
 
-from beag_core.overlay import Overlay, Trails, describe_grid
+from beag_core.overlay import Trails, node_states
 from beag_core.scene import Shape
 from beag_core.storage import State
 from beag_ros import topics
 from beag_ros.display import markers
+from beag_ros.display.about import About, describe_status
 from beag_ros.display.pacing import LIVE_SHARE, SMALL_SHARE, Pace
-from beag_ros.messages import read_point, read_snapshot, read_values, status_message
+from beag_ros.messages import read_point, read_snapshot, read_values
 from beag_ros.node import BeagNode
 
 if TYPE_CHECKING:  # it loads MuJoCo, which can wait for the first viewer
@@ -26,33 +26,6 @@ if TYPE_CHECKING:  # it loads MuJoCo, which can wait for the first viewer
 
 _WATCH_SECONDS = 0.5
 _WITHOUT_GOAL = ("idle", "cancelled", "refused")
-
-
-@dataclass
-class About:
-    """What is being shown. Viewers get it on `markers/about`, twice a second."""
-
-    title: str
-    frame: str
-    low: list[float]
-    high: list[float]
-    goal_radius: float
-    simulated: bool
-    poses: list[str] = field(default_factory=list)  # an arm's named postures
-
-    def message(self) -> DiagnosticStatus:
-        return status_message("display", self.title, vars(self) | {"poses": json.dumps(self.poses)})
-
-    @classmethod
-    def read(cls, message: DiagnosticStatus) -> "About":
-        values = read_values(message)
-        low, high = ([float(word) for word in values[key].split()] for key in ("low", "high"))
-        radius, simulated = float(values["goal_radius"]), values["simulated"] == "True"
-        poses = json.loads(values["poses"])
-        return cls(message.message, values["frame"], low, high, radius, simulated, poses)
-
-    def overlay(self) -> Overlay:
-        return Overlay(self.low, self.high, self.goal_radius)
 
 
 @dataclass
@@ -68,7 +41,7 @@ class _Output:
 class Display:
     """`make_scenery` is called when the first viewer comes, and gives None if there is no model.
 
-    One robot is shown with its goal's status. Several are a training, which `progress` describes.
+    A robot at work is shown with its goal's status, and a training with its `progress`.
     """
 
     def __init__(
@@ -94,17 +67,19 @@ class Display:
         }
         self._abouts = node.create_publisher(DiagnosticStatus, markers.ABOUT, topics.EVENTS)
         self._subscriptions: list[Any] = []
-        self._pictures = 0
+        self._pictures, self._training, self._said = 0, about.training, ""
         self._forget()
         node.create_wall_timer(_WATCH_SECONDS, self._on_timer)
+        node.on_exit.callback(self._say_goodbye)
 
     @cached_property
     def _scenery(self) -> "Scenery | None":
         return self._make_scenery()
 
-    @property
-    def _training(self) -> bool:
-        return len(self._robots.get("position", ())) > 1
+    def _say_goodbye(self) -> None:
+        how = f" Its {self._progress()}." if self._training else ""
+        self._abouts.publish(replace(self._about, ending=f"The launch has ended.{how}").message())
+        self._abouts.wait_for_all_acked(topics.LAST_WORD)
 
     def _forget(self) -> None:
         self._grid: State = {}
@@ -124,6 +99,9 @@ class Display:
         watched = any(self._outputs[topic].viewers for topic in (markers.GRID, markers.ROBOTS))
         if watched != bool(self._subscriptions):
             self._listen(watched)
+        if watched and self._training:  # no snapshot comes while it evaluates, or after its end
+            before, self._said = self._said, self._progress()
+            self._outputs[markers.ROBOTS].stale |= before != self._said
         for topic in self._outputs:
             self._draw(topic)
         self._node.diagnose("watched" if watched else "no viewer", pictures=self._pictures)
@@ -145,8 +123,7 @@ class Display:
 
     def _on_grid(self, message: UInt8MultiArray) -> None:
         before, self._grid = self._grid, read_snapshot(message)
-        drawn = ("position", "reached", "marked", "refined", "failed_edges")
-        if not before or not all(np.array_equal(before[key], self._grid[key]) for key in drawn):
+        if not before or _drawn(before) != _drawn(self._grid):
             self._outputs[markers.GRID].stale = True
             self._draw(markers.GRID)
 
@@ -187,30 +164,21 @@ class Display:
             scenery, qpos = self._scenery, self._robots["qpos"]
             shapes += scenery.robots(position, qpos) if scenery else overlay.balls(position)
         if self._training:
-            doing = self._progress()
+            doing = self._said
             shapes += overlay.plans(self._grid.get("plans", []))
             shapes += overlay.goals(self._grid.get("goals", []))
         else:
-            doing = _describe_goal(status)
+            doing = describe_status(status) if status else "starting"
             if status.get("state", "idle") not in _WITHOUT_GOAL and status["goal"]:
                 shapes += overlay.plans([self._plan], position)
                 shapes += overlay.goals([np.array(status["goal"].split(), float)])
             if status.get("state") == "planned" and self._scenery:
                 for qpos in self._grid.get("last_qpos", []):
                     shapes += self._scenery.ghost(qpos)
-        parts = [self._about.title, doing, describe_grid(self._grid) if self._grid else ""]
+        parts = [self._about.title, doing, overlay.describe(self._grid) if self._grid else ""]
         return shapes + overlay.status(" | ".join(filter(None, parts)))
 
 
-def _describe_goal(status: dict[str, str]) -> str:
-    if not status:
-        return "starting"
-    text = (
-        status["state"]
-        if status["goal_id"] == "0"
-        else f"goal {status['goal_id']} {status['state']}"
-    )
-    if status["reason"]:
-        return f"{text}: {status['reason']}"
-    distance = float(status["distance"])
-    return f"{text}, {distance:.2f} m" if np.isfinite(distance) else text
+def _drawn(grid: State) -> list[bytes]:
+    parts = (grid["position"], grid["failed_edges"], *node_states(grid).values())
+    return [part.tobytes() for part in parts]

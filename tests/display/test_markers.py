@@ -18,8 +18,9 @@ from beag_core.overlay import Overlay
 from beag_core.tick import Tick
 from beag_planner import Planner, PlannerSettings
 from beag_ros import topics
+from beag_ros.display.about import About
 from beag_ros.display.markers import MarkerWriter, read_markers
-from beag_ros.display.node import About, Display
+from beag_ros.display.node import Display
 from beag_ros.messages import snapshot_message
 from beag_sim.robots import load_robot
 from beag_sim.scene import Stage
@@ -123,12 +124,14 @@ def test_the_display_works_only_while_watched_and_gives_a_latecomer_everything(r
     position, qpos = (np.repeat(part, 2, axis=0) for part in stage.start())
     planner.step(Tick.of(position, np.array([0.0, 16.0])))
     snapshot = planner.snapshot()
-    snapshot["marked"][5] = True
+    snapshot["marked"][[5, 20]] = True  # the first lies outside the goal box
     parts, rviz = ros.node("parts"), ros.node("rviz")
     grids = parts.create_publisher(UInt8MultiArray, "snapshots/grid", topics.LATCHED)
     robots = parts.create_publisher(UInt8MultiArray, "snapshots/robots", topics.LATCHED)
     grids.publish(snapshot_message(snapshot))
-    about = About("ant_u", "map", spec.goal_low, spec.goal_high, spec.goal_radius, True)
+    about = About(
+        "ant_u", "map", spec.goal_low, spec.goal_high, spec.goal_radius, True, training=True
+    )
     Display(ros.node("display"), about, lambda: stages.append(stage) or stage, lambda: "learning")
     ros.spin(1.2)
     assert not stages and grids.get_subscription_count() + robots.get_subscription_count() == 0
@@ -158,7 +161,8 @@ def test_the_display_works_only_while_watched_and_gives_a_latecomer_everything(r
     for array in latest.values():
         assert_rviz_accepts(array, "map")
     assert (
-        latest["Robots"].markers[-1].text == "ant_u | learning | 0 of 196 nodes reached, 1 marked"
+        latest["Robots"].markers[-1].text
+        == "ant_u | learning | 0 of 144 nodes reached, 0 failed, 1 marked"
     )
 
     grids.publish(snapshot_message(planner.snapshot()))

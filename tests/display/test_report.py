@@ -13,13 +13,18 @@ from beag.run.config import user_settings
 from beag.run.folder import ESCAPE_ROOM, RunFolder
 from beag.run.preparing import prepare_run
 from beag.training.train import train_run
+from beag.views.history import History
 from beag.views.report import files
-from beag.views.report.curves import curves_figure
+from beag.views.report.curves import learning_curves
+from beag.views.report.page import report_page
 from beag.views.report.published import published_task
+from beag.views.report.scenes import reach
 from beag.views.report.tensorboard_log import update_tensorboard_log
+from beag.views.verdict import verdict
 from beag_core.errors import InputError
 from beag_core.overlay import COLOURS
 
+CUT_OFF = "[...document.querySelectorAll('html, table')].some(e => e.scrollWidth > e.clientWidth)"
 ROWS = [
     {"steps": 100, "seconds": 1.0, "success": 0.25, "nodes_reached": 3},
     {"steps": 300, "seconds": 1.5, "success": 0.75, "nodes_reached": 8},
@@ -34,18 +39,30 @@ def bare_folder(path, **settings):
     return folder
 
 
-def test_the_report_shows_a_run_in_a_browser_without_loading_anything(arm_run, tab, script):
+def test_an_arms_report_fits_a_phone_without_loading_anything(arm_run, tab, script):
     requests = []
     tab.on("request", lambda request: requests.append(request.url))
+    tab.set_viewport_size({"width": 390, "height": 600})
     tab.goto(url := (arm_run.path / "report.html").as_uri())
     assert [one for one in requests if not one.startswith("data:")] == [url]
     assert tab.inner_text("h1") == script and tab.locator("script").count() == 0
-    assert tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    assert tab.inner_text("h1 + .verdict").startswith(verdict(arm_run).headline)
+    assert tab.locator(".reach img").count() == 3
+    assert not tab.evaluate(CUT_OFF)
+    # Labels of 9 points at 140 dots an inch must stay over 9 pixels high.
+    assert min(tab.evaluate("[...document.images].map(one => one.width / one.naturalWidth)")) > 0.52
     [(cause, count), *_] = arm_run.summary()["failures"].items()
-    table = [row.split("\t") for row in tab.inner_text(".failures").splitlines()]
-    assert table[-1][table[0].index(cause)] == str(count)
+    assert tab.locator(f'.failures td[data-label="{cause}"]').last.inner_text() == str(count)
     assert np.__version__ in tab.inner_text("#versions")
     assert "planner.interval" in tab.text_content("#settings")
+
+
+def test_an_arm_cannot_go_where_its_wall_stands(arm_run):
+    [wall] = arm_run.robot.task.world.boxes
+    low, _, high = (picture.figure.axes[0].lines for picture in reach(History(arm_run)))
+    assert wall.center[2] + wall.size[2] / 2 < 0.5 and not len(high[1].get_xydata())
+    refused = low[1].get_xydata()
+    assert len(refused) and (abs(refused[:, 1] - wall.center[1]) < 0.1).all()
 
 
 def test_the_picture_shows_the_goal_above_the_start(ant_run):
@@ -60,21 +77,25 @@ def test_the_picture_shows_the_goal_above_the_start(ant_run):
 
 
 def test_curves_hold_the_metrics_and_the_published_points():
-    figure = curves_figure({"$run{": ROWS}, ["ant_u"])
-    figure.draw_without_rendering()
-    drawn = {
-        (axes.get_xlabel(), axes.get_ylabel()): [line.get_xydata().tolist() for line in axes.lines]
-        for axes in figure.axes
+    def drawn(*arguments):
+        return {
+            (axes.get_xlabel(), axes.get_ylabel()): axes.lines
+            for picture in learning_curves(*arguments)
+            for axes in picture.figure.axes
+        }
+
+    points = {
+        labels: [line.get_xydata().tolist() for line in lines]
+        for labels, lines in drawn([ROWS], ["ant_u"]).items()
     }
-    assert drawn == {
+    assert points == {
         ("training steps", "success"): [[[100, 0.25], [300, 0.75]], [[265e3, 0.5], [425e3, 0.8]]],
         ("training seconds", "success"): [[[1, 0.25], [1.5, 0.75]]],
         ("training steps", "nodes reached"): [[[100, 3], [300, 8]]],
-        ("training seconds", "nodes reached"): [[[1, 3], [1.5, 8]]],
         ("training steps", "steps per second"): [[[100, 100], [300, 400]]],
     }
-    measured = curves_figure({"run": [row | {"coverage": 0.5} for row in ROWS]})
-    assert [axes.get_ylabel() for axes in measured.axes].count("coverage") == 2
+    widths = [line.get_linewidth() for line in drawn([ROWS] * 3)["training steps", "success"]]
+    assert (np.diff(widths) < -2).all()  # so each of three equal curves shows
 
 
 @pytest.mark.parametrize(
@@ -99,14 +120,32 @@ def test_tensorboard_reads_each_evaluation_once_also_after_going_back(ant_run, t
         assert logged(folder, "success") == [(100, 0.25), (300, 0.75)][: len(kept)]
 
 
-def test_runs_of_any_kind_are_overlaid_without_torch(ant_run, tmp_path):
+def test_runs_of_any_kind_are_compared_without_torch(ant_run, tmp_path, tab):
     bare = bare_folder(tmp_path / "<b>bare", seed=7)
     (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
+    (tmp_path / "comparison.html").write_text("an earlier page")
     command = [sys.executable, "-m", "beag", "report", ant_run.path, bare.path]
     subprocess.run(command, cwd=tmp_path, check=True)
-    page = (tmp_path / "comparison.html").read_text()
-    assert "&lt;b&gt;bare" in page and "<b>" not in page
-    assert "<td>seed</td><td>0</td><td>7</td>" in "".join(page.split())
+    assert (tmp_path / "comparison.html").read_text() == "an earlier page"
+    tab.set_viewport_size({"width": 390, "height": 600})
+    tab.goto((tmp_path / "comparison_2.html").as_uri())
+    assert "<b>bare" in tab.inner_text("body") and not tab.evaluate(CUT_OFF)
+    cells = {key: tab.locator(f'[data-label="{key}"]') for key in ("task", "method", "seed")}
+    assert [one.all_inner_texts() for one in cells.values()] == [
+        ["ant_u", "–"],
+        ["beag", "–"],
+        ["0", "7"],
+    ]
+    assert "task.episode_steps\n12" in tab.inner_text("#settings")
+    tab.locator(".verdict a").click()
+    assert tab.inner_text("h1") == "ant_u"
+
+
+def test_the_papers_figure_comes_with_what_the_fast_preset_adds(tmp_path):
+    for preset in ("fast", "paper"):
+        run = prepare_run("ant_u", {"preset": preset}, tmp_path / preset)
+        page = report_page([run], tmp_path).decode()
+        assert 'id="published-ant_u"' in page and ('id="fast"' in page) == (preset == "fast")
 
 
 def test_a_folder_that_is_no_run_is_refused(tmp_path):
@@ -119,7 +158,7 @@ def test_a_run_stopped_before_any_evaluation_has_a_report(tmp_path):
     run, stop = prepare_run("ant_u", {}, tmp_path), threading.Event()
     stop.set()
     assert not train_run(run, quiet=True, stop=stop)["finished"]
-    assert "(unfinished)" in (tmp_path / "report.html").read_text()
+    assert "Stopped at 0 steps" in (tmp_path / "report.html").read_text()
     assert (tmp_path / "grid.png").exists()
 
 

@@ -98,14 +98,25 @@ def test_each_node_is_drawn_in_exactly_its_state():
     planner.grid.reached[[0, 1, 40]] = True
     snapshot = planner.snapshot()
     snapshot["marked"][[1, 2]] = True
+    snapshot["attempts"][[0, 2, 3]] = 1
     drawn = {}
     for shape in Overlay([0, 0], [8, 8], 0.5).grid(snapshot):
         drawn.setdefault(shape.layer, set()).update(map(tuple, shape.points[:, :2].tolist()))
     places = list(map(tuple, snapshot["position"].tolist()))
     assert drawn["marked"] == {places[1], places[2]}
     assert drawn["reached"] == {places[0], places[40]}
-    assert drawn["untried"] == set(places) - drawn["marked"] - drawn["reached"]
+    assert drawn["failed"] == {places[3]}
+    assert drawn["untried"] == set(places) - drawn["marked"] - drawn["reached"] - drawn["failed"]
     assert drawn["refined"] == {places[14], *places[36:]}
+
+
+def test_counts_leave_out_nodes_beyond_the_goal_box_and_claim_nothing_of_landmarks():
+    overlay = Overlay([0, 0], [8, 8], 0.5)
+    snapshot = Planner([0, 0], [8, 8], 0.5, PlannerSettings(interval=2.0)).snapshot()
+    snapshot["reached"][[0, 7]] = snapshot["attempts"][8] = True  # at -1, -1; 1, 1; and 1, 3
+    assert overlay.describe(snapshot) == "1 of 16 nodes reached, 1 failed, 0 marked"
+    snapshot["reached"][:], snapshot["attempts"][:] = True, 0  # as a baseline gives its landmarks
+    assert overlay.describe(snapshot) == "36 nodes"
 
 
 def test_a_lost_position_drops_only_its_own_lines():

@@ -2,7 +2,9 @@
 
 import io
 import os
+import shutil
 from urllib.parse import urlparse
+from urllib.request import urlopen
 
 import numpy as np
 import psutil
@@ -15,10 +17,12 @@ pytest.importorskip("viser")
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from beag.views.viewer.goal_fields import read_point as read_typed
+from beag.views.viewer.goal_fields import read_number
 from beag.views.viewer.page import Page
 from beag_core.errors import InputError
+from beag_core.goals import GoalChoices
 from beag_core.overlay import Overlay
+from tests.display.controls import Controls
 
 STAND_IN = r"""#!/bin/sh
 printf '%s\n' "$@" > "$0.draft" && mv "$0.draft" "$0.words"
@@ -30,38 +34,43 @@ def status_has(tab, text):
     tab.locator("#beag-status", has_text=text).wait_for()
 
 
-def share_of_reached_blue(tab):
-    picture = Image.open(io.BytesIO(tab.screenshot())).convert("RGB")
-    red, green, blue = np.asarray(picture)[:, :300].T.astype(int)
-    return np.mean((red < 60) & (blue > green + 30) & (green > 60))
+def share_of_blue(tab):
+    """In the scene, where the arm has blue joints."""
+    picture = Image.open(io.BytesIO(tab.screenshot(clip=tab.locator("iframe").bounding_box())))
+    red, green, blue = np.asarray(picture.convert("RGB")).T.astype(int)
+    return np.mean((blue > green + 15) & (green > red + 15))
 
 
 def test_the_page_is_for_this_computer_and_its_own_address_only():
-    page = Page(0, print)
+    page = Page(0, print, print)
     port = urlparse(page.url).port
     try:
         listening = psutil.Process().net_connections("tcp")
         assert {one.laddr.ip for one in listening if one.laddr.port == port} == {"127.0.0.1"}
-        with connect(f"ws://127.0.0.1:{port}", origin=page.url):
+        with connect(f"ws://127.0.0.1:{port}/controls", origin=page.url):
             pass
-        for path in ("", "/goal"):
+        for path in ("/scene/a", "/controls"):
             with pytest.raises(InvalidStatus, match="403"):
                 connect(f"ws://127.0.0.1:{port}{path}", origin="http://localhost.example")
+        with urlopen(page.url) as response:
+            assert response.headers["Content-Security-Policy"] == "frame-ancestors 'self'"
     finally:
-        page.server.stop()
+        page.close()
 
 
 @pytest.fixture
 def goal_page():
-    """A page that takes goals, and the list of those that it was sent."""
-    goals = []
-    page = Page(
-        0, lambda goal: goals.append(goal["position"] if len(goal) == 1 else goal), live=True
-    )
-    page.frame(Overlay([-2, -2], [4, 4], 0.1))
+    """A page that takes goals, and the list of the goals and presses that it was sent."""
+    sent = []
+
+    def on_press(press):
+        sent.extend([press.name] * (press.name != "edit"))
+
+    page = Page(0, sent.append, on_press, live=True)
+    page.frame("a <b> task", Overlay([-2, -2], [4, 4], 0.1), GoalChoices(heading=True))
     page.allow_goals(None)
-    yield page, goals
-    page.server.stop()
+    yield page, sent
+    page.close()
 
 
 def type_goal(tab, *texts):
@@ -73,108 +82,126 @@ def type_goal(tab, *texts):
         tab.keyboard.press("Tab")
 
 
-def send(tab, answer):
-    tab.locator("button:enabled", has_text="Send goal").dispatch_event("click")
+def answered(tab, answer):
     tab.locator("#beag-answer", has_text=answer).wait_for()
 
 
+def send(tab, answer):
+    tab.locator("button:enabled", has_text="Send goal").dispatch_event("click")
+    answered(tab, answer)
+
+
 def test_the_goal_sent_is_the_text_shown(goal_page, tab):
-    page, goals = goal_page
+    page, sent = goal_page
     tab.goto(page.url)
+    send(tab, "x is empty")
+    assert tab.title() == "a <b> task · beag"
     type_goal(tab, "-0.3", "-0.05")
     send(tab, "Sent -0.3, -0.05")
     type_goal(tab, "\u22120,25", "")
     send(tab, "y is empty")
-    tab.get_by_label("y", exact=True).fill("1,5", force=True)
-    tab.keyboard.press("Enter")  # which ends a number, and sends nothing
-    send(tab, "Sent -0.25, 1.5")
-    assert goals == [[-0.3, -0.05], [-0.25, 1.5]]
+    type_goal(tab, "\u22120,25", "1,5")
+    tab.keyboard.type("-1.57\n")
+    answered(tab, "Sent -0.25, 1.5; yaw -1.57")
+    assert sent == [{"position": [-0.3, -0.05]}, {"position": [-0.25, 1.5], "yaw": -1.57}]
 
 
-def test_each_browser_sends_its_own_goal(goal_page, tab, chromium, until):
-    page, goals = goal_page
-    tab.set_viewport_size({"width": 800, "height": 420})
+def test_neither_enable_nor_a_new_connection_sends_the_goal_in_the_fields(goal_page, tab, until):
+    page, sent = goal_page
+    page.show("enable", hidden=False)
+    tab.goto(page.url)
+    type_goal(tab, "1", "2")
+    tab.get_by_role("button", name="Enable").dispatch_event("click")
+    page.close("The launch has ended.")
+    tab.locator("#beag-robot", has_text="The launch has ended.").wait_for()
+    tab.get_by_role("button", name="Stop").dispatch_event("click")
+    tab.locator("#beag-reply", has_text="Nothing was sent").wait_for()
+
+    again = Page(urlparse(page.url).port, sent.append, lambda press: sent.append(press.name))
+    try:
+        again.frame("", Overlay([-2, -2], [4, 4], 0.1), GoalChoices(heading=True))
+        again.allow_goals(None)
+        send(tab, "x is empty")
+    finally:
+        again.close()
+    assert sent == ["enable"]
+
+
+def test_each_browser_sends_its_own_goal_and_a_narrow_one_sees_the_whole_world(
+    goal_page, tab, chromium, until
+):
+    page, sent = goal_page
     tab.goto(page.url)
     type_goal(tab, "-1", "2")
-    with chromium.new_page(viewport={"width": 640, "height": 420}) as other:
+    with chromium.new_page(viewport={"width": 250, "height": 800}) as other:
         other.goto(page.url)
-        x = other.get_by_label("x", exact=True)
-        assert x.input_value() == "1.0"
-        until(lambda: x.input_value() != "1.0", lambda: other.mouse.click(60, 300))  # on the floor
-        clicked = [float(other.get_by_label(axis, exact=True).input_value()) for axis in "xy"]
+        x, scene = other.get_by_label("x", exact=True), other.locator("iframe")
+
+        def click_the_left_edge():
+            box = scene.bounding_box()
+            other.mouse.click(3, box["y"] + box["height"] * 0.7)
+
+        until(lambda: x.input_value() and -4 < float(x.input_value()) < -2, click_the_left_edge)
         send(other, "Sent")
-    field = tab.get_by_label("x", exact=True).element_handle()
-    tab.set_viewport_size({"width": 400, "height": 420})  # viser lays its panel out anew
-    tab.wait_for_function("field => !field.isConnected", arg=field)
+        assert other.evaluate("document.documentElement.scrollWidth") == 250
     send(tab, "Sent")
-    assert goals == [clicked, [-1, 2]]
+    assert sent[0]["position"][0] < -2 and sent[1:] == [{"position": [-1, 2]}]
 
 
-def test_an_arm_is_sent_orientations_lines_and_named_postures(goal_page, tab):
-    page, goals = goal_page
-    page.frame(Overlay([0, 0, 0], [1, 1, 1], 0.1), ["home", 'a "<b>" one'])
+def test_an_arm_is_sent_orientations_lines_joints_and_named_postures(goal_page, tab):
+    page, sent = goal_page
+    choices = GoalChoices(joints=["<i>elbow", "wrist"], poses=["home", 'a "<b>" one'])
+    page.frame("", Overlay([0, 0, 0], [1, 1, 1], 0.1), choices)
     tab.goto(page.url)
-    tab.get_by_label("roll").fill("3,14", force=True)
+    type_goal(tab, "0.5", "0", "0.2", "3,14")
     send(tab, "pitch is empty")
-    tab.get_by_label("pitch").fill("0", force=True)
-    tab.get_by_label("yaw").fill("-1", force=True)
+    type_goal(tab, "0.5", "0", "0.2", "3,14", "0", "-1")
     tab.get_by_text("Show the way").dispatch_event("click")
-    tab.locator("#beag-answer", has_text="Planning to 0.5").wait_for()
-    tab.get_by_label("go to").select_option(index=2, force=True)
+    answered(tab, "Planning to 0.5")
+    tab.get_by_label("go to").select_option("joints", force=True)
+    assert not tab.get_by_label("x", exact=True).is_visible()
+    tab.get_by_label("<i>elbow").fill("-0.3", force=True)
+    send(tab, "wrist is empty")
+    tab.get_by_label("wrist").fill("2", force=True)
+    send(tab, "Sent -0.3, 2.0")
+    tab.get_by_label("go to").select_option(index=3, force=True)
     tab.get_by_label("straight line").dispatch_event("click")
-    field = tab.get_by_label("yaw").element_handle()
-    tab.set_viewport_size({"width": 400, "height": 420})
-    tab.wait_for_function("field => !field.isConnected", arg=field)
     send(tab, "Sent a")
-    assert goals == [
-        {"position": [0.5] * 3, "rpy": [3.14, 0, -1], "plan_only": True},
+    assert sent == [
+        {"position": [0.5, 0, 0.2], "rpy": [3.14, 0, -1], "plan_only": True},
+        {"joints": [-0.3, 2]},
         {"pose": 'a "<b>" one', "line": True},
     ]
 
 
 def test_numbers_are_read_as_people_type_them():
     typed = {" +1. ": 1, "-,5": -0.5, "\u20130.3": -0.3, "0,300": 0.3, "2e-1": 0.2}
-    assert {text: read_typed([text])[0] for text in typed} == typed
+    assert {text: read_number("x", text) for text in typed} == typed
     for text in ("", "-", "nan", "1e999", "1_0", "0.3.1", "1,000.5", "1,250", "1 2", "30cm"):
         with pytest.raises(InputError, match=r"^y "):
-            read_typed(["0", text])
+            read_number("y", text)
 
 
-def test_a_saved_run_is_replayed_without_ros(ant_run, serving, tab, tmp_path):
+def test_a_replay_needs_no_ros_and_outlives_bad_numbers_and_a_damaged_file(
+    ant_run, serving, tmp_path, until
+):
     (tmp_path / "rclpy.py").write_text("raise ImportError('no ROS here')")
-    with serving("view", ant_run.path, "--port", 0, PYTHONPATH=str(tmp_path)) as url:
-        tab.goto(url)
-        status_has(tab, "ant_u | as saved")
-        tab.get_by_label("x", exact=True).wait_for()
-        tab.get_by_text("Send goal").dispatch_event("click")  # at first it is in the middle wall
-        status_has(tab, "goal refused: inside a wall")
-        tab.get_by_text("Playback training").dispatch_event("click")
-        status_has(tab, "1.2 s |")
-
-
-@pytest.mark.parametrize(
-    ("simulated", "allowed", "sent"), [(True, False, 1), (False, False, 0), (False, True, 1)]
-)
-def test_goals_reach_hardware_only_when_asked(ros, simulated, allowed, sent):
-    from geometry_msgs.msg import PoseStamped
-
-    from beag.views.viewer.live import LiveViewer
-    from beag_ros.display.node import About, Display
-
-    robot, goals = ros.node("robot"), []
-    robot.create_subscription(PoseStamped, "goal_pose", goals.append, 10)
-    viewer = LiveViewer(ros.node("viewer"), 0, allowed)
-    try:
-        ros.until(lambda: robot.count_publishers("goal_pose"))
-        viewer._send_goal({"position": [1.0, 1.0]})  # nothing has said what the robot is yet
-        Display(robot, About("", "odom", [0, 0], [4, 4], 0.1, simulated), lambda: None, str)
-        ros.until(lambda: any(word in viewer.page._hint.content for word in ("drag", "real robot")))
-        viewer._send_goal({"position": [2.0, 3.0]})
-        ros.spin(0.5)
-        ros.until(lambda: len(goals) >= sent)
-    finally:
-        viewer.page.server.stop()
-    assert [(goal.header.frame_id, goal.pose.position.y) for goal in goals] == [("odom", 3)] * sent
+    run = shutil.copytree(ant_run.path, tmp_path / "run")
+    (run / "history/160.npz").write_bytes(b"cut short")
+    with (
+        serving("view", run, "--port", 0, PYTHONPATH=str(tmp_path)) as url,
+        Controls(url, until) as page,
+    ):
+        page.shows("status", "ant_u | as saved")
+        page.press("send", x="0", y="8")
+        page.shows("status", "goal refused: inside a wall")
+        page.press("moment", evaluation="99", speed="0")
+        page.shows("status", "| 240 steps |")
+        page.press("moment", evaluation="2", speed="0")
+        page.shows("status", "160.npz is damaged")
+        page.press("training", speed="0")
+        page.shows("robot", "The episode failed. The policy does not follow its waypoints")
+        page.shows("status", "failed: did not follow")
 
 
 def test_an_arm_takes_goals_from_rviz_and_the_browser(
@@ -245,7 +272,7 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
 
         tab.goto(url)
         status_has(tab, f"{script} | goal 1 arrived")
-        until(lambda: share_of_reached_blue(tab) > 0)
+        until(lambda: share_of_blue(tab) > 0)
         goal = (goal - [0, 0, 0.05]).round(3)
         for axis, value in zip("xyz", goal, strict=True):
             tab.get_by_label(axis, exact=True).fill(str(value), force=True)

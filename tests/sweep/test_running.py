@@ -55,7 +55,9 @@ def test_a_row_per_run_holds_its_summary(tiny, rows):
         assert (row["steps"], row["steps_to_80"], row["status"]) == ("240", "", "finished")
         assert run.config.seed == int(row["seed"])
         assert len(run.evaluator().episodes(1)) == 1
-    assert (tiny.out / "report.html").read_text().count("data:image/png") == 2
+    page = (tiny.out / "report.html").read_text()
+    assert page.count("data:image/png") == 5 and "0 of 2 runs work." in page
+    assert all(f'href="{row["run"]}/report.html"' in page for row in table)
 
 
 def test_finished_runs_are_reused(again, submitted, no_report, rows, tiny):
@@ -105,8 +107,8 @@ def test_a_failed_run_is_tried_twice_and_reported_as_text(again, submitted, rows
     assert (failed["status"], failed["error"], failed["success"]) == ("failed", "'=1+1 <b>", "")
     page = (again / "out/report.html").read_text()
     assert "=1+1 &lt;b&gt;" in page
-    assert "<td>2 of 3</td>" in page
-    assert page.count('class="map"') == 2
+    assert ">2 of 3</td>" in page
+    assert page.count('class="pictures map"') == 2
 
 
 def test_a_worker_that_dies_once_is_retried(tmp_path, no_report, rows):

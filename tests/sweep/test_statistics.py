@@ -26,7 +26,7 @@ def group(tmp_path):
     def make(*curves):
         results = []
         for seed, curve in enumerate(curves):
-            (tmp_path / str(seed)).mkdir()
+            (tmp_path / str(seed)).mkdir(exist_ok=True)
             run = RunFolder(tmp_path / str(seed))
             if curve:
                 rows = [{"steps": 10 * n, "success": rate} for n, rate in enumerate(curve, 1)]
@@ -42,9 +42,14 @@ def group(tmp_path):
 def test_nulls_and_crashes_count_as_never(group):
     [row] = table([group([1, 1], [0, 1], [0, 0], None)])
     assert (row["finished"], row["reached 80%"]) == ("3 of 4", "2 of 4")
-    assert row["median steps to 80%"] == "never [10, never]"
-    assert row["success"] == "0.67 [0.00, 1.00]"
-    assert row["mean over training"] == "0.50 [0.00, 1.00]"
+    assert row["median steps to 80%"] == "never (seeds: 10; 20; never; never)"
+    assert row["success"] == "0.67 (seeds: 1.00; 1.00; 0.00)"
+    assert row["mean over training"] == "0.50 (seeds: 1.00; 0.50; 0.00)"
+
+
+def test_only_five_seeds_that_differ_give_an_interval(group):
+    assert table([group([1], [1])])[0]["success"] == "1.00 (each of 2 seeds)"
+    assert table([group([1], [1], [1], [1], [0])])[0]["success"] == "0.80 [0.40, 1.00]"
 
 
 def test_a_run_that_stopped_by_rule_keeps_its_last_rate(group):

@@ -1,92 +1,97 @@
-"""Learning curves from rows of `metrics.jsonl`."""
+"""Learning curves from rows of `metrics.jsonl`. Each is a picture that fits a phone's screen."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
-from typing import Any
+from itertools import cycle, product
+from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from beag.views.report.published import PUBLISHED
+from beag.views.report.terms import RATES, TERMS
 
 Rows = Sequence[Mapping[str, Any]]
 
-PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_MARKERS = "os^vD"
-_LABELS = {
-    "steps": "training steps",
-    "seconds": "training seconds",
-    "success": "success",
-    "coverage": "coverage",
-    "nodes_reached": "nodes reached",
-    "steps_per_s": "steps per second",
-}
-_RATES = ("success", "coverage")
+_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000")
+_DASHES = ((), (4, 2), (1, 2), (4, 2, 1, 2))
+_THINNEST, _THICKEST, _NESTING = 1.4, 9.0, 2.2  # points
 
 
-def curves_figure(runs: Mapping[str, Rows], published: Sequence[str] = ()) -> Figure:
-    """Success and coverage against steps and time, and throughput, for each named run.
-
-    Nodes reached stand in where coverage was not measured. `published` holds keys of `PUBLISHED`.
-    """
-    runs = {name: _with_throughput(rows) for name, rows in runs.items()}
-    measured = {key for rows in runs.values() for row in rows for key in row}
-    spread = [key for key in ("coverage", "nodes_reached") if key in measured][:1]
-    panels = [(x, y) for y in ["success", *spread] for x in ("steps", "seconds")]
-    panels.append(("steps", "steps_per_s"))
-    figure = Figure((11, 3.1 * -(-len(panels) // 3) + 0.2 * (len(runs) // 3)), layout="constrained")
-    places = figure.subplots(-(-len(panels) // 3), 3, squeeze=False).ravel()
-    if spread:
-        places = places[[0, 1, 3, 4, 2, 5]]
-    styles = dict(zip(runs, zip(cycle(PALETTE), cycle(_MARKERS)), strict=False))
-    for axes, (x, y) in zip(places, panels, strict=False):
-        for name, (colour, marker) in styles.items():
-            plot_curve(axes, runs[name], x, y, color=colour, marker=marker)
-            if y == "success":
-                plot_curve(axes, runs[name], x, "strict_success", color=colour, linestyle=":")
-        label_axes(axes, x, y)
-    for axes in places[len(panels) :]:
-        axes.remove()
-    handles = [Line2D([], [], color=c, marker=m, label=name) for name, (c, m) in styles.items()]
-    if "strict_success" in measured:
-        handles.append(Line2D([], [], color="grey", linestyle=":", label="strict success"))
-    handles += [plot_published(places[0], *pair) for pair in zip(published, cycle("*XP"))]
-    legend = figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
-    return figure
+class Picture(NamedTuple):
+    figure: Figure
+    caption: str
 
 
-def plot_curve(axes: Axes, rows: Rows, x: str, y: str, **style: Any) -> None:
-    """`y` against `x`, over the rows that hold both."""
-    held = [row for row in rows if row.get(x) is not None and row.get(y) is not None]
-    if held:
-        axes.plot([row[x] for row in held], [row[y] for row in held], markersize=3, **style)
+class Style(NamedTuple):
+    colour: str
+    width: float
+    dashes: tuple[int, ...]  # in widths
+
+    def plot(self, axes: Axes, x: Any, y: Any) -> None:
+        line: dict[str, Any] = {"linewidth": self.width, "linestyle": (0, self.dashes)}
+        axes.plot(x, y, color=self.colour, marker="o", markersize=self.width + 2, **line)
 
 
-def label_axes(axes: Axes, x: str, y: str) -> None:
-    axes.set(xlabel=_LABELS.get(x, x), ylabel=_LABELS.get(y, y))
-    axes.set_ylim((-0.03, 1.03) if y in _RATES else (0, 1.05 * axes.get_ylim()[1]))
+def styles(count: int) -> list[Style]:
+    """Each curve is thinner than the one under it, so that equal curves all show."""
+    widths = np.linspace(min(_THINNEST + _NESTING * (count - 1), _THICKEST), _THINNEST, count)
+    looks = zip(widths.tolist(), cycle(product(_DASHES, _PALETTE)))
+    return [Style(colour, width, dashes) for width, (dashes, colour) in looks]
+
+
+def learning_curves(runs: Sequence[Rows], published: Sequence[str] = ()) -> list[Picture]:
+    """Each rate that was measured, and throughput. `published` holds keys of `PUBLISHED`."""
+    runs = [_with_throughput(rows) for rows in runs]
+    rows = [row for own in runs for row in own]
+    rates = [rate for rate in RATES if any(rate in row for row in rows)]
+    wanted = [("steps", rate) for rate in rates]
+    wanted += [("seconds", rate) for rate in rates if not rate.startswith("strict")]
+    wanted += [
+        ("steps", y) for y in ("nodes_reached", "steps_per_s") if any(r.get(y) for r in rows)
+    ]
+    pictures = []
+    for x, y in wanted:
+        figure, axes = new_plot(x, y)
+        for own, style in zip(runs, styles(len(runs)), strict=True):
+            held = [row for row in own if row.get(x) is not None and row.get(y) is not None]
+            style.plot(axes, [row[x] for row in held], [row[y] for row in held])
+        if y not in RATES:
+            axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+        if published and (x, y) == ("steps", "success"):
+            _plot_published(axes, published)
+        by_time = f"The same {TERMS[y].label}, against the time spent on training."
+        pictures.append(Picture(figure, TERMS[y].meaning if x == "steps" else by_time))
+    return pictures
+
+
+def new_plot(x: str, y: str) -> tuple[Figure, Axes]:
+    """Empty axes for two keys of `TERMS`."""
+    figure = Figure((3.6, 2.6))
+    axes = figure.add_axes((0.19, 0.18, 0.76, 0.78))
+    axes.set(xlabel=TERMS[x].label, ylabel=TERMS[y].label)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if y in RATES:
+        axes.set_ylim(-0.05, 1.05)
+    else:
+        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     axes.locator_params(nbins=5)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
+    return figure, axes
 
 
-def plot_published(axes: Axes, task: str, marker: str = "*") -> Line2D:
-    """Add the paper's points to a plot of success against steps, which turns logarithmic."""
-    paper = PUBLISHED[task]
-    steps = [steps for steps in (paper.steps_to_50, paper.steps_to_80) if steps]
-    [line] = axes.plot(
-        steps, [0.5, 0.8][: len(steps)], f"k{marker}--", label=f"published BEAG, {task}"
-    )
+def _plot_published(axes: Axes, tasks: Sequence[str]) -> None:
+    for task, marker in zip(tasks, cycle("*XP")):
+        paper = PUBLISHED[task]
+        steps = [steps for steps in (paper.steps_to_50, paper.steps_to_80) if steps]
+        axes.plot(steps, [0.5, 0.8][: len(steps)], f"k{marker}--", label=f"paper, {task}")
+    axes.legend(fontsize=9, frameon=False, loc="lower right")
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    return line
 
 
 def _with_throughput(rows: Rows) -> Rows:

@@ -22,15 +22,19 @@ _KEYS = {"balls": "o", "cubes": "s", "lines": "none"}
 
 
 def scene_figure(
-    overlay: Overlay, panels: Sequence[tuple[str, Sequence[Shape]]], inches: float = 6.0
+    overlay: Overlay,
+    panels: Sequence[tuple[str, Sequence[Shape]]],
+    inches: float = 6.0,
+    bare: bool = False,
 ) -> Figure:
-    """Titled scenes side by side, each `inches` wide, over one legend."""
+    """Scenes side by side, each `inches` wide. Unless `bare`, with titles and a legend."""
     columns = len(panels)
     low, high = _window(overlay, panels[0][1])
     aspect = (
         float(np.clip((high[1] - low[1]) / (high[0] - low[0]), 0.4, 1.4)) if overlay.flat else 1
     )
-    left, below, above = 0.45, 0.8, 0.35
+    left, below = (0.65, 0.5) if overlay.flat else (0.0, 0.0)  # inches, for the axes' labels
+    below, above = (below, 0.05) if bare else (below + 0.5, 0.35)
     side = inches - left - 0.1
     width, height = inches * columns, side * aspect + below + above
     figure = Figure((width, height))
@@ -44,14 +48,16 @@ def scene_figure(
         axes = figure.add_axes(place, projection=None if overlay.flat else "3d")
         if overlay.flat:
             axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+            axes.set(xlabel="x (m)", ylabel="y (m)")
             points_per_metre = 72 * side * min(np.array([1, aspect]) / (high - low)[:2])
         else:
             _set_up_3d(axes, low, high)
             points_per_metre = 72 * side * 0.6 / max(high - low)
-        axes.tick_params(labelsize=7)
+        axes.tick_params(labelsize=9)
         axes.set_title(title, fontsize=10, parse_math=False)
         _draw(axes, shapes, overlay.flat, float(points_per_metre))
-    _add_legend(figure, [shape for _, shapes in panels for shape in shapes])
+    if not bare:
+        _add_legend(figure, [shape for _, shapes in panels for shape in shapes])
     return figure
 
 
@@ -62,10 +68,11 @@ def png(figure: Figure, dpi: int = 100) -> bytes:
 
 
 def _window(overlay: Overlay, shapes: Sequence[Shape]) -> tuple[np.ndarray, np.ndarray]:
-    """The goal box with a margin, widened in 3-D to hold the whole robot."""
+    """The goal box with a margin, widened in 3-D to hold the whole robot and its paths."""
     corners = [overlay.low, overlay.high]
     if not overlay.flat:
         corners += [shape.position for shape in shapes if shape.layer.startswith("robot ")]
+        corners += [point for shape in shapes if "trail" in shape.layer for point in shape.points]
     margin = _MARGIN * overlay.extent
     return np.min(corners, axis=0) - margin, np.max(corners, axis=0) + margin
 
@@ -73,11 +80,11 @@ def _window(overlay: Overlay, shapes: Sequence[Shape]) -> tuple[np.ndarray, np.n
 def _set_up_3d(axes: Any, low: np.ndarray, high: np.ndarray) -> None:
     axes.computed_zorder = False
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
-    axes.set_box_aspect(high - low, zoom=0.9)
+    axes.set_box_aspect(high - low, zoom=0.85)
     axes.view_init(elev=25, azim=-25)
     axes.locator_params(nbins=4)
     for name in "xyz":
-        getattr(axes, f"set_{name}label")(name, fontsize=8, labelpad=0)
+        getattr(axes, f"set_{name}label")(f"{name} (m)", fontsize=9, labelpad=2)
 
 
 def _draw(axes: Any, shapes: Sequence[Shape], flat: bool, points_per_metre: float) -> None:
@@ -129,7 +136,7 @@ def _add_legend(figure: Figure, shapes: Sequence[Shape]) -> None:
             label=layer,
             color=COLOURS[layer],
             marker=_KEYS[kinds[layer]],
-            markersize=3 if layer == "untried" else 6,
+            markersize=3 if layer in ("untried", "failed", "nodes") else 6,
             linestyle="-" if kinds[layer] == "lines" else "none",
         )
         for layer in COLOURS

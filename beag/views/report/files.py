@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from beag.run.folder import NAVIGATION, RunFolder
+from beag.run.folder import NAVIGATION, REPORT, RunFolder
 from beag.views.report.versions import save_versions
 from beag_core.storage import write_bytes
 
-REPORT, PICTURE = "report.html", "grid.png"
+PICTURE = "grid.png"
 
 Show = Callable[[dict[str, Any]], None]
 
@@ -18,10 +18,11 @@ def write_report(folder: RunFolder) -> None:
     """Write `report.html`, the TensorBoard log and, for a robot's run, `grid.png`."""
     from beag.views.history import History
     from beag.views.report.drawing import png
-    from beag.views.report.page import grid_figure, report_page
+    from beag.views.report.page import report_page
+    from beag.views.report.scenes import grid_figure
     from beag.views.report.tensorboard_log import update_tensorboard_log
 
-    page = report_page([folder])
+    page = report_page([folder], folder.path)
     if folder.kind == NAVIGATION:
         write_bytes(folder.path / PICTURE, png(grid_figure(History(folder)), dpi=130))
     update_tensorboard_log(folder)

@@ -14,7 +14,7 @@ from beag.training.team import LocalTeam
 from beag.views.first_episode import FirstEpisode, Frame
 from beag.views.video.camera import Camera, open_gl
 from beag_core.errors import InputError
-from beag_core.overlay import Trails, describe_grid
+from beag_core.overlay import Trails
 from beag_core.paths import output_file
 from beag_core.storage import State, atomic_write, write_bytes
 from beag_sim.robots.base import Robot
@@ -104,7 +104,8 @@ class FilmedTeam(LocalTeam):
 
     def __init__(self, run: Run, film: Film) -> None:
         super().__init__(run)
-        self._film, self._trails = film, Trails(Stage(run.robot).overlay)
+        self._film, self._overlay = film, Stage(run.robot).overlay
+        self._trails = Trails(self._overlay)
         self._places = run.robot.places
 
     def advance(self, tick: int) -> dict[str, float]:
@@ -117,7 +118,7 @@ class FilmedTeam(LocalTeam):
                     self._places.points(now.goal),
                 )
                 status = f"{now.index * len(now.position):,} steps"
-                status += f" | {describe_grid(grid)}" if grid else ""
+                status += f" | {nodes}" if grid and (nodes := self._overlay.describe(grid)) else ""
                 plans, qpos = grid["plans"] if grid else [], poses(simulation.bodies)
                 frame = Frame(position, qpos, plans, goals, self._trails.paths(), status)
                 self._film.add(grid, frame)

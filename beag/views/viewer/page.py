@@ -1,151 +1,213 @@
-"""The viewer's page, served to this computer only: a scene, a status line and a goal."""
+"""The viewer's page, served to this computer only: the robot's state, a scene and a goal.
 
-import html
+viser draws the scene. The controls are plain HTML with a socket of their own, so that they never
+wait behind a picture, and a press sends exactly the text that the fields show.
+"""
+
+import asyncio
 import threading
+import time
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 import viser
 from pydantic import BaseModel
 
+from beag.views.legend import LEGEND
+from beag.views.viewer.browser import Browser, Parts
 from beag.views.viewer.canvas import Canvas
-from beag.views.viewer.goal_fields import GoalFields, buttons, read_goal, read_point
-from beag.views.viewer.server import HOST, LocalServer
+from beag.views.viewer.goal_fields import describe_goal, fields_html, read_goal, read_point
+from beag.views.viewer.server import HOST, SOCKET_PATH, Connection, LocalServer
 from beag_core.errors import InputError
-from beag_core.overlay import COLOURS, Overlay
+from beag_core.goals import GoalChoices
+from beag_core.overlay import Overlay
 from beag_core.scene import Shape
 
-_KEYS = {"untried": "·", "reached": "●", "marked": "■", "refined": "⬤", "failed edges": "━"}
-_KEYS |= {"plan": "━", "waypoint": "■", "trail": "━", "goal": "⬤"}
+_BEAT_SECONDS = 1.0
+_STALE_SECONDS = 3.0  # a press that took longer to get here must not move the robot
+_GOAL_PRESSES = ("send", "plan")
 
 
-class _Typed(BaseModel):
-    key: str  # of the browser's GoalFields
-    texts: list[str]
-    options: dict[str, str | bool]
-    press: Literal["", "send", "plan"]
+class _Message(BaseModel):
+    press: str  # a button's value, or what was edited
+    fields: dict[str, str]
+    at: float  # on this process's monotonic clock
+
+
+class Press(NamedTuple):
+    name: str
+    fields: dict[str, str]
+    reply: Callable[[str], None]  # to the browser that pressed, from any thread
 
 
 class Page:
-    """`send_goal` gets the keys of a `Goal` once the user has confirmed it, on another thread.
+    """`send_goal` gets the keys of a `Goal` that the user has confirmed, and `on_press` all other
+    buttons. Both run on the server's thread, in the order of the presses, and must not block.
 
-    A `live` robot can also be asked for a straight line, or only to show its way.
+    A `live` robot can also be enabled, and asked for a straight line or only to show its way.
     """
 
     def __init__(
-        self, port: int, send_goal: Callable[[dict[str, Any]], None], live: bool = False
+        self,
+        port: int,
+        send_goal: Callable[[dict[str, Any]], None],
+        on_press: Callable[[Press], None],
+        live: bool = False,
     ) -> None:
-        self._send_goal, self._live = send_goal, live
-        self._poses: Sequence[str] = ()
-        self._fields: dict[int, GoalFields] = {}  # by browser
-        self._lock = threading.Lock()
+        self._send_goal, self._on_press, self._live = send_goal, on_press, live
+        self._browsers: list[Browser] = []
+        self._lock = threading.RLock()
         self._overlay: Overlay | None = None
+        self._choices = GoalChoices()
         self._refusal: str | None = "No goals are taken yet."
-        self.server = server = LocalServer(port, self._answer)
+        self._ending = ""
+        self._parts: Parts = {button: {"hidden": not live} for button in ("cancel", "plan")}
+        self._parts |= {"robot": {}, "header": {}}
+        self._layers: set[str] = set()  # all that have been drawn, for the legend
+        self.server = server = LocalServer(port, self._serve)
         self.url = f"http://{HOST}:{server.get_port()}"
         """On the first free port from the one asked for."""
         server.gui.configure_theme(show_logo=False, show_share_button=False)
-        server.gui.main_panel.dock_right()
         # Even light, so that shapes keep the colours of the legend.
         server.scene.configure_default_lights(enabled=False, cast_shadow=False)
         server.scene.configure_environment_map(None)
         server.scene.add_light_ambient("/ambient light", intensity=2.6)
         server.scene.add_light_directional("/sun", intensity=1.2, position=(1.0, -2.0, 4.0))
         self._canvas = Canvas(server.scene)
-        self._status = server.gui.add_html("")
-        server.gui.add_html(_legend())
-        self._goal_folder = server.gui.add_folder("Goal")
-        with self._goal_folder:
-            self._hint = server.gui.add_html("")
-            self._send = server.gui.add_html(buttons(False), order=self._hint.order + 1)
-        server.on_client_connect(self._on_connect)
-        server.on_client_disconnect(self._on_disconnect)
+        server.on_client_connect(self._on_scene)
         server.scene.on_click()(self._on_click)
 
-    def frame(self, overlay: Overlay, poses: Sequence[str] = ()) -> None:
-        """Point the camera at a world, and fit the goal's controls to it and an arm's `poses`."""
-        eye, centre = overlay.view()
-        server = self.server
-        cameras: list[Any] = [one.camera for one in server.get_clients().values()]
-        for camera in [server.initial_camera, *cameras]:
-            camera.position, camera.look_at, camera.fov = eye, centre, np.pi / 4
-            camera.near, camera.far = overlay.extent / 100, overlay.extent * 100
+    def show(self, part: str, **properties: Any) -> None:
+        """Set properties of an element of `page.html`, for all browsers, now and to come."""
         with self._lock:
-            self._overlay, self._poses = overlay, poses
-            for fields in self._fields.values():
-                self._fit(fields)
+            if (changed := self._parts.get(part, {}) | properties) != self._parts.get(part):
+                self._parts[part] = changed
+                for browser in self._browsers:
+                    browser.show({part: properties}, self._ending)
+
+    def say(self, text: str) -> None:
+        self.show("status", textContent=text)
+
+    def announce(self, text: str, look: str = "") -> None:
+        """The line at the top. `look` is armed, disarmed or faulted, where one of them holds."""
+        self.show("robot", textContent=text)
+        self.show("header", className=look)
+
+    def frame(self, title: str, overlay: Overlay, choices: GoalChoices) -> None:
+        """Point the cameras at a world, and offer the goals that its robot takes."""
+        with self._lock:
+            self._overlay, self._choices = overlay, choices
+            self.show("title", textContent=f"{title} · beag")
+            self.show("fields", innerHTML=fields_html(overlay.goal_size, choices, self._live))
+            self._fit()
 
     def draw(self, group: str, shapes: Sequence[Shape]) -> None:
-        with self.server.atomic():
-            self._canvas.draw(group, shapes)
         for shape in shapes:
             if shape.kind == "text":
                 self.say(shape.text)
-
-    def say(self, text: str) -> None:
-        self._status.content = _paragraph(text, "status")
+        self._layers.update(shape.layer for shape in shapes)
+        self.show("legend", innerHTML=_legend(self._layers))
+        with self.server.atomic():
+            self._canvas.draw(group, shapes)
 
     def allow_goals(self, refusal: str | None) -> None:
-        """Offer goals, or else say why not."""
-        how = "Click the floor, drag" if self._overlay and self._overlay.flat else "Drag"
-        self._hint.content = _paragraph(refusal or f"{how} the arrows or type; then send.", "hint")
-        self._send.content = buttons(refusal is None, self._live)
+        """Offer goals and Enable, or else say why not."""
+        how = "Click the floor" if self._overlay and self._overlay.flat else "Drag the arrows"
+        self.show("hint", textContent=refusal or f"{how} or type a goal, then send it.")
+        for button in ("send", "plan", "enable"):
+            self.show(button, disabled=refusal is not None)
         with self._lock:
-            self._refusal = refusal
-            for fields in self._fields.values():
-                fields.arrows.visible = refusal is None
+            if refusal != self._refusal:
+                self._refusal = refusal
+                self._fit()
 
     def watched(self) -> bool:
-        return bool(self.server.get_clients())
+        return bool(self._browsers)
 
-    # Coroutines, since viser's thread pool is gone when the last browser leaves at exit.
-    async def _on_connect(self, client: viser.ClientHandle) -> None:
-        with self._lock, self._goal_folder:
-            fields = self._fields[client.client_id] = GoalFields(client, self._hint.order + 0.5)
-            fields.arrows.visible = self._refusal is None
-            self._fit(fields)
-
-    async def _on_disconnect(self, client: viser.ClientHandle) -> None:
+    def close(self, ending: str = "") -> None:
+        """Open pages go on showing `ending`."""
         with self._lock:
-            self._fields.pop(client.client_id, None)
+            self._ending = ending
+            for browser in self._browsers:
+                browser.show({}, ending)
+        self.server.stop()
 
-    def _fit(self, fields: GoalFields) -> None:
-        if overlay := self._overlay:
-            fields.fit(overlay.view()[1][: overlay.goal_size], overlay.extent)
-            fields.offer(self._poses, self._live)
-
-    def _answer(self, message: str | bytes) -> str:
-        typed = _Typed.model_validate_json(message)
+    async def _serve(self, connection: Connection) -> None:
+        browser = Browser(connection)
         with self._lock:
-            fields = next((one for one in self._fields.values() if one.key == typed.key), None)
+            self._browsers.append(browser)
+            browser.show(self._parts | {"reply": {"textContent": ""}})
         try:
-            if fields is None or len(typed.texts) != fields.axes:
-                raise InputError("this page is out of date; load it again")
-            fields.point_at(point := read_point(typed.texts))
-            goal = read_goal(point, typed.options)
+            while True:
+                with suppress(TimeoutError):
+                    text = await asyncio.wait_for(connection.recv(), _BEAT_SECONDS)
+                    self._take(browser, _Message.model_validate_json(text))
+                with self._lock:  # a page that hears nothing replaces these with a warning
+                    browser.show(
+                        {key: self._parts[key] for key in ("robot", "header")}, self._ending
+                    )
+        finally:
+            with self._lock:
+                self._browsers.remove(browser)
+
+    def _take(self, browser: Browser, message: _Message) -> None:
+        press, fields = message.press, message.fields
+        axes = self._overlay.goal_size if self._overlay else 0
+
+        def reply(text: str) -> None:
+            browser.show({"answer" if press in _GOAL_PRESSES else "reply": {"textContent": text}})
+
+        if press == "edit" and not self._refusal:
+            with suppress(InputError):
+                browser.point_at(read_point(fields, axes))
+        try:
+            if press in (*_GOAL_PRESSES, "enable"):
+                self._require_fresh_and_allowed(message)
+            if press not in _GOAL_PRESSES:
+                return self._on_press(Press(press, fields, reply))
+            goal = read_goal(fields, axes, self._choices)
         except InputError as error:
-            return f"Not sent: {error}." if typed.press else ""
-        if not typed.press or self._refusal:
-            return ""
-        self._send_goal(goal | ({"plan_only": True} if typed.press == "plan" else {}))
-        where = goal.get("pose") or ", ".join(map(str, goal["position"]))
-        return f"{'Planning to' if typed.press == 'plan' else 'Sent'} {where}."
+            return reply(f"Not sent: {str(error).rstrip('.')}.")
+        self._send_goal(goal | ({"plan_only": True} if press == "plan" else {}))
+        browser.show({"reply": {"textContent": ""}})
+        reply(f"{'Planning to' if press == 'plan' else 'Sent'} {describe_goal(goal)}.")
+
+    def _require_fresh_and_allowed(self, message: _Message) -> None:
+        if self._refusal:
+            raise InputError(self._refusal)
+        if not time.monotonic() - message.at < _STALE_SECONDS:
+            raise InputError("the press was held up on its way; press again")
+
+    def _fit(self) -> None:
+        if self._overlay:
+            for browser in self._browsers:
+                browser.fit(self._overlay, self._refusal is None)
+
+    # A coroutine, since viser's thread pool is gone when the last browser leaves at exit.
+    async def _on_scene(self, client: viser.ClientHandle) -> None:
+        with self._lock:
+            for browser in self._browsers:
+                if browser.scene_path == SOCKET_PATH.get():
+                    browser.join(client)
+                    if self._overlay:
+                        browser.fit(self._overlay, self._refusal is None)
 
     def _on_click(self, event: viser.SceneClickEvent) -> None:
         origin, direction = np.array(event.ray_origin), np.array(event.ray_direction)
-        fields = self._fields.get(event.client_id)
-        if fields and fields.axes == 2 and origin[2] * direction[2] < 0:
-            fields.place(origin - direction * origin[2] / direction[2])
+        if self._refusal or not (self._overlay and self._overlay.flat):
+            return
+        for browser in self._browsers:
+            if browser.client is event.client and origin[2] * direction[2] < 0:
+                browser.point_at(point := (origin - direction * origin[2] / direction[2])[:2])
+                browser.fill(point)
 
 
-def _paragraph(text: str, name: str) -> str:
-    return f'<p id="beag-{name}" style="margin: .3em .8em; font-size: 85%">{html.escape(text)}</p>'
-
-
-def _legend() -> str:
-    keys = []
-    for layer, sign in _KEYS.items():
-        colour = ",".join(str(round(255 * share)) for share in COLOURS[layer][:3])
-        keys.append(f'<nobr><b style="color: rgb({colour})">{sign}</b> {layer}</nobr>')
-    return f'<p style="margin: .3em .8em; font-size: 80%">{" &ensp;".join(keys)}</p>'
+def _legend(layers: set[str]) -> str:
+    return " ".join(
+        f'<span title="{key.meaning}"><b style="color: {key.colour}">{key.sign}</b> '
+        f"{key.layer}</span>"
+        for key in LEGEND
+        if key.layer in layers
+    )

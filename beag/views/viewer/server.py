@@ -1,38 +1,60 @@
-"""viser's server, for this computer's own pages only, with a second socket that takes goals."""
+"""viser's server, for this computer's own pages only. It also serves our page and its socket."""
 
-import asyncio
 import io
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
+from contextvars import ContextVar
+from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
 import viser
 from websockets.asyncio import server as websockets
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request
 
 from beag_core.errors import BeagError
 
-HOST, GOAL_PATH = "127.0.0.1", "/goal"
-_OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost)(:\d+)?")
+HOST = "127.0.0.1"
+SOCKET_PATH: ContextVar[str] = ContextVar("path")
+"""In viser's callbacks, the path at which that browser's scene connected."""
 
-Handler = Callable[[websockets.ServerConnection], Awaitable[None]]
+_OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost)(:\d+)?")
+_PAGE = Path(__file__).with_name("page.html")
+
+Connection = websockets.ServerConnection
+Handler = Callable[[Connection], Awaitable[None]]
 
 
 class LocalServer(viser.ViserServer):
-    """`answer` replies to each message on `GOAL_PATH`, on another thread."""
+    """`controls` serves each page's socket. It runs on the server's own thread."""
 
-    def __init__(self, port: int, answer: Callable[[str | bytes], str]) -> None:
+    def __init__(self, port: int, controls: Handler) -> None:
         serve, guarded = websockets.serve, []
 
-        def serve_own_pages(viser_handler: Handler, *address: Any, **options: Any) -> Any:
-            async def route(connection: websockets.ServerConnection) -> None:
-                if not connection.request or connection.request.path != GOAL_PATH:
-                    return await viser_handler(connection)
-                async for message in connection:
-                    await connection.send(await asyncio.to_thread(answer, message))
+        def serve_own_pages(
+            scene: Handler, *address: Any, process_request: Any, **options: Any
+        ) -> Any:
+            def respond(connection: Connection, request: Request) -> Any:
+                if request.path.partition("?")[0] == "/":
+                    response = connection.respond(HTTPStatus.OK, _PAGE.read_text())
+                    del response.headers["Content-Type"]
+                    response.headers["Content-Type"] = "text/html; charset=utf-8"
+                else:
+                    response = process_request(connection, request)
+                if response:  # or another site could frame the page, and steer a click to Enable
+                    response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+                return response
+
+            async def route(connection: Connection) -> None:
+                assert connection.request
+                SOCKET_PATH.set(path := connection.request.path)
+                with suppress(ConnectionClosed):
+                    await (controls if path == "/controls" else scene)(connection)
 
             guarded.append(address)
-            return serve(route, *address, **options, origins=[_OWN_PAGES])
+            return serve(route, *address, **options, process_request=respond, origins=[_OWN_PAGES])
 
         # Any site open in the same browser can reach loopback, and viser has no option to check
         # who is calling. So it is handed a stricter `serve` while it starts.
@@ -45,6 +67,10 @@ class LocalServer(viser.ViserServer):
         if not guarded:
             self.stop()
             raise BeagError(f"viser {viser.__version__} cannot be closed to other sites; use 1.1")
+
+    def stop(self) -> None:
+        with redirect_stdout(io.StringIO()):
+            super().stop()
 
     def request_share_url(self, verbose: bool = True) -> None:
         """viser would open a public tunnel when a page asks for one."""

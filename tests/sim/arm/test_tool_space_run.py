@@ -59,7 +59,7 @@ def test_it_deploys_without_torch(run):
 
 def test_its_report_shows_the_grid_that_it_had_and_its_policy_file_still_runs(run):
     assert History(run).saved_snapshot()["position"].shape == (350, 3)
-    assert b"data:image/png" in report_page([run])
+    assert b"data:image/png" in report_page([run], run.path)
     policy = OnnxPolicy.load(run.path / "policy.onnx")
     assert policy(np.zeros((1, policy.spec.observation_size)), np.zeros((1, 3))).shape == (1, 6)
 
