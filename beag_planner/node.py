@@ -80,7 +80,6 @@ class LivePlannerNode:
         subscribe: Any = partial(node.create_subscription, qos_profile=topics.LATCHED)
         self._ticks = subscribe(Float64MultiArray, topics.TICKS, self._on_tick, raw=True)
         subscribe(Float64, topics.PACE, lambda pace: guide.set_pace(pace.data))
-        subscribe(Float64MultiArray, topics.CHANGED_BOXES, self._on_changed_boxes)
         node.create_service(Trigger, topics.SAVE_GRID, self._on_save)
         self._last: tuple[Tick, Guidance] | None = None
         self._after_tick = node.create_wall_timer(_COMMAND_SECONDS, self._show, autostart=False)
@@ -120,11 +119,6 @@ class LivePlannerNode:
         settled = np.isfinite(tick.position).all() and not (tick.paused[0] or tick.disabled[0])
         self._resting_at = waypoint if settled else None
         return Guidance(waypoint, np.array([Progress.IDLE]))
-
-    def _on_changed_boxes(self, message: Float64MultiArray) -> None:
-        for low, high in (boxes := np.reshape(message.data, (-1, 2, 3))):
-            self._guide.forget(low, high)
-        self._node.get_logger().info(f"reopened the grid round {len(boxes)} changed objects")
 
     def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:

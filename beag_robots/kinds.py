@@ -71,8 +71,8 @@ class Kind:
         """The robot in the world of the task file `cell`, for a kind with that choice."""
         raise NotImplementedError
 
-    def changed_boxes(self, before: Any, after: Any) -> Any:
-        """[B, 2, k] low and high corners of where two such worlds differ."""
+    def in_scene(self, robot: Any, text: str) -> Any:
+        """Likewise in the cell as a running bridge tells it. The same robot if nothing differs."""
         raise NotImplementedError
 
     def seconds_to_notice(self, fault: str, robot: Any, profile: Any) -> float | None:

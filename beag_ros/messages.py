@@ -3,6 +3,7 @@
 import io
 from array import array
 from collections.abc import Iterable, Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -65,3 +66,12 @@ def _text(value: Any) -> str:
     if isinstance(value, (list, tuple, np.ndarray)):
         return " ".join(map(_text, value))
     return str(round(float(value), 6) if isinstance(value, (float, np.floating)) else value)
+
+
+def installed(interface: str) -> Any:
+    """The class of a type such as `std_msgs/msg/Bool`, or None."""
+    package, folder, name = interface.split("/")
+    try:
+        return resolve_name(f"{package}.{folder}:{name}")
+    except (ImportError, AttributeError):
+        return None

@@ -24,9 +24,6 @@ class RobotLink:
         ]
         self._ticks = node.create_publisher(Float64MultiArray, topics.TICKS, topics.LATCHED)
         self._paces = node.create_publisher(Float64, topics.PACE, topics.LATCHED)
-        self._changes = node.create_publisher(
-            Float64MultiArray, topics.CHANGED_BOXES, topics.LATCHED
-        )
         self._snapshots = Snapshots(node, topics.ROBOTS_SNAPSHOT, _SNAPSHOT_SECONDS)
         self.answers = Tap(node, Float64MultiArray, topics.ACTIONS, topics.LATCHED, raw=True)
 
@@ -57,10 +54,6 @@ class RobotLink:
     def show(self, qpos: np.ndarray, position: np.ndarray) -> None:
         """Offer the display the model's `qpos` [nq] and the `position` [k]."""
         self._snapshots.offer(lambda: {"qpos": qpos[None], "position": position[None]})
-
-    def reopen(self, boxes: np.ndarray) -> None:
-        """Have the planner forget what it knows of boxes: [B, 2, k] low and high corners."""
-        self._changes.publish(Float64MultiArray(data=boxes.ravel().tolist()))
 
     def _look_for_rival(self) -> None:
         crowded = (topic for topic in self._ring if self._node.count_publishers(topic) > 1)

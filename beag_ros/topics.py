@@ -7,6 +7,9 @@ GOAL = "goal_pose"
 JOINT_GOAL = "joint_goal"
 GOAL_REQUESTS = "goal_requests"
 GOAL_EVENTS = "goal_events"
+JOB_REQUESTS = "job_requests"
+JOB_EVENTS = "job_events"
+CELL = "cell"
 ODOM = "odom"
 JOINT_STATES = "joint_states"
 WAYPOINT = "waypoint"
@@ -28,8 +31,8 @@ GUIDED_TICKS = "beag/guided_ticks"
 ACTIONS = "beag/actions"
 PACE = "beag/pace"
 """From a bridge: the share of its trained speed at which the robot moves."""
-CHANGED_BOXES = "beag/changed_boxes"
-"""Likewise: [B, 2, 3] low and high corners of where the world has changed since training."""
+PLANNED_CELL = "beag/planned_cell"
+"""From a planner: the SHA-256 of the message on `cell` that it plans in."""
 PULSE = "beag/pulse"
 ORDERS = "beag/orders"
 REPLIES = "beag/replies"
@@ -46,6 +49,9 @@ RING = QoSProfile(depth=1_000)
 of every message, which wakes two more threads a hop. Volatile, so both ends must first connect."""
 SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """For reading; it matches any publisher."""
+
+LONGEST_JOB_REQUEST = 2_000
+"""Characters."""
 
 LAST_WORD = Duration(seconds=0.5)
 """How long a process that is leaving waits for its last message to be acknowledged."""

@@ -1,5 +1,6 @@
 """The sim bridge: a batch of robots in training, or one robot in real time."""
 
+import time
 from collections import deque
 from typing import Any
 
@@ -98,7 +99,24 @@ class LiveSimNode:
         self._send()
         self._goals.poll_on_timer()
         serve_nav2(node, self._goals, self._ticker, robot.spec, self._place, as_amcl=True)
+        if worker := self._body.worker():
+            self._serve_job(worker)
         node.create_timer(robot.spec.control_period / speed, self._on_timer)
+
+    def _serve_job(self, worker: Any) -> None:
+        from beag_ros.job.server import JobServer
+
+        def locate(frame: str) -> np.ndarray:
+            if frame != self._spec.frame:
+                raise BeagError(f"unknown frame '{frame}'; give it in '{self._spec.frame}'")
+            return np.eye(4)
+
+        def poll() -> None:
+            job.poll(time.monotonic())
+            self._robot = worker.robot
+
+        job = JobServer(self._node, worker, self._owner, locate)
+        self._node.create_wall_timer(self._spec.control_period, poll)
 
     def _judge(self, goal: Goal) -> Target:
         return self._robot.target(self._place(goal), self._ticker.position)

@@ -15,7 +15,7 @@ Namespace = Annotated[
 ]
 
 
-def _remote(namespace: str | None) -> "Remote":
+def connect(namespace: str | None) -> "Remote":
     from beag.deploying.driver_check import valid_namespace
     from beag_ros import require_ros
 
@@ -62,7 +62,7 @@ def goto(
     goal = validate(Goal, keys, "goal")  # before the robot is armed for it
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))
-    with _remote(namespace) as remote:
+    with connect(namespace) as remote:
         if enable:
             print(remote.enable(), flush=True)
         outcome = remote.goto(timeout=timeout, **goal.model_dump(exclude_defaults=True))
@@ -75,13 +75,13 @@ def goto(
 
 def enable(namespace: Namespace = None) -> None:
     """Check a deployed robot and arm it. It moves only on the next goal."""
-    with _remote(namespace) as remote:
+    with connect(namespace) as remote:
         print(remote.enable())
 
 
 def stop(namespace: Namespace = None) -> None:
     """Hold a deployed robot and disarm it. This is no emergency stop."""
-    with _remote(namespace) as remote:
+    with connect(namespace) as remote:
         print(remote.stop())
 
 

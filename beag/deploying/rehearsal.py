@@ -217,13 +217,19 @@ class _Score:
             figures["within_5_mm"] = int((miss[good] <= 0.005).sum())
             figures["median_mm"] = round(1000 * float(np.median(miss[good])), 1)
             figures["median_seconds"] = round(float(np.median(seconds[good])), 1)
-        figures |= {k: round(v, 3) for k, v in record.items() if k not in ("position", "tilt")}
+        figures |= counts(record)
         early = self._memory[len(self._memory) // 10]
         return figures | {
             "unplanned_holds": self._unplanned,
             **self._launch.latency,
             "megabytes_early_and_last": {k: [early[k], v] for k, v in self._memory[-1].items()},
         }
+
+
+def counts(record: dict[str, Any]) -> dict[str, Any]:
+    """The driver's figures, without those that say where things are."""
+    places = ("position", "tilt", "holding", "parts")
+    return {key: round(value, 3) for key, value in record.items() if key not in places}
 
 
 def _is_disarmed(outcome: Outcome) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, cast
@@ -14,6 +15,7 @@ from beag.nodes.executable import Executable, Region
 from beag.run import Run
 from beag.run.deployment import in_cell
 from beag.views.viewer import DEFAULT_PORT, require_viser
+from beag_core.errors import InputError
 from beag_core.goals import GoalChoices
 from beag_core.settings import RelativePath, Settings
 from beag_robots.kinds import kind_of
@@ -43,6 +45,9 @@ class ViewerSettings(Settings):
 
 
 def _start_display(node: BeagNode) -> None:
+    from std_msgs.msg import String
+
+    from beag_ros import topics
     from beag_ros.display.about import About
     from beag_ros.display.goal_marker import GoalMarker
     from beag_ros.display.node import Display
@@ -56,9 +61,17 @@ def _start_display(node: BeagNode) -> None:
     about = About(title, choices=choices, **shown, **settings.region())
     overlay = about.overlay()
 
+    cell = ""  # as the bridge last told it
+
     @cache
     def scenery() -> Scenery | None:
-        return _scenery(run, settings) if run else None
+        return _scenery(run, settings, cell) if run else None
+
+    def on_cell(message: String) -> None:
+        nonlocal cell
+        cell = message.data
+        scenery.cache_clear()
+        display.redraw()
 
     def start() -> np.ndarray:
         if run and choices.joints:
@@ -67,7 +80,8 @@ def _start_display(node: BeagNode) -> None:
         position = known.start()[0][0] if (known := scenery()) else overlay.view()[1]
         return np.column_stack([np.eye(3), position])
 
-    Display(node, about, scenery, lambda: _describe_training(run) if run else "")
+    display = Display(node, about, scenery, lambda: _describe_training(run) if run else "")
+    node.create_subscription(String, topics.CELL, on_cell, topics.LATCHED)
     if not overlay.flat:
         GoalMarker(node, about.frame, overlay.extent / 8, start, choices.poses)
 
@@ -80,9 +94,11 @@ def _describe_training(run: Run) -> str:
     return "training has had no evaluation"
 
 
-def _scenery(run: Run, settings: DisplaySettings) -> Scenery:
+def _scenery(run: Run, settings: DisplaySettings, cell: str) -> Scenery:
     robot = in_cell(run.robot if settings.simulated else run.setup, settings.cell)
-    kind = kind_of(robot)
+    if (kind := kind_of(robot)) and cell and "cell" in kind.choices:
+        with suppress(InputError):  # the planner says what is wrong with it
+            robot = kind.in_scene(robot, cell)
     drawing = kind.scenery if kind and not settings.simulated else "beag_sim.scene:Stage"
     scenery: Scenery = resolve_name(drawing)(robot)
     return scenery

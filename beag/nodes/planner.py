@@ -16,11 +16,13 @@ from beag.run.config import refuse_changes
 from beag.run.deployment import in_cell
 from beag.run.run import Run
 from beag_core.errors import InputError
+from beag_core.foresight import Foresight
 from beag_core.parts import Guide
 from beag_core.places import Places
 from beag_core.settings import RelativePath
 from beag_core.storage import fitting, load_state, save_state
 from beag_planner import Planner, PlannerSettings
+from beag_robots.kinds import Kind, kind_of
 
 if TYPE_CHECKING:
     from beag_robots.wheeled.settings import BaseSettings
@@ -113,6 +115,21 @@ def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:
     return guide.deployed(settings.learning, radius)
 
 
+def _follow_cell(node: BeagNode, guide: Guide, kind: Kind, robot: Any) -> None:
+    from beag_ros.job.cell import CellFollower
+
+    def foresight(text: str) -> Foresight | None:
+        nonlocal robot
+        before, robot = robot, kind.in_scene(robot, text)
+        return None if robot is before else robot.foresight(True)
+
+    def adopt(new: Foresight | None) -> None:
+        if new:
+            guide.foresee(new)
+
+    CellFollower(node, foresight, adopt, confirms=True)
+
+
 def _start(node: BeagNode) -> None:
     from beag_planner.node import LivePlannerNode
 
@@ -128,6 +145,8 @@ def _start(node: BeagNode) -> None:
         return path
 
     LivePlannerNode(node, guide, settings.frame, save, run.places if run else Places())
+    if run and settings.foresight and (kind := kind_of(run.setup)) and "cell" in kind.choices:
+        _follow_cell(node, guide, kind, in_cell(run.setup, settings.cell))
     if settings.learning and settings.grid:
         autosave = Autosave(save, node.get_logger().error)
         node.create_timer(autosave.SECONDS, autosave)

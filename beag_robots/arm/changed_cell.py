@@ -9,10 +9,8 @@ import numpy as np
 from beag_core.errors import InputError, under
 from beag_core.settings import validate
 from beag_core.yaml_io import load_yaml
-from beag_robots.arm.geometry.cell import obstacles
 from beag_robots.arm.options import ArmOptions
 from beag_robots.arm.setup import ArmSetup, read_description
-from beag_robots.description.meshes import outline
 from beag_robots.description.tree import Description
 from beag_robots.description.urdf import write_urdf
 from beag_robots.task import Task, World
@@ -22,8 +20,6 @@ _ROBOT_KEYS = {
     *("attached", "payload", "tool_offset", "tool_rpy", "mount"),
     *("clearance", "ignore_collisions", "joint_limits"),
 }
-_SAME_METRES = 1e-4
-_ELBOW_ROOM = 0.2  # of the reach: an object also blocks waypoints that the wrist cannot get to
 
 
 def in_cell(arm: ArmSetup, path: Path) -> ArmSetup:
@@ -84,20 +80,3 @@ def _digest(description: Description) -> str:
     """The same for a description and for what a run keeps of it."""
     links = list(description.links.values())
     return write_urdf(Description("", links), lambda points: sha256(points.tobytes()).hexdigest())
-
-
-def changed_boxes(before: ArmSetup, after: ArmSetup) -> np.ndarray:
-    """[B, 2, 3] low and high corners round each object that came, went or moved."""
-    old, new = _objects(before), _objects(after)
-    pad = _ELBOW_ROOM * before.rig.reach
-    changed = [(old | new)[key] for key in sorted(old.keys() ^ new.keys())]
-    return np.array([[at.min(axis=0) - pad, at.max(axis=0) + pad] for at in changed]).reshape(
-        -1, 2, 3
-    )
-
-
-def _objects(arm: ArmSetup) -> dict[bytes, np.ndarray]:
-    """Outlines by their content, since an object's key changes with its place in the file."""
-    cell = obstacles(arm.rig.cell)
-    outlines = [np.vstack(list(map(outline, solids))) for solids in cell.values()]
-    return {np.round(points / _SAME_METRES).astype(int).tobytes(): points for points in outlines}

@@ -9,15 +9,13 @@ from beag_robots.kinds import Kind
 from beag_robots.piloting.profile import ArmProfile, built_in_profiles, load_profile
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from beag_core.spec import RobotSpec
     from beag_robots.arm.setup import ArmSetup
 
 
 class ArmKind(Kind):
     called = "an arm"
-    robot_names = ("ur5e",)
+    robot_names = ("ur5e", "ur5e_gripper")
     robot_keys = ("urdf", "mjcf")
 
     setup = "beag_robots.arm.setup:ArmSetup"
@@ -44,12 +42,18 @@ class ArmKind(Kind):
 
         controller_joints(robot, profile)
 
+    def for_rehearsal(self, profile: ArmProfile) -> ArmProfile:
+        """The simulated gripper takes plain positions, which need no package beyond ROS's own."""
+        plain = {"gripper_type": "Float64MultiArray", "gripper_states": None}
+        confined: ArmProfile = profile.model_copy(update=plain).confined()
+        return confined
+
     def in_cell(self, robot: ArmSetup, cell: Path) -> ArmSetup:
         from beag_robots.arm.changed_cell import in_cell
 
         return in_cell(robot, cell)
 
-    def changed_boxes(self, before: ArmSetup, after: ArmSetup) -> np.ndarray:
-        from beag_robots.arm.changed_cell import changed_boxes
+    def in_scene(self, robot: ArmSetup, text: str) -> ArmSetup:
+        from beag_robots.arm.scene import read_scene
 
-        return changed_boxes(before, after)
+        return robot if (scene := read_scene(text)) == robot.scene else robot.in_scene(scene)

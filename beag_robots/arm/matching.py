@@ -33,8 +33,8 @@ def controller_joints(arm: ArmSetup, profile: ArmProfile) -> list[str]:
     if sorted(ours) != sorted(theirs):
         raise InputError(
             f"profile: joints: the policy moves {', '.join(ours)}, but the profile has "
-            f"{', '.join(theirs)}. Choose another profile or prefix. A gripper is never "
-            "commanded, so it needs a controller of its own"
+            f"{', '.join(theirs)}. Choose another profile or prefix. A gripper needs a "
+            "controller of its own"
         )
     return theirs
 

@@ -25,7 +25,7 @@ class Mount(Settings):
 
 class ArmOptions(Source):
     name: str | None = None
-    """`ur5e` for the built-in arm. With a file: what to call the arm."""
+    """`ur5e` or `ur5e_gripper` for the built-in arm. With a file: what to call the arm."""
     mount: Mount | None = None
     """The `position` and `rpy` of the description's root link in the cell."""
     tool: str | None = None
@@ -52,4 +52,4 @@ class ArmOptions(Source):
     """Pairs of links that may overlap, beyond those found to overlap at rest."""
 
     def is_built_in(self) -> bool:
-        return self.name == "ur5e"
+        return self.name in ("ur5e", "ur5e_gripper")

@@ -7,6 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
+from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
@@ -22,11 +23,14 @@ from beag_robots.arm.control.shaper import PERIOD, Limits
 from beag_robots.arm.foresight import ArmForesight
 from beag_robots.arm.geometry.cell import read_cell
 from beag_robots.arm.geometry.chain import Chain, find_tool, narrowed
+from beag_robots.arm.geometry.hand import Fingers
+from beag_robots.arm.geometry.holding import holding
 from beag_robots.arm.geometry.home import default_goal_box, find_home
 from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.arm.geometry.rig import Rig
 from beag_robots.arm.options import ArmOptions
 from beag_robots.arm.places import ToolPlaces
+from beag_robots.arm.scene import Scene
 from beag_robots.arm.targets import ArmTarget
 from beag_robots.arm.workspace import GOAL_RADIUS, Workspace, read_axis, read_posture
 from beag_robots.description.meshes import hull_stl
@@ -122,6 +126,9 @@ class ArmSetup(RobotSetup):
     def places(self) -> ToolPlaces:
         return ToolPlaces(self.workspace.tool, self.rig)
 
+    def fingers(self) -> Fingers:
+        return Fingers(narrowed(self.description, self.options.joint_limits), self.rig.chain)
+
     def kinematics(self) -> Kinematics:
         return self.rig.kinematics()
 
@@ -143,9 +150,15 @@ class ArmSetup(RobotSetup):
 
     def with_cell(self, world: World) -> Self:
         """The same arm, home and spec in another cell."""
-        _refuse_floor_plans(world)
-        other = self._with(self.rig.chain, read_cell(world, "world"))
-        other.task = self.task.model_copy(update={"world": world})
+        return self.in_scene(Scene(world=world))
+
+    def in_scene(self, scene: Scene) -> Self:
+        """Likewise, with parts in its hand and leave to touch things."""
+        _refuse_floor_plans(scene.world)
+        other = self._with(
+            holding(self.rig.chain, scene, self.fingers()), read_cell(scene.world, "world"), scene
+        )
+        other.task = self.task.model_copy(update={"world": scene.world})
         return other
 
     def with_task(self, task: Task, options: ArmOptions) -> Self:
@@ -164,7 +177,7 @@ class ArmSetup(RobotSetup):
 
         `names` gives the live name of each joint, and of the root and tool links, if it differs.
         """
-        return self._with(self.rig.chain.calibrated(live, names or {}), self.rig.cell)
+        return self._with(self.rig.chain.calibrated(live, names or {}), self.rig.cell, self.scene)
 
     def bundle(self, folder: Path) -> dict[str, Any]:
         """Writes `model/`: a plain URDF with the hulls that are shielded, and the cell's meshes."""
@@ -211,12 +224,13 @@ class ArmSetup(RobotSetup):
         return float(np.clip(max(by_speed, by_acceleration), 1, 100))
 
     def _stand(self, rig: Rig) -> None:
-        self.rig, self.model = rig, rig.model
+        self.rig, self.model, self.scene = rig, rig.model, Scene(world=self.task.world)
         self.__dict__.pop("workspace", None)
 
-    def _with(self, chain: Chain, cell: dict[str, Any]) -> Self:
+    def _with(self, chain: Chain, cell: dict[str, Any], scene: Scene) -> Self:
         rig, other = self.rig, copy.copy(self)
-        other._stand(Rig(chain, cell, self.options, rig.axis, rig.axis_tolerance, rig.reach))
+        other._stand(Rig(chain, cell, self.options, rig.axis, rig.axis_tolerance, rig.reach, scene))
+        other.scene = scene
         return other
 
     def _home(self, towards: np.ndarray | None) -> np.ndarray:
@@ -249,6 +263,10 @@ def _chain(description: Description, options: ArmOptions) -> Chain:
 
 
 def read_description(options: ArmOptions, folder: Path) -> Description:
+    if options.name == "ur5e_gripper" and not (options.urdf or options.mjcf):
+        robot = ElementTree.parse(UR5E).getroot()
+        robot.extend(ElementTree.parse(UR5E.with_name("gripper.urdf")).getroot())
+        return read_urdf(ElementTree.tostring(robot), FileFinder(folder, {}))
     name = options.urdf or options.mjcf or str(UR5E)
     with under(f"robot: {'mjcf' if options.mjcf else 'urdf'}: {name}"):
         path = FileFinder(folder, options.packages).file(name)

@@ -92,6 +92,18 @@ class ArmProfile(Profile):
     """Where the arm's JointState is."""
     speed_scaling: Topic | None = None
     """A Float64 from 0 to 100, by which the trajectory controller also slows its own clock."""
+    gripper: Topic | None = "gripper_controller/gripper_cmd"
+    """The gripper's action or topic. Null if beag is not to command it."""
+    gripper_type: Literal["ParallelGripperCommand", "GripperCommand", "Float64MultiArray"] = (
+        "ParallelGripperCommand"
+    )
+    """One of the two actions of control_msgs, or Float64MultiArray for a forward controller."""
+    gripper_joint: str | None = None
+    """The joint that it commands, without the prefix. Unset: the only one that moves fingers."""
+    gripper_states: Topic | None = None
+    """Where that joint's JointState is. Unset: `joint_states`."""
+    gripper_effort: PositiveFloat | None = None
+    """The most that it may squeeze with, in the joint's newtons or newton metres."""
     tool_tolerance: float = Field(0.01, gt=0, le=0.1)
     """Metres by which the live description may place the tool differently."""
     tracking_tolerance: float = Field(0.05, ge=0.005, le=0.15)
@@ -161,7 +173,16 @@ class BaseProfile(Profile):
 
 _TOPIC_KEYS = {
     *("topic", "robot_description", "controller", "forward_controller", "joint_states"),
-    *("diagnostics", "speed_scaling", "cmd_vel", "odom", "scan", "pose_topic"),
+    *(
+        "gripper",
+        "gripper_states",
+        "diagnostics",
+        "speed_scaling",
+        "cmd_vel",
+        "odom",
+        "scan",
+        "pose_topic",
+    ),
 }
 
 

@@ -8,6 +8,10 @@ catch_up: 1
 joint_states: franka/joint_states  # `joint_states` is a copy at 30 Hz
 tracking_tolerance: 0.08
 resolution: 0.003
+gripper: franka_gripper/gripper_action
+gripper_type: GripperCommand
+gripper_states: franka_gripper/joint_states
+gripper_effort: 20
 signals:
   - topic: franka_robot_state_broadcaster/robot_state
     type: franka_msgs/msg/FrankaRobotState

@@ -4,6 +4,7 @@ kind: arm
 joints: [shoulder_pan, shoulder_lift, elbow_flex, wrist_flex, wrist_roll]
 controller: /follower/arm_trajectory_controller
 forward_controller: /follower/arm_forward_controller
+gripper: /follower/gripper_controller/gripper_cmd
 rate: 100
 joint_states: /follower/joint_states
 robot_description: /follower/robot_description

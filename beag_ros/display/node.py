@@ -72,6 +72,13 @@ class Display:
         node.create_wall_timer(_WATCH_SECONDS, self._on_timer)
         node.on_exit.callback(self._say_goodbye)
 
+    def redraw(self) -> None:
+        """The scenery has changed, and is to be made again."""
+        self.__dict__.pop("_scenery", None)
+        for topic in (markers.SCENE, markers.ROBOTS):
+            self._outputs[topic].stale = True
+            self._draw(topic)
+
     @cached_property
     def _scenery(self) -> "Scenery | None":
         return self._make_scenery()

@@ -17,6 +17,7 @@ from beag_core.goal_owner import BY_ITS_CLIENT
 from beag_core.goals import Goal
 from beag_ros import topics
 from beag_ros.goals.client import GoalClient, Outcome
+from beag_ros.job.client import JobCalls
 from beag_ros.messages import read_values
 from beag_ros.node import Every
 from beag_ros.topics import ENABLE, STOP
@@ -25,7 +26,7 @@ _DISCOVERY_SECONDS = 1.0  # that a second launch, on another computer, gets to s
 _ASKING_SECONDS = 2.0
 
 
-class Remote:
+class Remote(JobCalls):
     """A client of the launch in `namespace`, to use in a `with` block.
 
     With none given it is the root's or the rehearsal's, whichever runs. `patience` is how many

@@ -1,5 +1,8 @@
 """An arm's topics under ros2_control."""
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from builtin_interfaces.msg import Duration
 from rclpy.node import Node
@@ -7,15 +10,20 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from beag_core.goal_owner import GoalOwner
 from beag_robots.arm.control.machine import ArmMachine
 from beag_robots.arm.control.output import ForwardOutput, Output, Point, TrajectoryOutput
-from beag_robots.arm.matching import controller_joints
+from beag_robots.arm.job.gripper import Gripper
+from beag_robots.arm.matching import controller_joints, driver_names
 from beag_robots.arm.setup import ArmSetup
 from beag_robots.piloting.machine import Finding
 from beag_robots.piloting.profile import ArmProfile
 from beag_ros import topics
 from beag_ros.hardware.controllers import ControllerWatch
 from beag_ros.hardware.wiring import STATES, Wiring
+from beag_ros.job.gripper import gripper_sender
+from beag_ros.job.server import JobServer
+from beag_ros.node import BeagNode
 
 
 class ArmWiring(Wiring):
@@ -37,6 +45,16 @@ class ArmWiring(Wiring):
         if profile.speed_scaling:
             self.signals.require(Float64, profile.speed_scaling, topics.SENSOR, self._on_scaling)
         self._controller = ControllerWatch(node, profile.active_controller, profile.diagnostics)
+        self._finger, stroke = "", profile.gripper and arm.fingers().stroke(profile.gripper_joint)
+        if stroke:
+            self._finger = driver_names(arm, profile)[stroke.joint]
+            send = gripper_sender(node, profile, self._finger) if commanding else lambda _: None
+            self.machine.gripper = Gripper(stroke, send)
+            if profile.gripper_states:
+                self._listen(JointState, profile.gripper_states, topics.SENSOR, self._on_finger)
+
+    def serve_job(self, owner: GoalOwner) -> Callable[[float], None]:
+        return JobServer(cast(BeagNode, self._node), self.machine, owner, self.locate).poll
 
     def read(self) -> float:
         self.machine.hear_stop("controller", self._controller.stop())
@@ -54,6 +72,12 @@ class ArmWiring(Wiring):
         self.machine.joints.hear(
             message.name, message.position, message.velocity, self.measured_at, self.now
         )
+        self._on_finger(message)
+
+    def _on_finger(self, message: JointState) -> None:
+        gripper, names = self.machine.gripper, message.name
+        if gripper and self._finger in names and len(message.position) == len(names):
+            gripper.hear(message.position[names.index(self._finger)], self.now)
 
     def _on_scaling(self, message: Float64) -> None:
         self.machine.hear_scaling(message.data)

@@ -57,6 +57,7 @@ class Bridge:
         self._goals = GoalServer(
             node, self._pilot.owner, self._judge, self._machine.robot.pose_goal, self._turn
         )
+        self._poll_job = wiring.serve_job(self._pilot.owner)
         node.create_service(Trigger, STOP, self._on_stop)
         node.on_exit.callback(wiring.worker.shutdown, cancel_futures=True)
 
@@ -101,6 +102,7 @@ class Bridge:
                     wiring.states.wait(_FRESH_STATE_SECONDS)
                     self._tick(now := self._watch())
                 self._goals.poll()  # while planner and policy are at work
+                self._poll_job(now)
                 self._pilot.follow_owner(now)
                 wake = min(self._machine.flush(now) or self._due, self._due)
                 rest = min(wake - wiring.clock.now(), longest)
@@ -123,6 +125,7 @@ class Bridge:
         """For a service: it comes after every goal that is already here, and acts at once."""
         with self._lock:
             self._goals.poll()
+            self._poll_job(self._wiring.now)
             yield
             self._watch()
             self._goals.publish()

@@ -12,7 +12,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from beag_robots.piloting.machine import Finding
-from beag_ros.hardware.signals import installed
+from beag_ros.messages import installed
 
 ACTIVITY = "Controllers Activity"
 """How the name of the controller manager's entry on `/diagnostics` ends."""

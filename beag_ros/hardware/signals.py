@@ -1,7 +1,6 @@
 """A driver's stop signals. One that is not heard could not say stop, so it counts as one."""
 
 from collections.abc import Callable
-from pkgutil import resolve_name
 from typing import Any
 
 from rclpy.node import Node
@@ -11,18 +10,10 @@ from beag_core.errors import InputError
 from beag_robots.piloting.machine import Finding, Machine
 from beag_robots.piloting.profile import Signal
 from beag_ros import topics
+from beag_ros.messages import installed
 from beag_ros.taps import Tap
 
 Listen = Callable[[type, str, QoSProfile, Callable[[Any], None]], Tap]
-
-
-def installed(interface: str) -> Any:
-    """The class of a type such as `std_msgs/msg/Bool`, or None."""
-    package, folder, name = interface.split("/")
-    try:
-        return resolve_name(f"{package}.{folder}:{name}")
-    except (ImportError, AttributeError):
-        return None
 
 
 class Signals:

@@ -1,6 +1,7 @@
 """What every driver's topics have in common. A wiring feeds one machine and sends its commands."""
 
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -9,6 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
 
+from beag_core.goal_owner import GoalOwner
 from beag_core.goals import GoalRefusedError
 from beag_robots.piloting.machine import Finding, Machine
 from beag_robots.piloting.profile import ArmProfile, BaseProfile
@@ -81,6 +83,11 @@ class Wiring:
         if problem := self.clock.problem(self._profile.state_timeout):
             findings.insert(0, Finding("clock", False, problem))
         return findings
+
+    def serve_job(self, owner: GoalOwner) -> Callable[[float], None]:
+        """Offer whatever the robot does besides going to goals. Returns what to call, with the
+        time, as often as goals are polled."""
+        return lambda _: None
 
     def locate(self, frame: str) -> np.ndarray:
         """The [4, 4] pose of a goal's `frame` in the run's. Raises GoalRefusedError."""

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from beag_robots.arm.geometry.hand import Stroke
+from beag_robots.arm.scene import Scene
 from beag_sim.drivers.arm_habits import ArmHabits
 from beag_sim.drivers.controllers import (
     PATH_TOLERANCE,
@@ -12,9 +14,11 @@ from beag_sim.drivers.controllers import (
     TrajectoryController,
     wrapped,
 )
+from beag_sim.drivers.workcell import Things, Workcell
 from beag_sim.robots.arm import Arm
 from beag_sim.robots.arm.body import MAX_DELAY, POSITION_NOISE
 
+_LOOKING_SECONDS = 0.019  # between two looks at fingers and parts
 _CRUISING = 0.25  # of the speed in use, above which a dip in speed would be felt
 _STOP_START = 0.25  # of the speed on both sides of it, below which a dip is a stop
 
@@ -34,6 +38,7 @@ class ArmDriver:
         rng: np.random.Generator,
         forward: bool = False,
         from_desired: bool = False,
+        stroke: Stroke | None = None,
     ) -> None:
         self.names, self.period, self.time, self._rng = names, 1 / rate, 0.0, rng
         self.plant, self._arm = arm.plant(), arm
@@ -56,8 +61,12 @@ class ArmDriver:
         """The controller drops every message."""
         self.silent = False
         """For the owner to heed: the driver publishes nothing."""
+        self._unseen, self._touching = 0.0, False
         self.habits = ArmHabits()
         self._reported = arm.home
+        self.workcell = Workcell(arm, stroke)
+        if stroke:
+            self.plant.pass_through_cell()
         self.record = Record(arm, self.period)
         self.rejection = ""
         self.disturb()
@@ -73,6 +82,11 @@ class ArmDriver:
         self.plant.place(q)
         self._target = np.array(q, float)
         self._controller.activate(self._target)
+
+    def enter(self, prepared: tuple[Things, Scene, set[str]]) -> None:
+        """The cell has changed, as `workcell.prepare` has worked out."""
+        self.plant.pass_through_cell()
+        self.workcell.enter(*prepared)
 
     def receive(self, command: Any) -> None:
         """A `Trajectory`, or the forward controller's positions."""
@@ -106,11 +120,16 @@ class ArmDriver:
             turns = wrapped(target - measured[0]) + measured[0]
             self._target = np.where(self._wraps, turns, target)
         touched = self.plant.track(np.tile(self._target, (self._substeps, 1)))
+        self._unseen += self.period
+        if self._unseen >= _LOOKING_SECONDS:
+            self._touching = self.workcell.step(self.plant.position, self._unseen)
+            self._unseen = 0.0
+        touched |= self._touching
         self.record.note(np.array([self.plant.position, self.plant.velocity]), touched)
         self.record.aborts = self._controller.aborts
 
     def figures(self) -> dict[str, Any]:
-        return self.record.figures()
+        return self.record.figures() | self.workcell.figures()
 
     def joint_state(self) -> tuple[np.ndarray, np.ndarray]:
         """Position and velocity [n] as the sensors give them, continuous joints wrapped."""

@@ -23,6 +23,8 @@ class ArmHabits(Settings):
     velocities: Literal["healthy", "missing", "nan"] = "healthy"
     zeros: bool = False
     """A second node sends zeros as joint states, as joint_state_publisher does."""
+    gripper_deaf: bool = False
+    """The gripper ignores commands."""
     chatter: int = Field(0, ge=0, le=100)
     """Joint states of somebody else's joint, for each of the arm's."""
 
@@ -38,6 +40,8 @@ class ArmEvent(ArmHabits):
     """The driver publishes nothing."""
     disturb: bool = False
     """Draw another delay, and other errors of gains and load."""
+    drop: bool = False
+    """The part slips out of the gripper."""
     speed_scaling: float | None = Field(None, ge=0, le=100)
     """The speed slider, in percent."""
     jog: list[Annotated[float, Field(ge=-7, le=7)]] | None = None
@@ -53,6 +57,8 @@ class ArmEvent(ArmHabits):
             setattr(driver, switch, given[switch])
         habits = {key: given[key] for key in given.keys() & ArmHabits.model_fields.keys()}
         driver.habits = driver.habits.model_copy(update=habits)
+        if self.drop:
+            driver.workcell.drop()
         if self.disturb:
             driver.disturb()
         if self.speed_scaling is not None:

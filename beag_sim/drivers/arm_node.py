@@ -1,6 +1,8 @@
 """The simulated arm on the topics of a profile, with its controller manager and stop signals."""
 
 import time
+from collections import deque
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,14 +10,16 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterType, ParameterValue
 from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64, Float64MultiArray
+from std_msgs.msg import Float64, Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 
+from beag_core.errors import InputError
 from beag_core.schedule import random_stream
 from beag_robots.arm.matching import controller_joints, driver_names
+from beag_robots.arm.scene import read_scene
 from beag_robots.piloting.profile import ArmProfile, Signal
 from beag_ros import topics
-from beag_ros.hardware.signals import installed
+from beag_ros.messages import installed
 from beag_ros.node import BeagNode, Every, Work
 from beag_sim.drivers.arm import ArmDriver
 from beag_sim.drivers.arm_habits import ArmEvent
@@ -39,6 +43,7 @@ def serve_arm(node: BeagNode, robot: Arm, profile: ArmProfile) -> Work:
         random_stream(settings.seed, "driver"),
         forward=profile.output == "forward",
         from_desired=settings.interpolate_from_desired_state,
+        stroke=robot.fingers().stroke(profile.gripper_joint) if profile.gripper else None,
     )
     return ArmDriverNode(node, arm, settings.state_rate or profile.rate, profile).run
 
@@ -65,10 +70,27 @@ class ArmDriverNode(DriverNode):
         self._order = np.argsort(driver.names)
         self._message = JointState(name=sorted(driver.names))
         node.create_service(GetParameters, f"{controller}/get_parameters", self._on_parameters)
+        self._cells: deque[Any] = deque()
+        node.create_subscription(String, topics.CELL, self._on_cell, topics.LATCHED_HISTORY)
+        if (stroke := driver.workcell.stroke) and profile.gripper:
+            self._message.name.append(profile.prefix + stroke.joint.removeprefix(profile.prefix))
+            node.create_subscription(
+                Float64MultiArray, profile.gripper, self._on_grip, topics.EVENTS
+            )
         beside, slash, self._controller = controller.rpartition("/")
         if listing := installed("controller_manager_msgs/srv/ListControllers"):
             service = f"{beside}{slash}controller_manager/list_controllers"
             node.create_service(listing, service, self._on_listing)
+
+    def _on_cell(self, message: String) -> None:
+        workcell = self._driver.workcell
+        with suppress(InputError):  # the planner says what is wrong with it
+            if (scene := read_scene(message.data)) != workcell.told:
+                self._cells.append(workcell.prepare(scene))
+
+    def _on_grip(self, message: Float64MultiArray) -> None:
+        if len(message.data) == 1 and not self._driver.habits.gripper_deaf:
+            self._driver.workcell.command(message.data[0])
 
     def _on_parameters(self, request: Any, response: Any) -> Any:
         joints = ParameterValue(
@@ -100,6 +122,8 @@ class ArmDriverNode(DriverNode):
 
     def _report(self) -> None:
         driver, habits = self._driver, self._driver.habits
+        while self._cells:
+            driver.enter(self._cells.popleft())
         self._report_joints()
         for signal in self._signals:
             signal.report(habits.program)
@@ -120,12 +144,15 @@ class ArmDriverNode(DriverNode):
         message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
         message.position = position[self._order].tolist()
         message.velocity = velocity[self._order].tolist() if len(velocity) else []
+        if self._driver.workcell.stroke and self._profile.gripper:
+            message.position.append(self._driver.workcell.position)
+            message.velocity.extend([0.0] * bool(len(velocity)))
         self._states.publish(message)
         for _ in range(habits.chatter):
             self._states.publish(JointState(header=message.header, name=["belt"], position=[0.0]))
         if habits.zeros and self._zeros_due():
             zeros = JointState(header=message.header, name=message.name)
-            zeros.position = [0.0] * len(position)
+            zeros.position = [0.0] * len(message.name)
             self._second_node().publish(zeros)
 
     def _second_node(self) -> Any:

@@ -78,6 +78,10 @@ class Body(ABC):
     def rest(self) -> None:  # noqa: B027
         """Its goal has ended, so it must not go on towards it by itself."""
 
+    def worker(self) -> Any:
+        """For a body whose cell can change while it runs: what a `Job` works with."""
+        return None
+
     def settled(self) -> bool:
         """Whether the goal is done with, given that the planner says it has arrived."""
         return True

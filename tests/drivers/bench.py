@@ -125,6 +125,7 @@ class ArmBench(Bench):
         from_desired=False,
         dry_run=False,
         name="ur5e",
+        stroke=None,
         **changes,
     ):
         profile = load_profile(name, {"speed": 1, "rate": 200} | changes)
@@ -138,7 +139,7 @@ class ArmBench(Bench):
         self.machine = ArmMachine(arm, profile, output)
         names, rng = self.machine.names, np.random.default_rng(seed)
         self._order = [names.index(joint) for joint in order]
-        self.driver = ArmDriver(arm, names, order, profile.rate, rng, forward, from_desired)
+        self.driver = ArmDriver(arm, names, order, profile.rate, rng, forward, from_desired, stroke)
         if profile.robot_description:
             self.machine.hear_description(write_urdf(arm.description))
         self.garble = lambda *state: [state]

@@ -36,6 +36,13 @@ def arm_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def pick_run(tmp_path_factory):
+    few = {"final_episodes": 1, "evaluation_episodes": 1}
+    out = tmp_path_factory.mktemp("pick")
+    return beag.train("ur5e_pick", {"train": few}, out=out, seed=0, steps=0, quiet=True)
+
+
+@pytest.fixture(scope="session")
 def arm_bench(arm_run):
     """`arm_bench(**profile changes)` is a fresh, disarmed bench."""
     planner, policy = arm_run.load_guide(), arm_run.load_policy()

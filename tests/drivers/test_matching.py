@@ -13,7 +13,7 @@ from beag.run.deployment import Choices, Deployment
 from beag_core.errors import InputError
 from beag_core.goals import Goal
 from beag_robots.arm import changed_cell
-from beag_robots.arm.changed_cell import changed_boxes, in_cell
+from beag_robots.arm.changed_cell import in_cell
 from beag_robots.arm.control.joints import JointReader
 from beag_robots.arm.matching import match
 from beag_robots.arm.options import ArmOptions
@@ -141,14 +141,11 @@ def test_enable_names_the_drivers_joints_a_missing_description_and_a_bad_pose(ar
     assert "elbow_joint is at 3.17" in bench.try_enable()[1]
 
 
-def test_a_changed_cell_is_shielded_and_reopens_only_what_changed(arm_run, arm_bench, tmp_path):
+def test_a_changed_cell_is_shielded(arm_run, arm_bench, tmp_path):
     board = "{center: [0.6, 0, 0.16], size: [0.6, 0.02, 0.38]}"
     crate = "{center: [0.4, 0.4, 0.1], size: [0.1, 0.1, 0.2]}"
     (file := tmp_path / "cell.yaml").write_text(f"world: {{boxes: [{crate}, {board}]}}")
     arm = in_cell(arm_run.robot, file)
-    ((low, high),) = changed_boxes(arm_run.robot, arm)
-    assert (low + high) / 2 == pytest.approx([0.4, 0.4, 0.1])
-    assert (high - low > [0.1, 0.1, 0.2]).all()
 
     bench = arm_bench(arm, goal_timeout=4).enable()
     assert bench.goto((0.4, 0.4, 0.15)) == "refused"

@@ -19,7 +19,7 @@ from tests.interfaces.definitions import DEFINITIONS
 
 _PREFIX = Path(sys.prefix)
 _USED = (
-    *("builtin_interfaces", "std_msgs", "geometry_msgs"),
+    *("builtin_interfaces", "std_msgs", "geometry_msgs", "sensor_msgs"),
     *("action_msgs", "service_msgs", "unique_identifier_msgs"),
 )
 _WIRES = ("rosidl_typesupport_fastrtps_c", "rosidl_typesupport_introspection_c")

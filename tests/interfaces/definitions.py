@@ -20,6 +20,16 @@ DEFINITIONS = {
             "srv/ListControllers.srv": "---; ControllerState[] controller",
         },
     ),
+    "control": (
+        "control_msgs",
+        {
+            "msg/GripperCommand.msg": "float64 position; float64 max_effort",
+            "action/GripperCommand.action": "GripperCommand command; ---; bool stalled; ---",
+            "action/ParallelGripperCommand.action": (
+                "sensor_msgs/JointState command; ---; bool stalled; ---"
+            ),
+        },
+    ),
     "jazzy": (
         "nav2_msgs",
         {

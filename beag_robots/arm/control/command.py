@@ -94,6 +94,15 @@ class CommandPath:
                 raise GoalRefusedError("a line starts from rest; wait until the arm stands still")
         self._take_on(target, rail)
 
+    def change_cell(self, rig: "Rig", measured: np.ndarray | None) -> bool:
+        """Carry on with the same arm in another cell. False, and no change, if the arm would
+        touch something there before it could stop; with no `measured`, that is not asked."""
+        shield = Shield(rig)
+        shield.take_over(self._shield, self._shaper.position)
+        if fits := measured is None or shield.can_stop(self._shaper, self.unwrap(measured)):
+            self._rig, self._shield = rig, shield
+        return fits
+
     def unwrap(self, measured: np.ndarray) -> np.ndarray:
         """`measured`, with each continuous joint on the same turn as the last command."""
         q, joints = np.array(measured, float), self._continuous

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
+from beag_core.errors import BeagError
 from beag_core.goals import Target
 from beag_robots.arm.control.joints import JointReader
 from beag_robots.arm.control.output import Output
 from beag_robots.arm.control.shaper import Command
 from beag_robots.arm.control.tracking import Stillness, Tracker
+from beag_robots.arm.job.gripper import Gripper
 from beag_robots.arm.matching import Match, driver_names, match
 from beag_robots.arm.setup import ArmSetup
 from beag_robots.arm.targets import ArmTarget
@@ -45,7 +47,8 @@ class ArmMachine(Machine):
         self._periods_braked = 0
         self._rested: np.ndarray | None = None
         self._hold_by: float | None = None
-        self._coasting = False
+        self._coasting = self._armed = False
+        self.gripper: Gripper | None = None
 
     def hear_description(self, urdf: str) -> None:
         if self._match is None or urdf != self._match.urdf:
@@ -58,7 +61,8 @@ class ArmMachine(Machine):
             findings.append(Finding("robot_description", False, f"nothing heard on {topic}"))
         if problem := self.joints.problem(self.profile.state_timeout, now):
             return [Finding("joint_states", False, problem), *findings]
-        problem = ((found and found.arm) or self._trained).pose_problem(self.joints.position)
+        calibrated = found and found.arm and found.arm.scene == self.robot.scene and found.arm
+        problem = (calibrated or self.robot).pose_problem(self.joints.position)
         if problem:
             problem += "; jog it clear by hand"
         elif not self._stillness.holds() or self._hold_by:
@@ -71,10 +75,23 @@ class ArmMachine(Machine):
 
     def arm(self, now: float) -> None:
         if (found := self._match) is not self._adopted and found and found.arm:
-            self.robot, self._adopted = found.arm, found
+            arm, scene = found.arm, self.robot.scene
+            self.robot, self._adopted = arm if arm.scene == scene else arm.in_scene(scene), found
             self._path = self.robot.command_path()
         self._stand_at(self.joints.position)
-        self._coasting = False
+        self._coasting, self._armed = False, True
+
+    def posture(self, now: float) -> np.ndarray:
+        if problem := self.joints.problem(self.profile.state_timeout, now):
+            raise BeagError(f"joint_states: {problem}")
+        return self._measured()
+
+    def adopt(self, arm: ArmSetup) -> bool:
+        """The same arm in another scene, unless it would touch something before it could stop."""
+        # A disarmed arm is not where it was last sent, and whoever arms it checks it afresh.
+        if fits := self._path.change_cell(arm.rig, self.joints.position if self._armed else None):
+            self.robot = arm
+        return fits
 
     def trouble(self, now: float) -> Trouble | None:
         # First, since no hold may be made from a measurement that cannot be trusted.
@@ -128,6 +145,9 @@ class ArmMachine(Machine):
         self._command = None
 
     def halt(self, trouble: Trouble, now: float) -> None:
+        self._armed = False
+        if self.gripper:
+            self.gripper.halt(trouble.reason)
         if not (trouble.stranded or (self._command and self._tracker.in_doubt(now))):
             self.rest(now)
         elif self._command or now < self._rests_at + _TRAILING_SECONDS:

@@ -48,6 +48,16 @@ class Shield:
         self.near = self._clearance.near(position)
         self._slack.note(position, sway(self.kinematics))
 
+    def take_over(self, other: "Shield", position: np.ndarray) -> None:
+        """From the shield of another cell, whose last command was `position`."""
+        self.seed(position)
+        self._slack.restore(other._slack.state())
+
+    def can_stop(self, shaper: Shaper, measured: np.ndarray) -> bool:
+        """Whether what is already commanded touches nothing."""
+        stop, clear = shaper.command(shaper.step).stop - shaper.step, self._clearance.sweeps_clear
+        return clear(measured, shaper.position, 0.0) and clear(shaper.position, stop, 0.0)
+
     def choose(
         self,
         shaper: Shaper,

@@ -1,5 +1,10 @@
 """The work cell: posed shapes, and a table at z = 0 unless the task says that there is none."""
 
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
 from beag_core.errors import InputError, under
 from beag_robots.arm.options import Shapes
 from beag_robots.description.meshes import convex_pieces, read_mesh
@@ -38,8 +43,16 @@ def solids(shape: Box | Cylinder | Mesh) -> list[Solid]:
         return [Solid("box", pose, shape.size)]
     if isinstance(shape, Cylinder):
         return [Solid("cylinder", pose, (shape.radius, shape.height))]
-    pieces = convex_pieces(read_mesh(shape.file, [shape.scale] * 3))
-    return [Solid("hull", pose, points=piece) for piece in pieces]
+    written = shape.file.stat().st_mtime_ns if shape.file.is_file() else 0
+    return [
+        Solid("hull", pose, points=piece) for piece in _pieces(shape.file, shape.scale, written)
+    ]
+
+
+@lru_cache(64)
+def _pieces(file: Path, scale: float, written: int) -> list[np.ndarray]:
+    """Kept, since each change to a running cell reads all of it again."""
+    return convex_pieces(read_mesh(file, [scale] * 3))
 
 
 def obstacles(cell: Cell) -> Cell:

@@ -21,10 +21,12 @@ from beag_robots.description.tree import (
 MAX_JOINTS = 12
 TOOL = "beag_tool"
 """The link added at the tool point."""
+HELD = "the held "
+"""Before its name, for the link that is added for a part in the hand."""
 CELL = "beag_cell"
 """The root link added under an arm that has a `mount`."""
 
-_GRIPPER = re.compile(r"finger|jaw|knuckle|gripper(_joint)?\d*$", re.IGNORECASE)
+GRIPPER = re.compile(r"finger|jaw|knuckle|gripper(_joint)?\d*$", re.IGNORECASE)
 
 
 class Chain:
@@ -73,9 +75,9 @@ class Chain:
         commanded = {description.leaders[name].joint for name in on_path}
         if not commanded:
             raise InputError(f"tool: no joint moves '{tool}'; name a link at the end of the arm")
-        if name := next(filter(_GRIPPER.search, on_path), None):
+        if name := next(filter(GRIPPER.search, on_path), None):
             raise InputError(
-                f"tool: the joint '{name}' looks like a gripper's, which is never commanded; "
+                f"tool: the joint '{name}' looks like a gripper's, which is never planned; "
                 "name a link before it, with a tool_offset"
             )
         if len(commanded) > MAX_JOINTS:

@@ -9,11 +9,13 @@ from beag_robots.arm.control.shaper import Limits
 from beag_robots.arm.geometry.cell import Cell
 from beag_robots.arm.geometry.chain import Chain
 from beag_robots.arm.geometry.clearance import Clearance
+from beag_robots.arm.geometry.holding import allowing
 from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.arm.geometry.model import Blueprint, owner
 from beag_robots.arm.geometry.pairs import find_pairs
 from beag_robots.arm.geometry.servos import most_sag, tune_servos
 from beag_robots.arm.options import ArmOptions
+from beag_robots.arm.scene import Scene
 from beag_robots.description.tree import Pose
 
 if TYPE_CHECKING:
@@ -35,8 +37,10 @@ class Rig:
         axis: np.ndarray | None,
         axis_tolerance: float,
         reach: float | None = None,
+        scene: Scene | None = None,
     ) -> None:
-        """`axis` [3] is where the tool's z must point. `reach` keeps a trained arm's scale."""
+        """`axis` [3] is where the tool's z must point. `reach` keeps a trained arm's scale.
+        `scene` says what may touch what."""
         self.chain, self.cell, self.axis, self.axis_tolerance = chain, cell, axis, axis_tolerance
         self.limits = Limits.of(chain, options.max_speed, options.max_acceleration)
         blueprint = Blueprint(chain, cell)
@@ -45,6 +49,8 @@ class Rig:
         """Metres from the first joint's axis to the tool point at full stretch, to 1 cm."""
         self.margin = options.clearance or CLEARANCE * self.reach
         self.pairs = find_pairs(self.model, chain, self.margin, options.ignore_collisions)
+        if scene:
+            self.pairs = allowing(self.pairs, self.model, chain, scene)
         self.horizon = self.pairs.margin * (1 + _HORIZON * self.reach / self.margin)
         self.model = blueprint.compile(self.pairs.geoms)
         tune_servos(self.model, chain, self.limits.acceleration)

@@ -84,6 +84,19 @@ class ArmBody(MujocoBody):
         still = (np.abs(self.plant.velocity) < STILL * self._arm.limits.unit).all()
         self._resting = self._resting + 1 if still and self._is_there() else 0
 
+    def worker(self) -> "SimulatedWorker":
+        return SimulatedWorker(self)
+
+    def change_cell(self, arm: "Arm") -> bool:
+        """Carry on as `arm`, unless that would touch something before it could stop."""
+        if not self.path.change_cell(arm.rig, self.plant.position):
+            return False
+        before, self._arm, self.plant = self.plant, arm, arm.plant()
+        self.model, self.data = self.plant.model, self.plant.data
+        self.data.qpos, self.data.qvel = before.data.qpos, before.data.qvel
+        self.plant.set_errors(before.gains, before.load)
+        return True
+
     def settled(self) -> bool:
         """Whether the arm stands still at its goal, by the simulator's exact state."""
         return self._resting >= REST_TICKS
@@ -143,3 +156,25 @@ class ArmBody(MujocoBody):
         due = PERIOD * np.arange(2 - _KEPT, 2)
         times = TIMESTEP * np.arange(1, _SUBSTEPS + 1) - delay
         self._blend = np.column_stack([np.interp(times, due, unit) for unit in np.eye(_KEPT)])
+
+
+class SimulatedWorker:
+    """It has no gripper to command: a part that is attached simply moves with the hand."""
+
+    gripper = None
+
+    def __init__(self, body: ArmBody) -> None:
+        self._body = body
+
+    @property
+    def robot(self) -> "Arm":
+        return self._body._arm
+
+    def posture(self, now: float) -> np.ndarray:
+        return self._body.plant.position
+
+    def is_still(self, now: float) -> bool:
+        return bool((np.abs(self._body.plant.velocity) < STILL * self.robot.limits.unit).all())
+
+    def adopt(self, arm: "Arm") -> bool:
+        return self._body.change_cell(arm)

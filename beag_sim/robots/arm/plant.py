@@ -39,6 +39,14 @@ class Plant:
         self.data.qpos = self.data.ctrl = self._chain.qpos(q)
         self.set_errors(self.gains, self.load)
 
+    def pass_through_cell(self) -> None:
+        """From now on only the table and the arm itself are solid. Whoever asks this counts
+        the other contacts."""
+        model = self.model
+        cell = (model.geom_bodyid == 0) & (model.geom_type != int(mujoco.mjtGeom.mjGEOM_PLANE))
+        model.geom_conaffinity[cell] = 0
+        model.pair_margin[cell[model.pair_geom1] | cell[model.pair_geom2]] = -100
+
     def track(self, targets: np.ndarray) -> bool:
         """One timestep for each row of `targets` [T, n]. True if anything touched."""
         model, data, touched = self.model, self.data, False
