@@ -112,7 +112,7 @@ class ForeseeingFollower(Follower):
         if early := not self._exploring and not self._halted(journey):
             self._take(journey, way)
             yield True
-        smooth = yield from polished(scout.sight, way)
+        smooth = (yield from polished(scout.sight, way)) if scout.cuts_corners else way
         scout.keep(smooth)
         if not early:
             self._take(journey, smooth)
@@ -176,6 +176,7 @@ class ForeseeingFollower(Follower):
             journey.progress, journey.waypoint = Progress.WAITING, place.tolist()
             return
         journey.progress = Progress.MOVING
+        span = span if span is None or scout.cuts_corners else min(span, settings.interval)
         corners = (self._near, settings.stop_cost)
         if span is None or (waypoint := lead(sight, way, place, span, *corners)) is None:
             self.replan(journey, place.tolist())

@@ -49,6 +49,8 @@ class Scout:
         self.sight, self.roadmap = sight, Roadmap(grid, costs)
         self._grid, self._settings, self._rng = grid, settings, rng
         self._on_lattice = len(grid) > 0
+        self.cuts_corners = costs is grid.length
+        """Unless the user's rules give the grid's edges their costs, which a short cut lacks."""
         self._changes: list[tuple[np.ndarray, np.ndarray]] = []
         self._placed: dict[bytes, int] = {}
         self._first_wave: tuple[list[int], Wave] | None = None
@@ -101,13 +103,13 @@ class Scout:
             self._cramped = start
             self.roadmap.doubt_at(np.array([start]))
             self._link(start, position, _CRAMPED_REACH)
-        for goal in goals:
+        for goal in goals if self.cuts_corners else []:
             self.roadmap.join(start, goal)
         legs = yield from self._open_legs(start, np.array(goals), effort)
         if legs is None:
             return None
         way = self.roadmap.points(np.append(start, legs[:, 3]))
-        if len(way) > 2 and self._on_lattice:
+        if len(way) > 2 and self._on_lattice and self.cuts_corners:
             lengths = np.linalg.norm(np.diff(way, axis=0), axis=1)
             way = yield from skipped(
                 self.sight, way, lengths * self.roadmap.links.factor[legs[:, 0]]

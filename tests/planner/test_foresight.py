@@ -11,7 +11,8 @@ from beag_core.foresight import Change, Foresight
 from beag_core.spaces import Postures
 from beag_core.storage import read_state, write_state
 from beag_core.tick import Progress, Tick
-from beag_planner import Planner, PlannerSettings
+from beag_planner import Planner, PlannerSettings, Rules
+from beag_planner.rules import CLOSED
 
 
 def gaps(balls, tails, heads):
@@ -292,3 +293,16 @@ def test_a_way_that_opens_during_a_long_search_is_not_called_shut():
     assert trip.go((1, 5), (9, 5), steps=10) == Progress.PLANNING
     trip.planner.foresee(Balls())
     assert trip.go_on() == Progress.ARRIVED
+
+
+def test_edges_that_the_users_rules_close_are_not_cut_across():
+    class Fenced(Rules):
+        def edge_costs(self, grid, edges, frozen):
+            inside = np.linalg.norm(grid.position[grid.head[edges]] - 5, axis=1) < 2
+            return grid.length[edges] + CLOSED * inside
+
+    trip = Trip(Balls())
+    settings = trip.planner.settings
+    trip.planner = Planner((0, 0), (10, 10), 0.05, settings, rules=Fenced(settings))
+    trip.planner.foresee(Balls())
+    assert trip.go((1, 5), (9, 5)) == Progress.ARRIVED and trip.room([(5, 5, 2)]) > -0.05
