@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beag_core.parts import StepDistance
+from beag_core.spaces import Space
 from beag_core.tick import Progress, Tick
 from beag_planner.grid import Grid
 from beag_planner.journey import NO_NODE, Journey
@@ -39,13 +40,13 @@ class Follower:
         search: Search,
         memory: Memory,
         rules: Rules,
-        goal_radius: float,
+        space: Space,
         learning: bool,
         exploring: bool,
         distance: StepDistance | None,
     ) -> None:
         self._grid, self._search, self._memory, self._rules = grid, search, memory, rules
-        self._settings, self._goal_radius = rules.settings, goal_radius
+        self._settings, self._space, self._goal_radius = rules.settings, space, space.tolerance
         self._learning, self._exploring, self._distance = learning, exploring, distance
         refines = learning and rules.settings.refinement == "when_cut"
         self._router = Router(grid, search, memory if refines else None)
@@ -63,7 +64,7 @@ class Follower:
             ):
                 self.replan(journey, position)
             return
-        at_goal = math.dist(position, journey.goal) <= self._goal_radius
+        at_goal = self._space.reached(position, journey.goal)
         if self._settings.graph == "none":
             journey.progress = Progress.ARRIVED if at_goal else journey.progress
         elif journey.progress == Progress.ARRIVED:

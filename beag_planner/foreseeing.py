@@ -47,12 +47,14 @@ class ForeseeingFollower(Follower):
         self._planning[journey.robot] = _Planning(journey, steps)
 
     def follow(self, journey: Journey, position: list[float], halted: bool) -> None:
-        scout, space = self.outlook.scout(journey.robot), self.outlook.space
+        scout = self.outlook.scout(journey.robot)
         # A joint that turns without end may be measured on any turn.
-        place = journey.waypoint + space.difference(journey.waypoint, position)
+        place = journey.waypoint + self._space.difference(journey.waypoint, position)
         limit = scout.sight.work + (math.inf if self._exploring else self._settings.step_work)
         if journey.progress == Progress.ARRIVED:
-            if math.dist(place, journey.waypoint) <= 2 * max(self._near, scout.sight.recent.radius):
+            if math.dist(place, journey.waypoint) <= 2 * max(
+                self._goal_radius, self._settings.waypoint_radius
+            ):
                 return
             self.replan(journey, place.tolist())
         if journey.way:
@@ -64,14 +66,9 @@ class ForeseeingFollower(Follower):
             self._work(journey, scout, limit)
             if journey.way:
                 self._set_off(journey, place)
-        if not journey.way and math.dist(place, journey.waypoint) > self._near:
-            # The waypoint follows a robot that is still braking, and then stays put.
-            holds = journey.progress != Progress.ARRIVED
-            journey.waypoint = place.tolist() if holds else journey.waypoint
-
-    @property
-    def _near(self) -> float:
-        return self._goal_radius
+        holds = not journey.way and journey.progress != Progress.ARRIVED
+        if holds and math.dist(place, journey.waypoint) > self._goal_radius:
+            journey.waypoint = place.tolist()  # it follows a robot that is braking, then stays put
 
     def _work(self, journey: Journey, scout: Scout, limit: float) -> None:
         planning = self._planning.get(journey.robot)
@@ -118,11 +115,13 @@ class ForeseeingFollower(Follower):
             self._take(journey, smooth)
         elif journey.way and journey.blocked_at is None:
             gone = float(lengths_of(way).sum() - lengths_of(np.array(journey.way)).sum())
-            self._take(journey, ahead_of(smooth, np.array(journey.way[0]), gone + self._near))
+            self._take(
+                journey, ahead_of(smooth, np.array(journey.way[0]), gone + self._goal_radius)
+            )
         journey.changed = True
 
     def _nearest_turn(self, position: np.ndarray, points: np.ndarray) -> np.ndarray:
-        turns = self.outlook.space.difference(position, points) - (points - position)
+        turns = self._space.difference(position, points) - (points - position)
         turned: np.ndarray = points + turns
         return turned
 
@@ -152,7 +151,7 @@ class ForeseeingFollower(Follower):
         """Along the first leg, which has just been passed."""
         span = math.inf if journey.prescribed else self._settings.lookahead
         journey.waypoint = up_to(np.array(journey.way[:2]), span)[-1].tolist()
-        if self.outlook.space.reached(place, journey.way[-1]):
+        if self._space.reached(place, journey.way[-1]):
             self._end(journey)
 
     def _halted(self, journey: Journey) -> bool:
@@ -163,7 +162,7 @@ class ForeseeingFollower(Follower):
 
     def _lead(self, journey: Journey, scout: Scout, place: np.ndarray, halted: bool) -> None:
         way, settings, sight = np.array(journey.way), self._settings, scout.sight
-        if self.outlook.space.reached(place, way[-1]):
+        if self._space.reached(place, way[-1]):
             self._end(journey)
             return
         if journey.prescribed:
@@ -172,12 +171,13 @@ class ForeseeingFollower(Follower):
         way = ahead_of(way, place, settings.lookahead)
         journey.way = way.tolist()
         span = self._watch(journey, scout, way)
-        if span is not None and span <= self._near:
+        if span is not None and span <= self._goal_radius:
             journey.progress, journey.waypoint = Progress.WAITING, place.tolist()
             return
         journey.progress = Progress.MOVING
         span = span if span is None or scout.cuts_corners else min(span, settings.interval)
-        corners = (self._near, settings.stop_cost)
+        span = span if span is None or scout.cuts_corners else min(span, settings.interval)
+        corners = (self._goal_radius, settings.stop_cost)
         if span is None or (waypoint := lead(sight, way, place, span, *corners)) is None:
             self.replan(journey, place.tolist())
             return
@@ -187,7 +187,7 @@ class ForeseeingFollower(Follower):
         if (
             halted
             or journey.blocked_at is not None
-            or left < journey.closest - _HEADWAY * self._near
+            or left < journey.closest - _HEADWAY * self._goal_radius
         ):
             journey.closest, journey.steps_since_closer = left, 0
         journey.steps = journey.steps_since_closer  # a sliding waypoint is never reached

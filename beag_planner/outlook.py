@@ -6,7 +6,6 @@ import numpy as np
 
 from beag_core.foresight import Foresight
 from beag_core.schedule import random_stream
-from beag_core.spaces import Space
 from beag_core.storage import State
 from beag_core.tick import Tick
 from beag_planner.grid import Grid
@@ -28,10 +27,9 @@ class Outlook:
         grid: Grid,
         costs: np.ndarray,
         rules: Rules,
-        space: Space,
         seed: int,
     ) -> None:
-        self.foresight, self.space = foresight, space
+        self.foresight = foresight
         self._grid, self._costs, self._rules, self._seed = grid, costs, rules, seed
         self.snags = Snags(rules, len(grid.low))
         self._scouts: dict[int, Scout] = {}

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -73,16 +73,7 @@ class Planner(Guide):
         elif self._outlook:
             self._outlook.swap(foresight)
         else:
-            from beag_planner.outlook import Outlook  # loading the compiled search takes a while
-
-            own_costs = type(self._rules).edge_costs is not Rules.edge_costs and len(self.grid)
-            costs = self._search.costs if own_costs else self.grid.length
-            self._outlook = Outlook(
-                foresight, self.grid, costs, self._rules, self._space, self._seed
-            )
-            if self._stored_outlook:
-                self._outlook.restore(self._stored_outlook, whole=False)
-            self._start_following()
+            self._look_with(foresight, whole=False)
 
     @property
     def foresight(self) -> Foresight | None:
@@ -201,10 +192,7 @@ class Planner(Guide):
         self._search.rebuild()
         self._stored_outlook = state.get("outlook")
         if foresight := self.foresight:
-            self._outlook = None
-            self.foresee(foresight)
-        if self._outlook and self._stored_outlook:
-            self._outlook.restore(self._stored_outlook, whole=self.exploring)
+            self._look_with(foresight, whole=self.exploring)
         self._prepare_search()
         self._memory.restore(state["memory"])
         self.journeys = [Journey(**journey) for journey in copy.deepcopy(state["journeys"])]
@@ -216,6 +204,16 @@ class Planner(Guide):
         self._prepare_search()
         self._start_following()
         self._moving_ticks = 0
+
+    def _look_with(self, foresight: Foresight, whole: bool) -> None:
+        from beag_planner.outlook import Outlook  # loading the compiled search takes a while
+
+        own_costs = type(self._rules).edge_costs is not Rules.edge_costs and len(self.grid)
+        costs = self._search.costs if own_costs else self.grid.length
+        self._outlook = Outlook(foresight, self.grid, costs, self._rules, self._seed)
+        if self._stored_outlook:
+            self._outlook.restore(self._stored_outlook, whole)
+        self._start_following()
 
     def _prepare_search(self) -> None:
         """Now, and not in the first tick. Foresight has costs of its own."""
@@ -229,7 +227,7 @@ class Planner(Guide):
             self._search,
             self._memory,
             self._rules,
-            self.goal_radius,
+            replace(self._space, tolerance=self.goal_radius),
             self.learning,
             self.exploring,
             self._distance,

@@ -306,3 +306,10 @@ def test_edges_that_the_users_rules_close_are_not_cut_across():
     trip.planner = Planner((0, 0), (10, 10), 0.05, settings, rules=Fenced(settings))
     trip.planner.foresee(Balls())
     assert trip.go((1, 5), (9, 5)) == Progress.ARRIVED and trip.room([(5, 5, 2)]) > -0.05
+
+
+def test_a_deployed_planner_arrives_within_the_radius_that_it_is_given():
+    trip = Trip(Balls())
+    trip.planner = trip.planner.deployed(learning=False, goal_radius=0.55)
+    assert trip.go((1, 5), (3, 5)) == Progress.ARRIVED
+    assert trip.path[-2] == pytest.approx((2.5, 5))
