@@ -57,9 +57,10 @@ class Room:
 
     def escape(self, turn: float) -> list[Leg] | None:
         """To the nearest place where it can turn round in the direction of `turn`. Failing that,
-        as far back as it knows the way, or to where it can turn the most."""
+        as far back as it knows the way, or to where it can turn the most. A round body can
+        always turn, so it only edges forwards past what it grazes."""
         options: list[tuple[tuple[int, float], list[Leg]]] = []
-        for first, way in product(_ESCAPE_TURNS, (1, -1)):
+        for first, way in product(_ESCAPE_TURNS, (1, -1) if self._settings.swing else (1,)):
             if self._turn(self._here, first) < abs(first):
                 continue
             start = compose(self._here, (0, 0, first))

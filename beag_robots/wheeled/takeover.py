@@ -79,7 +79,7 @@ class Takeover:
         if math.dist(here[:2], self._escaped_at) > settings.clearance:
             self._escaped_at, self._escapes = here[:2], 0
         patience = _WEDGED_SECONDS if self._escapes < _ESCAPES else 2 * settings.patience
-        if settings.swing and waited > patience:
+        if waited > patience:
             self._escapes += 1
             self._begin(Room(scene, here, settings).escape(wanted[1]), docking=False)
 

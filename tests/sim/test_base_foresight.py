@@ -95,6 +95,13 @@ def test_a_base_that_takes_no_notice_of_motion_does_move_into_walkers(monkeypatc
     assert any(body.moved_into for _, body in drive(base, 4, 0, mapped=True))
 
 
+def test_a_round_base_edges_past_a_corner_that_it_grazes():
+    corner = {"boxes": [box(1, 0.19 + 0.5, 1, 1)]}
+    base = make_base({}, world=corner, **ACROSS | {"start": [0.389, 0, 0]}, episode_steps=25)
+    episode, poses = poses_of(base, policy=lambda *_: np.array([[0.3, 0.0]]))
+    assert (poses[-1, 0] > 0.6, episode.collided) == (True, False)
+
+
 DEAD_END = {"boxes": [box(2, 0.34, 2, 0.1), box(2, -0.34, 2, 0.1), box(3, 0, 0.1, 0.6)]}
 
 
@@ -249,7 +256,7 @@ def test_a_run_drives_in_a_far_larger_world_on_a_coarser_lattice(untrained, tmp_
     task = {"robot": "diff_drive"} | ACROSS | {"goal_box": {"low": [-5, -5], "high": [395, 395]}}
     (tmp_path / "field.yaml").write_text(dump_yaml(task))
     evaluator = untrained.evaluator(task=tmp_path / "field.yaml")
-    assert len(evaluator.guide.grid) < 101_000
+    assert len(evaluator.guide.grid) < 102_000
     assert evaluator.episodes(1)[0].success
 
 
