@@ -10,7 +10,7 @@ from beag_core.tick import Progress
 from beag_planner.follower import Failure, Follower
 from beag_planner.journey import Journey
 from beag_planner.outlook import Outlook
-from beag_planner.scout import Scout
+from beag_planner.scout import Legs, Scout
 from beag_planner.shortening import polished
 from beag_planner.way import ahead_of, lead, lengths_of, open_length, up_to
 
@@ -59,13 +59,15 @@ class ForeseeingFollower(Follower):
             self.replan(journey, place.tolist())
         if journey.way:
             self._work(journey, scout, limit)
+        if journey.way:
             self._lead(journey, scout, place, halted)
         elif self._should_retry(journey):
             self.replan(journey, place.tolist())
-        if not journey.way and journey.progress != Progress.ARRIVED:
+        had_way = bool(journey.way)
+        if journey.progress != Progress.ARRIVED:
             self._work(journey, scout, limit)
-            if journey.way:
-                self._set_off(journey, place)
+        if journey.way and not had_way:
+            self._set_off(journey, place)
         holds = not journey.way and journey.progress != Progress.ARRIVED
         if holds and math.dist(place, journey.waypoint) > self._goal_radius:
             journey.waypoint = place.tolist()  # it follows a robot that is braking, then stays put
@@ -87,20 +89,11 @@ class ForeseeingFollower(Follower):
             self._take(journey, self._nearest_turn(position, np.array([position, journey.goal])))
             return
         ends = self._nearest_turn(position, ends)
-        if self._exploring:  # a checkpoint holds no search, and a resumed training must not differ
-            scout.forget_costs()
-        way = yield from scout.route(position, ends)
-        if way is None and journey.changed:  # while it searched, so what it knew may be stale
-            journey.changed = False
-            way = yield from scout.route(position, ends)
-        if way is None and not journey.reconsidered and foresight.reconsider(robot):
-            journey.reconsidered = True
-            self.outlook.doubt_all(robot)
-            way = yield from scout.route(position, ends)
+        way = yield from self._find(journey, scout, position, ends)
         if way is None:
             if journey.blocked_at is None and len(ends):
                 shut = np.isinf(scout.sight.factors(ends, ends, care="blocked")).all()
-                if shut and foresight.may_clear(robot, ends, ends):
+                if shut and foresight.may_clear(robot, ends, ends, moved=True):
                     journey.blocked_at = self.clock
             journey.progress = Progress.WAITING if self._waits(journey) else Progress.UNREACHABLE
             return
@@ -119,6 +112,28 @@ class ForeseeingFollower(Follower):
                 journey, ahead_of(smooth, np.array(journey.way[0]), gone + self._goal_radius)
             )
         journey.changed = True
+
+    def _find(self, journey: Journey, scout: Scout, position: np.ndarray, ends: np.ndarray) -> Legs:
+        """A route, or None once second thoughts have found none either."""
+        foresight, robot = self.outlook.foresight, journey.robot
+        if self._exploring:  # a checkpoint holds no search, and a resumed training must not differ
+            scout.forget_costs()
+        way = yield from scout.route(position, ends)
+        if way is None and scout.has_doubts:  # the scene changed while it searched
+            way = yield from scout.route(position, ends)
+        if way is None and not journey.reconsidered and foresight.reconsider(robot):
+            journey.reconsidered = True
+            self.outlook.doubt_all(robot)
+            way = yield from scout.route(position, ends)
+        return way
+
+    def _give_up_if_last(self, journey: Journey, scout: Scout, place: np.ndarray) -> Iterator[None]:
+        """Waiting puts off a detour. Where there is none, the robot should hear so at once."""
+        ends = self.outlook.foresight.ends(journey.robot, np.array(journey.goal))
+        if ends is not None:
+            way = yield from self._find(journey, scout, place, self._nearest_turn(place, ends))
+            if way is None and journey.blocked_at is not None:
+                journey.progress, journey.way, journey.blocked_at = Progress.UNREACHABLE, [], None
 
     def _nearest_turn(self, position: np.ndarray, points: np.ndarray) -> np.ndarray:
         turns = self._space.difference(position, points) - (points - position)
@@ -170,7 +185,7 @@ class ForeseeingFollower(Follower):
             return
         way = ahead_of(way, place, settings.lookahead)
         journey.way = way.tolist()
-        span = self._watch(journey, scout, way)
+        span = self._watch(journey, scout, way, place)
         if span is not None and span <= self._goal_radius:
             journey.progress, journey.waypoint = Progress.WAITING, place.tolist()
             return
@@ -194,7 +209,9 @@ class ForeseeingFollower(Follower):
         if cause := self._rules.failure(journey):
             self._snag(journey, place, waypoint, cause)
 
-    def _watch(self, journey: Journey, scout: Scout, way: np.ndarray) -> float | None:
+    def _watch(
+        self, journey: Journey, scout: Scout, way: np.ndarray, place: np.ndarray
+    ) -> float | None:
         """How far along its way the robot may be led, or None if it needs another."""
         settings, sight = self._settings, scout.sight
         if not journey.changed and journey.blocked_at is None:
@@ -209,9 +226,14 @@ class ForeseeingFollower(Follower):
             journey.tightness = max(tightness if before < 0 else min(tightness, before), 0)
             return settings.lookahead
         shut = np.isinf(prices)
-        if not sight.foresight.may_clear(journey.robot, way[:-1][shut], way[1:][shut]):
+        legs = (journey.robot, way[:-1][shut], way[1:][shut])
+        if not sight.foresight.may_clear(*legs):
             return None
-        journey.blocked_at = self.clock if journey.blocked_at is None else journey.blocked_at
+        if journey.blocked_at is None:
+            journey.blocked_at = self.clock
+            if not sight.foresight.may_clear(*legs, moved=True):
+                steps = self._give_up_if_last(journey, scout, place)
+                self._planning[journey.robot] = _Planning(journey, steps)
         if not self._waits(journey):
             journey.progress = Progress.PLANNING
             return None

@@ -65,6 +65,10 @@ class Scout:
             lows, highs = zip(*self._changes, strict=True)
             self._changes = [(np.min(lows, axis=0), np.max(highs, axis=0))]
 
+    @property
+    def has_doubts(self) -> bool:
+        return bool(self._changes)
+
     def forget_costs(self) -> None:
         """Ways may have opened, which the first search for this goal would hide."""
         self._first_wave = None

@@ -28,6 +28,7 @@ def gaps(balls, tails, heads):
 
 class Balls(Foresight):
     period = 0.1
+    walk_in = False  # whether new balls are seen to come
 
     def __init__(self, balls=(), chains=(), others=()):
         self.fixed, self.chains, self.others = list(balls), chains, list(others)
@@ -53,8 +54,8 @@ class Balls(Foresight):
     def openings(self, robot, low, high, interval):
         return [c for c in self.chains if np.all((c[1] >= low) & (c[1] <= high))]
 
-    def may_clear(self, robot, tails, heads):
-        return bool((gaps(self._seen, tails, heads) < 0).any())
+    def may_clear(self, robot, tails, heads, moved=False):
+        return (self.walk_in or not moved) and bool((gaps(self._seen, tails, heads) < 0).any())
 
     def fresh(self):
         return Balls(self.fixed, self.chains, self.others)
@@ -166,9 +167,10 @@ def test_a_way_that_stays_blocked_is_abandoned_when_the_wait_ends(graph):
 
 @both
 @pytest.mark.parametrize("blocker", [IN_THE_DOOR, [(9.0, 5.0, 0.4)]], ids=["door", "goal"])
-@pytest.mark.parametrize("wait", [0, 2])
-def test_no_way_is_said_standing_still_and_taken_back_when_one_opens(graph, blocker, wait):
-    trip = Trip(Balls(ONE_DOOR), wait_seconds=wait, **graph)
+@pytest.mark.parametrize(("walk_in", "wait"), [(False, 0), (True, 2)])
+def test_no_way_is_said_standing_still_and_taken_back_when_one_opens(graph, blocker, walk_in, wait):
+    trip = Trip(Balls(ONE_DOOR), wait_seconds=2, **graph)
+    trip.planner.foresight.walk_in = walk_in
     assert trip.go((1, 5), (9, 5), events={10: blocker}) == Progress.UNREACHABLE
     assert 10 * wait <= len(trip.progress) - 11 <= 10 * wait + 10
     stood = trip.path[-1]
