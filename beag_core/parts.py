@@ -1,6 +1,6 @@
 """The interfaces that the training loop, the nodes and the evaluator rely on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from inspect import getmembers, ismethod
 from typing import Any, Protocol
 
@@ -68,9 +68,6 @@ class Guide:
 
     def set_pace(self, pace: float) -> None:
         """Count each tick as this share of a step, for a robot that is slowed down."""
-
-    def forget(self, low: Sequence[float], high: Sequence[float]) -> None:
-        """Treat a box as never seen, because the world changed there."""
 
     def state(self) -> State:
         return {}

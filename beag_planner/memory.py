@@ -105,14 +105,6 @@ class Memory:
         grid.edge_failures[edges] *= kept(grid.head[edges])
         self._search.faded([*nodes.tolist(), *grid.head[edges].tolist()])
 
-    def forget(self, low: np.ndarray, high: np.ndarray) -> None:
-        grid = self._grid
-        inside = np.all((grid.position >= low) & (grid.position <= high), axis=1)
-        for column in (grid.attempts, grid.successes, grid.reached, grid.node_failures):
-            column[inside] = 0
-        grid.edge_failures[inside[grid.head] | inside[grid.tail]] = 0
-        self._search.rebuild()
-
     def refine_cut(self, start: int, goal: np.ndarray) -> bool:
         """Refine one node on the border of what `start` can reach. False if none is left."""
         grid = self._grid

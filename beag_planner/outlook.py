@@ -91,9 +91,6 @@ class Outlook:
         gone = [self.snags.fade(kept), *map(self.snags.visit, positions)]
         self._doubt_round(np.concatenate(gone), list(self._scouts))
 
-    def forget(self, low: np.ndarray, high: np.ndarray) -> None:
-        self._doubt_round(self.snags.forget(low, high), list(self._scouts))
-
     @property
     def added_nodes(self) -> int:
         return self.scout(0).roadmap.size[0]

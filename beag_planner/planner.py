@@ -113,11 +113,6 @@ class Planner(Guide):
         if robot < len(self.journeys):
             self.journeys[robot] = Journey(robot, self.journeys[robot].episode)
 
-    def forget(self, low: Sequence[float], high: Sequence[float]) -> None:
-        self._memory.forget(np.array(low), np.array(high))
-        if self._outlook:
-            self._outlook.forget(np.array(low), np.array(high))
-
     def set_pace(self, pace: float) -> None:
         self._follower.pace = pace
 

@@ -31,17 +31,13 @@ class Snags:
         return len(self) - 1
 
     def fade(self, kept: float) -> np.ndarray:
-        """Returns the centres [S, k] of the balls that went, as do the next two."""
+        """Returns the centres [S, k] of the balls that went, as does `visit`."""
         self.failures *= kept
         return self._drop(self.failures < _FORGOTTEN)
 
     def visit(self, position: np.ndarray) -> np.ndarray:
         """A robot at the heart of a ball shows that nothing is there."""
         return self._drop(np.linalg.norm(self.centres - position, axis=1) < self.radius / 2)
-
-    def forget(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        near = (self.centres >= low - self.radius) & (self.centres <= high + self.radius)
-        return self._drop(near.all(axis=1))
 
     def tolls(self, tails: np.ndarray, heads: np.ndarray, limit: float) -> np.ndarray:
         """What the balls add to each edge's cost per unit of length [E]. One with `limit`

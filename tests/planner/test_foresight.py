@@ -180,7 +180,7 @@ def test_no_way_is_said_standing_still_and_taken_back_when_one_opens(graph, bloc
 
 
 @both
-def test_what_cannot_be_sensed_is_learned_kept_over_a_restart_and_forgotten_when_told(graph):
+def test_what_cannot_be_sensed_is_learned_kept_over_a_restart_and_dropped_once_passed(graph):
     low = [(5, 5, 0.15)]  # a snag covers it; a wider one takes several
     first = Trip(Balls(), hidden=low, **graph)
     assert first.go((1, 5), (9, 5)) == Progress.ARRIVED and first.planner.failure_count
@@ -188,8 +188,10 @@ def test_what_cannot_be_sensed_is_learned_kept_over_a_restart_and_forgotten_when
     again.planner.restore(saved(first.planner.state()))
     again.planner = again.planner.frozen()
     assert again.go((1, 5), (9, 5)) == Progress.ARRIVED and again.planner.failure_count == 0
-    again.planner.forget((4, 4), (6, 6))
-    assert again.go((1, 5), (9, 5)) == Progress.ARRIVED and again.planner.failure_count
+    first.hidden = []
+    assert first.go((1, 5), (9, 5)) == Progress.ARRIVED and first.room(low) > 0
+    assert first.go((1, 5), (5.05, 5)) == Progress.ARRIVED
+    assert not first.planner.snapshot()["marked"].any()
 
 
 def test_failures_in_training_are_not_blamed_on_the_place():

@@ -198,11 +198,3 @@ def test_no_goal_a_lost_position_and_a_cancel_all_mean_stay():
     assert guidance.progress.tolist() == [Progress.IDLE] * 3
     assert guidance.waypoint[[0, 2]].tolist() == [[1, 1], [2, 2]]
     assert np.isfinite(guidance.waypoint).all()
-
-
-def test_forgetting_a_region_reopens_it(point_world):
-    world = point_world([((-1, 3.5), (7.5, 6.5))])
-    world.practise((1, 1), (1, 9))
-    world.walls.clear()
-    world.planner.forget((0, 0), (10, 10))
-    assert world.go((1, 1), (1, 9)) and world.length < 8.1
