@@ -14,6 +14,7 @@ from beag_planner.scout import Legs, Scout
 from beag_planner.shortening import polished
 from beag_planner.way import ahead_of, lead, lengths_of, open_length, up_to
 
+_TURNED_ENDS = 2
 _RETRY_SECONDS = 0.5
 _HEADWAY = 0.3  # of the goal's radius: less than this is not getting closer
 _STANDOFF = 2  # waypoint radii that a waiting robot leaves before what is in its way
@@ -116,15 +117,22 @@ class ForeseeingFollower(Follower):
     def _find(self, journey: Journey, scout: Scout, position: np.ndarray, ends: np.ndarray) -> Legs:
         """A route, or None once second thoughts have found none either."""
         foresight, robot = self.outlook.foresight, journey.robot
+        box = np.array([self._grid.low, self._grid.high])
+        for joint in getattr(self._space, "continuous", ()):
+            # A joint without end may also go the long way round, from whichever turn it is on.
+            box[:, joint] = position[joint] - math.tau, position[joint] + math.tau
+            others = ends[:_TURNED_ENDS].copy()
+            others[:, joint] -= math.tau * np.copysign(1, others[:, joint] - position[joint])
+            ends = np.concatenate([ends, others])
         if self._exploring:  # a checkpoint holds no search, and a resumed training must not differ
             scout.forget_costs()
-        way = yield from scout.route(position, ends)
+        way = yield from scout.route(position, ends, box)
         if way is None and scout.has_doubts:  # the scene changed while it searched
-            way = yield from scout.route(position, ends)
+            way = yield from scout.route(position, ends, box)
         if way is None and not journey.reconsidered and foresight.reconsider(robot):
             journey.reconsidered = True
             self.outlook.doubt_all(robot)
-            way = yield from scout.route(position, ends)
+            way = yield from scout.route(position, ends, box)
         return way
 
     def _give_up_if_last(self, journey: Journey, scout: Scout, place: np.ndarray) -> Iterator[None]:

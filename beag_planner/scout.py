@@ -73,8 +73,10 @@ class Scout:
         """Ways may have opened, which the first search for this goal would hide."""
         self._first_wave = None
 
-    def route(self, position: np.ndarray, ends: np.ndarray) -> Legs:
-        """The points [P, k] from `position` to one of `ends` [G, k], of which the first is best."""
+    def route(self, position: np.ndarray, ends: np.ndarray, box: np.ndarray) -> Legs:
+        """The points [P, k] from `position` to one of `ends` [G, k], of which the first is best.
+        A graph grows within `box` [2, k]."""
+        self._box = box
         # A far end in plain sight would be the best route at once, and a short way round to a near
         # one never grown. For an arm, that is a swing into another configuration.
         gaps = np.abs(ends - position).max(axis=1)
@@ -219,8 +221,9 @@ class Scout:
             elif self._on_lattice or settings.refinement == "off":
                 return None
             else:
-                box = np.array([self._grid.low, self._grid.high])
-                growth = growth or Growth(roadmap, box, settings.interval, self._rng, self._glance)
+                growth = growth or Growth(
+                    roadmap, self._box, settings.interval, self._rng, self._glance
+                )
                 for work in growth.bridge(start, goals):
                     sight.own_work += work
                     if sight.work > most_work or roadmap.size[0] > settings.refine_nodes:

@@ -227,6 +227,15 @@ def test_a_joint_without_end_turns_the_short_way():
     assert trip.length == pytest.approx(0.2 + math.tau - 6, abs=0.06)
 
 
+@pytest.mark.parametrize("turns", [0, 3])
+def test_a_joint_without_end_goes_the_long_way_if_it_must_from_any_turn(turns):
+    first = turns * math.tau
+    balls = [*wall(first + 1, -1, 7), (first - 2, 1, 0.9)]
+    trip = Trip(Balls(balls), (6.2, 6.2), space=Postures(0.05, (0,)), **GRAPHS[1])
+    assert trip.go((first, 1), (2, 1)) == Progress.ARRIVED and trip.room(balls) > -1e-3
+    assert trip.path[-1] == pytest.approx((first + 2 - math.tau, 1), abs=0.05)
+
+
 def test_planning_is_spread_over_ticks_while_the_robot_stands_also_when_paused():
     balls = wall(15, -1, 28)
     quick, slow = (Trip(Balls(balls), (30, 30), step_work=work) for work in (10**9, 2000))
