@@ -46,4 +46,9 @@ class PriorFeatures(DeclaredFeatures):
 
     def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
         assert symmetry is not None
-        return within_one(symmetry[:, :-1] + symmetry[:, -1:] * action, torch)
+        prior = symmetry[:, :-1]
+        action = prior + symmetry[:, -1:] * action
+        # A correction steers, and may hurry, but never holds the robot back: in a cell that it was
+        # not trained in, that would only lose time.
+        fastest, usual = (each.abs().amax(1, keepdim=True) for each in (action, prior))
+        return within_one(action * (usual / fastest.clamp(min=1e-6)).clamp(min=1), torch)

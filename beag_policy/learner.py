@@ -53,6 +53,7 @@ class Learner:
             self.features.choices,
             spec.goal_size,
             replace(spec.space, tolerance=settings.reach_radius or spec.goal_radius),
+            spec.action_scale,
         )
         on_cpu = make_features(spec, settings)
         self._explorer = Explorer(spec, on_cpu, self.td3.actor.layers, schedule.robots)

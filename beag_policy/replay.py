@@ -1,5 +1,6 @@
 """Replay with hindsight relabelling (HER) and multi-step returns."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +31,11 @@ class Replay:
         action_size: int,
         goal_size: int,
         space: Space,
+        full_step: Sequence[float] = (),
     ) -> None:
+        """`full_step` [k] is the longest step of the position, for `rewards_headway`."""
         self._settings, self._robots = settings, robots
-        self._space = space
+        self._space, self._full_step = space, np.array(full_step, np.float32)
         self._capacity = max(settings.replay_steps // robots, 3)  # ticks
         rows = self._capacity * robots
         self._columns: dict[str, np.ndarray] = {
@@ -76,10 +79,12 @@ class Replay:
         going, last = np.ones(count, bool), rows
         never = 1 / (1 - settings.discount)
         for step in range(1, settings.return_steps + 1):
-            last = (last + going * self._robots) % len(columns["cost"])
+            before, last = last, (last + going * self._robots) % len(columns["cost"])
             reached = self._space.reached(columns["position"].take(last, 0), goal)
             failed = columns["terminated"][last]
             loss = ~reached + settings.cost_weight * columns["cost"][last]
+            if settings.rewards_headway:
+                loss -= ~reached * (self._steps_to(goal, before) - self._steps_to(goal, last))
             loss[failed] = settings.failure_penalty * never
             reward -= going * discount * loss
             ends = failed | reached if settings.end_at_goal else failed
@@ -127,6 +132,11 @@ class Replay:
             self._columns[name][: len(saved)] = saved
         self.ticks, self._episode = state["ticks"], state["episode"]
         self._episode_start = state["episode_start"].copy()
+
+    def _steps_to(self, goal: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        moves = self._space.difference(self._columns["position"].take(rows, 0), goal)
+        steps: np.ndarray = np.abs(moves / self._full_step).max(axis=1)
+        return steps
 
     def _close_episode(self, robot: int) -> None:
         ticks = np.arange(max(self._episode_start[robot], self.ticks - self._capacity), self.ticks)

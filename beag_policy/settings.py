@@ -70,6 +70,9 @@ class PolicySettings(Settings):
     """Metres within which the reward is 0 instead of -1 (δ). Unset: the robot's goal radius."""
     end_at_goal: bool = True
     """Treat reaching the goal as terminal. Otherwise the policy must also stay there."""
+    rewards_headway: bool = False
+    """Where an action is a step of the position: a tick costs only the share of a full step by
+    which the goal came no nearer, so that even a far goal teaches something."""
     cost_weight: NonNegativeFloat = 1.0
     """Weight of the robot's own costs, such as tilt. 0 leaves the plain -1 reward."""
     failure_penalty: NonNegativeFloat = 2.0

@@ -55,3 +55,14 @@ def test_a_continuous_joint_takes_the_short_way_and_a_whole_turn_is_rewarded_as_
     for index in range(3):
         learner.act(Tick.of(posture, goal, index=index, observation=observation), goal)
     assert not learner.replay.sample(8, np.random.default_rng(0)).reward.any()
+
+
+def test_headway_is_rewarded_by_the_joint_that_has_furthest_to_go():
+    settings = PolicySettings(relabel_share=0, return_steps=1, rewards_headway=True)
+    learner, goal = Learner(posture_spec(2), settings, Schedule(robots=1), seed=0), np.ones((1, 2))
+    for index in range(3):
+        posture = np.array([0.03, 0.1]) * index
+        observation = np.append(posture, [0, 0])
+        learner.act(Tick.of(posture, goal, index=index, observation=observation), goal)
+    rewards = learner.replay.sample(8, np.random.default_rng(0)).reward
+    assert rewards == pytest.approx([-0.7] * 8, abs=1e-5)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from beag_core.goals import Target
+from beag_core.goals import Goal, Target
 from beag_core.storage import State
 from beag_robots.arm.control.shaper import PERIOD
 from beag_robots.arm.geometry.model import TIMESTEP
@@ -23,11 +23,13 @@ STILL, REST_TICKS = 0.01, 5
 
 _SUBSTEPS = round(PERIOD / TIMESTEP)
 _KEPT = 4  # commands; enough to span the longest delay
+_PRACTICE_SHARE = 0.3  # of training episodes
 _CONTACT_COST, _DEFLECTION_COST, _JERK_COST = 10.0, 1.0, 1.0
 
 
 class ArmBody(MujocoBody):
-    """Episodes start from home if the task lists goals, and else from any reachable pose."""
+    """Episodes start from home if the task lists goals, and else from any reachable pose. Some
+    of training's are for practice."""
 
     def __init__(self, arm: "Arm", evaluating: bool) -> None:
         self._evaluating = evaluating
@@ -38,6 +40,8 @@ class ArmBody(MujocoBody):
 
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
         arm, listed = self._arm, goals == "task" and bool(self._arm.task.goals)
+        if not self._evaluating and rng.random() < _PRACTICE_SHARE:
+            return self._practise(rng)
         self.start(arm.home if listed else arm.workspace.draw(rng).point, rng)
         return self._draw(rng, listed)
 
@@ -141,6 +145,13 @@ class ArmBody(MujocoBody):
         target = arm.listed_target(rng, start) if listed else arm.workspace.draw(rng, start)
         self.planning_seconds = time.thread_time() - started
         self.begin(target)
+        return target.point.copy()
+
+    def _practise(self, rng: np.random.Generator) -> np.ndarray:
+        """From any configuration to any other, so that the policy is not fitted to few goals."""
+        start, end = (rng.choice(self._arm.workspace.draw(rng).postures) for _ in range(2))
+        self.start(start, rng)
+        self.begin(target := self._arm.target(Goal(joints=end.tolist()), start))
         return target.point.copy()
 
     def _is_there(self) -> bool:

@@ -133,3 +133,5 @@ def test_torch_and_numpy_give_one_prior_and_a_correction_can_be_read_back(wall):
     view, correction = torch.tensor([[0.1] * 6 + [0.2]]), torch.linspace(-1, 1, 6)[None]
     read_back = features.to_view(features.from_view(correction, view), view)
     assert torch.allclose(read_back, correction, atol=1e-5)
+    at_full_speed = torch.tensor([[1.0, 0.5, 0, 0, 0, 0, 0.25]])
+    assert features.from_view(-torch.ones(1, 6), at_full_speed).abs().max() == pytest.approx(1)
