@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from beag.run.checksums import CHECKSUMS
 from beag.run.config import differences
 from beag.run.folder import RunFolder
 from beag.sweep import kinds
@@ -109,6 +110,8 @@ def _install(draft: Path, folder: Path) -> None:
         unpack(pack(draft), folder)
     for path in filter(Path.is_file, draft.rglob("*")):
         kept = folder / path.relative_to(draft)
+        if path.name == CHECKSUMS:  # training adds its own files to the list
+            continue
         if not kept.is_file() or not filecmp.cmp(path, kept, shallow=False):
             raise InputError(f"{kept} has been changed; remove {folder} to train that run afresh")
 
