@@ -152,8 +152,9 @@ class Display:
 
     def _on_status(self, message: DiagnosticStatus) -> None:
         # When a robot falls silent, this alone tells the viewer why.
-        before, self._status = self._status, read_values(message)
-        self._outputs[markers.ROBOTS].stale |= before != self._status and not self._training
+        if "robot" in (status := read_values(message)):  # a training's has only a goal
+            self._outputs[markers.ROBOTS].stale |= status != self._status
+            self._status = status
 
     def _draw(self, topic: str) -> None:
         output = self._outputs[topic]

@@ -8,14 +8,17 @@ import pytest
 pytest.importorskip("viser")
 pytest.importorskip("rclpy")
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from std_srvs.srv import Trigger
 
 from beag.views.viewer.live import LiveViewer
 from beag_core.goal_owner import GoalOwner
 from beag_core.goals import point_target
+from beag_ros import topics
 from beag_ros.display.about import About
 from beag_ros.display.node import Display
 from beag_ros.goals.server import GoalServer
+from beag_ros.messages import goal_status_message
 from tests.display.controls import Controls
 
 
@@ -111,6 +114,8 @@ def test_stop_and_cancel_do_not_wait_for_drawing(launch, ros, monkeypatch, press
 def test_a_training_is_shown_as_one_and_says_how_it_ended(launch):
     words = ["training is unfinished"]
     page = (started := launch(training=True, progress=lambda: words[-1])).page
+    status = started.display.create_publisher(DiagnosticStatus, topics.STATUS, topics.LATCHED)
+    status.publish(goal_status_message({"goal_id": 1, "state": "moving"}))  # as its planner does
     page.shows("robot", "Training")
     page.shows("status", "task | training is unfinished")
     words.append("training finished")

@@ -90,8 +90,9 @@ class LiveViewer:
             self._about = about
 
     def _on_status(self, message: DiagnosticStatus) -> None:
-        self._status, self._status_at = read_values(message), time.monotonic()
-        self._announce()
+        if "robot" in (status := read_values(message)):  # a training's has only a goal
+            self._status, self._status_at = status, time.monotonic()
+            self._announce()
 
     def _announce(self) -> None:
         """A state that is no longer heard is never shown as if it held."""
