@@ -30,11 +30,9 @@ def in_cell(arm: ArmSetup, path: Path) -> ArmSetup:
     content = load_yaml(path)
     if content.keys() & World.model_fields.keys():
         content = {"world": content}
-    if not content or ("robot" in content and "world" not in content):
+    if content.get("world") is None:  # also a file that was cut off right after the key
         raise InputError(f"cell: {path}: it has no world; for a bare table write 'boxes: []'")
     source, folder = f"cell: {path}", path.parent
-    if content.get("world", {}) is None:
-        content["world"] = {}
     given = validate(Task, {"name": "", "robot": {}} | content, source, folder)
     unnamed = {} if given.robot.keys() & {"name", "urdf", "mjcf"} else {"name": "ur5e"}
     robot = validate(ArmOptions, unnamed | given.robot, f"{source}: robot", folder)

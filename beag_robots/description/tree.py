@@ -166,6 +166,17 @@ class Description:
                 frames[link.name] = frames[link.name] @ link.joint.motion(position)
         return frames
 
+    def between(self, base: str | None, name: str, known: Mapping[str, float]) -> np.ndarray | None:
+        """The [4, 4] pose of the link `name` in `base`, or in the root. None if a joint between
+        them has no finite position in `known`."""
+        above, below = ({link.name for link in self.path(end)} for end in (base or self.root, name))
+        known = {joint: position for joint, position in known.items() if math.isfinite(position)}
+        joints = filter(None, (self.links[link].joint for link in above ^ below))
+        if any(self.leaders[joint.name].joint not in known for joint in joints):
+            return None
+        frames = self.frames(known)
+        return np.asarray(np.linalg.inv(frames[base or self.root]) @ frames[name])
+
     def _leader(self, name: str) -> Mimic:
         found = Mimic(name, 1.0, 0.0)
         for _ in self.joints:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from beag_robots.piloting.machine import Trouble
+from beag_sim.drivers.arm_habits import ARM_FAULTS, ArmEvent
 from beag_sim.robots.arm import Arm
 from tests.drivers.bench import turning_past_pi
 
@@ -350,3 +351,15 @@ def test_an_arm_that_brakes_slowly_is_held_where_it_comes_to_rest(arm_bench):
     bench.run(0.5)
     assert np.abs(bench.q - stood).max() < 0.005
     assert_needs_enable(bench)
+
+
+@pytest.mark.parametrize(("fault", "seconds"), [("deaf controller", 0.8), ("frozen states", 2)])
+def test_under_a_long_stall_timeout_a_slow_arm_does_not_leap(arm_bench, fault, seconds):
+    bench = arm_bench(speed=0.25, stall_timeout=1).enable()
+    bench.start(FAR)
+    for event, lasting in zip(({}, *ARM_FAULTS[fault]), (0.7, seconds, 1), strict=True):
+        ArmEvent(**event).apply(bench.driver)
+        bench.run(lasting)
+    assert bench.status[0] == ("moving" if seconds < 1 else "faulted")
+    assert bench.driver.record.top_lead < 0.07
+    assert bench.driver.record.top_speed < 1

@@ -156,9 +156,22 @@ def test_a_changed_cell_is_shielded(arm_run, arm_bench, tmp_path):
     assert bench.miss((0.4, 0.4, 0.1)) < 0.2
     assert bench.driver.record.contacts == 0
 
-    file.write_text("")
-    with pytest.raises(InputError, match="no world"):
-        in_cell(arm_run.robot, file)
+    for cut in ("", "world:", "robot: ur5e\nworld:", "tool_axis: down"):
+        file.write_text(cut)
+        with pytest.raises(InputError, match="no world"):
+            in_cell(arm_run.robot, file)
+
+
+def test_a_frame_that_another_joint_moves_is_not_guessed(arm_run, arm_bench):
+    tray = """<link name="tray"/><joint name="belt" type="prismatic"><parent link="base_link"/>
+        <child link="tray"/><limit lower="0" upper="1"/></joint></robot>"""
+    bench = arm_bench()
+    bench.machine.hear_description(write_urdf(arm_run.robot.description).replace("</robot>", tray))
+    assert bench.machine.frame("tool0") is None  # no joint has been heard yet
+    assert np.diag(bench.machine.frame("base")) == pytest.approx([-1, -1, 1, 1])
+    bench.run(0.1)
+    assert bench.miss(bench.machine.frame("tool0")[:3, 3]) < 0.001
+    assert bench.machine.frame("tray") is None
 
 
 def test_a_cell_file_is_obeyed_or_refused_key_by_key(arm_run, tmp_path):

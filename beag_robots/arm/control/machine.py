@@ -128,6 +128,8 @@ class ArmMachine(Machine):
             nudge = np.abs(measured - self._rested) / self.robot.limits.unit
             if nudge.max() > 2 * self.profile.resolution:
                 self._stand_at(measured)
+        if self._tracker.is_left_behind(measured, self.pace, now):
+            action = np.zeros_like(action)
         start = self._path.position
         self._path.step(action, measured, lambda step: self._send(start, step, self._period, now))
 
@@ -183,16 +185,19 @@ class ArmMachine(Machine):
         return bool(resting.all()) and self._stillness.holds()
 
     def frame(self, name: str) -> np.ndarray | None:
-        """The driver's description comes first: it has the prefix, and the cell's other frames."""
-        q, chain = self.joints.position, self._trained.rig.chain
-        known = [(chain.tree, chain.names, chain.root)]
+        """The driver's description comes first: it has the prefix, and the cell's other frames.
+        One that somebody else's joint moves is left to tf."""
+        chain = self._trained.rig.chain
+        known = [(self._trained.description, chain.names, chain.root)]
         if self._match and self._match.live:
             known.insert(0, (self._match.live, self.names, self.root_frame))
+        if name == chain.tree.root:
+            return np.eye(4)
         for description, joints, root in known:
             if name in description.links:
-                frames = description.frames(dict(zip(joints, np.nan_to_num(q), strict=True)))
-                pose: np.ndarray = np.linalg.inv(frames.get(root, np.eye(4))) @ frames[name]
-                return self.root_pose @ pose
+                q = dict(zip(joints, self.joints.position, strict=True))
+                pose = description.between(root if root in description.links else None, name, q)
+                return None if pose is None else np.asarray(self.root_pose @ pose)
         return None
 
     def _measured(self) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from beag_robots.arm.control.shaper import PERIOD
+from beag_robots.arm.control.shaper import MAX_LEAD, PERIOD
 from beag_robots.piloting.machine import Trouble
 from beag_robots.piloting.profile import ArmProfile
 
@@ -47,6 +47,14 @@ class Tracker:
     def in_doubt(self, now: float) -> bool:
         """Whether a stall may be coming."""
         return bool(self._owing_since.min() < now)
+
+    def is_left_behind(self, measured: np.ndarray, pace: float, now: float) -> bool:
+        """Whether commands should wait for an arm that stands. It would leap to catch up with
+        them if it woke, and a slow arm must not go fast."""
+        most = np.maximum(pace * MAX_LEAD * self._unit, 2 * _STALL_RESOLUTIONS * self._resolution)
+        return bool(
+            ((self._owing_since < now) & (np.abs(self._sent[-1][0] - measured) > most)).any()
+        )
 
     def stalled(self, measured: np.ndarray, now: float) -> Trouble | None:
         """Only the joint furthest behind is judged, so a slow arm is not taken for a stuck one."""
