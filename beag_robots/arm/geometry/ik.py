@@ -68,9 +68,11 @@ class InverseKinematics:
                     seeds[:near] - self._rig.chain.middle
                 )
                 seeds = np.concatenate([start + offsets, self._home + offsets, seeds[2 * near :]])
-            found, misses = self.tool.descend(aim, seeds, self._usual)
-            again = (misses > _EXACT) & (misses < (_NEARLY if number == 0 else np.inf))
-            found[again], misses[again] = self.tool.descend(aim, found[again], self._widest)
+            # Later rounds go right to the limits, where the only clear postures may lie.
+            found, misses = self.tool.descend(aim, seeds, self._widest if number else self._usual)
+            if number == 0:
+                again = (misses > _EXACT) & (misses < _NEARLY)
+                found[again], misses[again] = self.tool.descend(aim, found[again], self._widest)
             exact = misses <= _EXACT
             yield found[exact]
             if number or not exact.any():

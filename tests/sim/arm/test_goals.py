@@ -1,5 +1,9 @@
 """Every kind of goal, against the description's own kinematics and MuJoCo's own distances."""
 
+import json
+import os
+from pathlib import Path
+
 import mujoco
 import numpy as np
 import pytest
@@ -92,6 +96,17 @@ def test_a_place_that_needs_the_shoulder_flipped_is_reached_with_room(wall):
         for q in (target.point, *others):
             assert tool_pose(wall, q)[:3, 3] == pytest.approx(low, abs=0.009)
             assert least_room(wall, q) > 0.999
+
+
+def test_a_pose_whose_only_clear_postures_lie_at_a_limit_is_found(load):
+    if "BEAG_TEST_DATA" not in os.environ:
+        pytest.skip("BEAG_TEST_DATA is unset, so MotionBenchMaker's problems are not at hand")
+    folder = Path(os.environ["BEAG_TEST_DATA"], "mbm")
+    problem = json.loads((folder / "problems.json").read_text())["table_pick_032"]
+    robot = {"urdf": str(folder / "panda.urdf"), "packages": {"meshes": str(folder / "meshes")}}
+    robot |= {"tool": "panda_hand", "home": problem["start"], "clearance": 0.004}
+    arm = load(robot=robot, world=problem["world"] | {"table": False})
+    assert least_room(arm, arm.target(pose_goal(tool_pose(arm, problem["goal"]))).point) > 0.999
 
 
 def test_a_yaw_turns_a_tool_that_points_down(wall):
