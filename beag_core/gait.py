@@ -25,6 +25,8 @@ class Gait(Settings):
     """h, in metres. The trot's lengths are shares of it, and its times of √(h / g)."""
     weight: float
     """Newtons."""
+    top_speed: float
+    """The fastest walk that the actor may ask for, in √(g h)."""
     ticks: int
     """In one cycle of the clock, during which each foot steps once."""
     stiffness: float

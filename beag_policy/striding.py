@@ -13,8 +13,9 @@ from beag_policy.features import DeclaredFeatures
 from beag_policy.trot import STRIDE_SCALE, Trot
 
 # Speeds are in √(g h), and turn rates in √(g / h).
-_CRUISE, _CREEP, _TURN = 0.52, 0.25, 0.35
-_AUTHORITY = (0.25, 0.4, 0.3, 0.6, 0.6)  # of each part of the stride
+_CREEP, _TURN = 0.25, 0.35
+_CRUISE = 0.72  # of its top speed; the actor may add the rest
+_AUTHORITY = (0.15, 0.3, 0.2, 0.2)  # of each other part of the stride
 # In goal radii from the waypoint: where it stops, and from where it goes at full speed.
 _STOP, _SLOW = 0.6, 2.0
 _LEAST_SHARE, _WIDEST_CORRECTION = 0.25, 4.0
@@ -31,7 +32,10 @@ class GaitFeatures(DeclaredFeatures):
         super().__init__(spec, critic_sees_position)
         self.trot, self._radius = Trot(spec), spec.goal_radius
         self.choices = len(STRIDE)
-        self._constant("authority", _AUTHORITY)
+        assert spec.features.gait is not None
+        top = spec.features.gait.top_speed
+        self._cruise, self._creep = _CRUISE * top, min(_CREEP, _CRUISE * top)
+        self._constant("authority", [(top - self._cruise) / STRIDE_SCALE[0], *_AUTHORITY])
         self._constant("stride_scale", STRIDE_SCALE)
 
     def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
@@ -42,8 +46,8 @@ class GaitFeatures(DeclaredFeatures):
         going = ((radii - _STOP) * 50).clamp(0, 1)
         far = ((radii - 1) / (_SLOW - 1)).clamp(0, 1)
         # Near the goal it shuffles there whichever way it faces, since turning would circle it.
-        creep = _CREEP * (1 - far) * direction
-        forwards = _CRUISE * far * ahead.relu().square()
+        creep = self._creep * (1 - far) * direction
+        forwards = self._cruise * far * ahead.relu().square()
         turn = _TURN * far * (2 * left + ahead.neg().relu() * 4 * left.sign()).clamp(-1, 1)
         stride = torch.cat([creep[:, :1] + forwards, creep[:, 1:], turn, 0 * direction], 1)
         which = 0 * far if symmetry is None else symmetry[:, None].float()

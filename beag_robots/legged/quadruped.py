@@ -22,6 +22,8 @@ TICKS_PER_CYCLE = 12
 _CYCLE = 1.85
 _STIFFNESS = 1.8  # per radian
 _SERVO_LAG = 0.165  # damping over stiffness
+_TOP_SPEED = 0.72
+_SWEEP = 0.35  # top speed per joint speed limit, which leaves some for catching a push
 _STRAIGHTEST = 0.76  # of its reach: a leg that is straighter cannot step out to catch a fall
 
 
@@ -81,6 +83,7 @@ class Quadruped:
                 high[knee] = min(high[knee], max(straight - 0.3, self.ready[knee]))
             else:
                 low[knee] = max(low[knee], min(straight + 0.3, self.ready[knee]))
+        slowest = float(self.speed[self.leg_joints].min())
         return Gait(
             legs=self.leg_joints.tolist(),
             kinematics=[leg.kinematics.round(9).tolist() for leg in self.legs],
@@ -89,6 +92,7 @@ class Quadruped:
             high=high.tolist(),
             height=self.height,
             weight=self.mass * GRAVITY,
+            top_speed=min(_TOP_SPEED, _SWEEP * slowest * self.time),
             ticks=TICKS_PER_CYCLE,
             stiffness=self.stiffness,
             damping=self.damping,

@@ -61,6 +61,24 @@ def scene_figure(
     return figure
 
 
+def close_up(
+    figure: Figure,
+    place: Any,
+    title: str,
+    shapes: Sequence[Shape],
+    low: np.ndarray,
+    high: np.ndarray,
+) -> None:
+    """Add a 3-D view of the solids between two corners."""
+    axes: Any = figure.add_axes(place, projection="3d")
+    _set_up_3d(axes, low, high)
+    axes.view_init(elev=15, azim=-60)
+    axes.computed_zorder = True
+    axes.tick_params(labelsize=7)
+    axes.set_title(title, fontsize=10)
+    _draw(axes, shapes, False, 0)
+
+
 def png(figure: Figure, dpi: int = 100) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=dpi)

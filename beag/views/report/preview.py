@@ -5,11 +5,12 @@ from itertools import combinations, product
 import numpy as np
 from matplotlib.figure import Figure
 
-from beag.views.report.drawing import scene_figure
+from beag.views.report.drawing import close_up, scene_figure
 from beag_core.overlay import COLOURS, Overlay
 from beag_core.scene import Shape, cube, merged
 from beag_sim.robots.arm import Arm
 from beag_sim.robots.base import Robot
+from beag_sim.robots.legged import Legged
 from beag_sim.scene import Stage
 
 _GOALS = 40
@@ -24,6 +25,8 @@ def preview_figure(robot: Robot) -> Figure:
     goals = overlay.goals(stage.places.points(body.reset(rng, "task")) for _ in range(_GOALS))
     shapes = [*solids, *goals, _frame(overlay.low, overlay.high)]
     title = f"{robot.task.name}: goal box and goals, in {robot.spec.frame} (m)"
+    if isinstance(robot, Legged):
+        return _with_stance(scene_figure(overlay, [(title, shapes), ("", [])]), stage, robot)
     if overlay.flat:
         return scene_figure(overlay, [(title, shapes)])
     # Show the whole cell, but not the far ends of a floor or of a room's walls.
@@ -35,6 +38,17 @@ def preview_figure(robot: Robot) -> Figure:
     above = figure.axes[1]
     above.view_init(elev=90, azim=0)  # type: ignore[attr-defined]
     above.set(proj_type="ortho", zticks=[], zlabel="")
+    return figure
+
+
+def _with_stance(figure: Figure, stage: Stage, robot: Legged) -> Figure:
+    """Its second panel becomes a close view of the robot as it stands."""
+    quadruped, place = robot.quadruped, figure.axes[1].get_position()
+    qpos = np.array([[0, 0, -quadruped.floor, 1, 0, 0, 0, *quadruped.stance]])
+    figure.axes[1].remove()
+    corner = np.array([quadruped.radius, 1.2 * quadruped.half_width, 0])
+    low, high = -corner, corner + np.array([0, 0, quadruped.top])
+    close_up(figure, place, "its stance", stage.robots(np.zeros((1, 2)), qpos), low, high)
     return figure
 
 

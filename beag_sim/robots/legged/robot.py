@@ -101,7 +101,7 @@ class Legged(Robot):
                 "random_share": 0.0,
                 "action_penalty": 0.01,
             },
-            "train": {"random_steps": 0, "evaluation_steps": 10_000, "evaluation_episodes": 10},
+            "train": {"random_steps": 0, "evaluation_steps": 10_000, "evaluation_episodes": 8},
         }
 
     def figures(self, episodes: Sequence[Episode]) -> dict[str, Any]:
