@@ -9,6 +9,7 @@ import typer
 
 from beag.cli import make_app
 from beag.views.settings_page import settings_page
+from beag_robots.legged.options import Conditions, LeggedOptions
 from beag_sim.robots.diff_drive import BaseSettings
 from beag_sim.robots.gym_robot.robot import GymOptions
 
@@ -59,6 +60,12 @@ def test_the_bases_keys_and_defaults_are_listed():
         key: json.dumps(value).replace("null", "unset") for key, value in defaults.items()
     }
     assert table_under("mobile-base.md", "The base") == as_written
+
+
+def test_a_legged_robots_keys_and_conditions_are_listed():
+    assert list(table_under("legged.md", "The robot's keys")) == list(LeggedOptions.model_fields)
+    defaults = {key: str(value) for key, value in Conditions()}
+    assert table_under("legged.md", "Harder conditions") == defaults
 
 
 def test_an_environments_keys_are_listed():

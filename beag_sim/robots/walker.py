@@ -18,8 +18,11 @@ from beag_core.spec import FeatureSpec, Servo, Symmetry, Term
 _HINGE = int(mujoco.mjtJoint.mjJNT_HINGE)
 _TILT_COST = 10.0  # per step, times 1 - cos(angle from upright)
 _FLIPPED_TILT = 1.3  # about 107°, past which it never gets up
-# Per √(h / g): how quickly a joint closes on its target, if it lifts a foot and if it does not.
-_LIFT_RATE, _SWING_RATE = 1.3, 2.2
+# For a joint that lifts a foot, and for one that does not: how quickly it closes on its target, and
+# its damping over its inertia. Each is the less of so much per √(h / g), and so much per step. Any
+# quicker, and a body on hard contacts trips itself up.
+_RATE, _RATE_PER_STEP = (1.2, 1.8), (0.6, 0.75)
+_DAMPING, _DAMPING_PER_STEP = (2.6, 2.3), (1.0, 0.8)
 
 
 @dataclass(frozen=True)
@@ -88,11 +91,9 @@ def _derive(
     tips = np.array([_tip(model, data, joint) for joint in range(1, model.njnt)])
     height = max(float(-tips[:, 2].min()), 1e-3)
     time = math.sqrt(height / GRAVITY)
-    inertia = model.dof_M0[6:]
-    damping = np.where(lifts, 1.0, 0.8) * inertia / period
-    rate = np.where(
-        lifts, min(_LIFT_RATE / time, 0.6 / period), min(_SWING_RATE / time, 0.75 / period)
-    )
+    rate = np.where(lifts, *np.minimum(np.divide(_RATE, time), np.divide(_RATE_PER_STEP, period)))
+    brake = np.minimum(np.divide(_DAMPING, time), np.divide(_DAMPING_PER_STEP, period))
+    damping = np.where(lifts, *brake) * model.dof_M0[6:]
     gear = model.actuator_gear[:, 0] * model.actuator_gainprm[:, 0]
     angles, spins, hinges = pose + 5, speeds + 6, len(centre)
     features = FeatureSpec(
@@ -196,5 +197,5 @@ def walker_defaults(walker: Walker) -> dict[str, dict[str, Any]]:
             "relabel_window": min(steps(21), 1_000),
             "return_steps": min(steps(1.2), 20),
         },
-        "train": {"evaluation_steps": 25_000, "evaluation_episodes": 30},
+        "train": {"evaluation_steps": 30_000, "evaluation_episodes": 20},
     }
