@@ -363,3 +363,17 @@ def test_under_a_long_stall_timeout_a_slow_arm_does_not_leap(arm_bench, fault, s
     assert bench.status[0] == ("moving" if seconds < 1 else "faulted")
     assert bench.driver.record.top_lead < 0.07
     assert bench.driver.record.top_speed < 1
+
+
+@pytest.mark.parametrize("output", ["trajectory", "forward"])
+def test_a_pose_and_then_a_line_through_either_controller(arm_bench, output):
+    bench, places = arm_bench(output=output).enable(), []
+    assert bench.goto({"position": [0.45, 0.35, 0.3], "yaw": 1}) == "arrived"
+    bench.start({"position": [0.45, 0.35, 0.12], "line": True})
+    tool = bench.machine.robot.kinematics().tool
+    start = tool(bench.q)
+    assert bench.run(20, lambda: places.append(tool(bench.q)) or bench.status[0] != "moving")
+    assert bench.status[0] == "arrived"
+    assert np.linalg.norm(np.array(places)[:, :2] - start[:2], axis=1).max() < 0.002
+    assert places[-1][2] == pytest.approx(0.12, abs=0.002)
+    assert_safe(bench)
