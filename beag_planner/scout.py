@@ -79,7 +79,7 @@ class Scout:
         self._box = box
         # A far end in plain sight would be the best route at once, and a short way round to a near
         # one never grown. For an arm, that is a swing into another configuration.
-        gaps = np.abs(ends - position).max(axis=1)
+        gaps = np.linalg.norm(ends - position, axis=1)
         near = gaps <= gaps[:1] + _AS_NEAR * self._settings.interval
         if not (self._on_lattice or self.sight.has_snags or near.all()):
             way = yield from self._route(position, ends[near], _NEAR_EFFORT)

@@ -26,6 +26,7 @@ _INSET = 0.06  # radians from a limit, within which the shaper slows a joint
 _SAME = 0.15  # radians within which two postures count as one
 _RESCUES = 40  # postures that are pushed out of what they touch, when none is clear as found
 # What makes one posture better than another, beside the seconds that it takes to get there.
+_SWING = 0.3  # for each reach that the links sweep, so that turning a wrist beats flipping an elbow
 _OTHER_JOINTS, _FROM_HOME, _AT_A_LIMIT, _TIGHT = 0.3, 0.25, 0.5, 0.3
 
 
@@ -35,6 +36,7 @@ class InverseKinematics:
         limits = rig.limits
         self._turns = ~rig.chain.slides & (np.abs(rig.chain.coupling) % 1 == 0).all(axis=0)
         self._wraps = self._turns & (limits.high - limits.low >= _TURN)
+        self._levers = rig.pairs.lever.max(axis=0, initial=0) / rig.reach
         inset = np.minimum(_INSET * limits.unit, (limits.high - limits.low) / 4)
         self._usual = self._bounds(limits.low + inset, limits.high - inset)
         self._widest = self._bounds(limits.lowest, limits.highest)
@@ -116,6 +118,7 @@ class InverseKinematics:
         cost = (
             seconds.max(axis=1)
             + _OTHER_JOINTS * seconds.mean(axis=1)
+            + _SWING * np.abs(postures - start) @ self._levers
             + _FROM_HOME * from_home.mean(axis=1)
             + _AT_A_LIMIT * (1 - room.min(axis=1) / _INSET).clip(min=0)
             + _TIGHT * tightness

@@ -73,6 +73,16 @@ def test_it_goes_round_a_board_rather_than_swing_into_another_configuration(run)
     assert np.abs(guide.plan()[-1] - start).max() <= moves[0] + 0.5
 
 
+def test_half_a_turn_of_the_wrist_is_no_reason_to_flip_the_shoulder(run):
+    arm, start = run.robot, run.robot.target(Goal(position=[0.5, 0.3, 0.12])).point
+    target = arm.target(Goal(position=[0.5, -0.3, 0.15], yaw=1), start)
+    guide = run.make_guide().frozen()
+    for _ in range(5):
+        guide.step(Tick.of(start, target.point, context=target.context, paused=True))
+    moves = np.abs(guide.plan()[-1] - start)
+    assert moves[:3].max() < 1.2 and moves[5] > 2.9
+
+
 def test_from_elbow_down_the_arm_goes_to_a_low_goal_and_never_home(run):
     arm, policy, guide = run.robot, run.load_policy(), run.load_guide().frozen()
     body, start = arm.make_body(), np.array([-1.1, -0.25, -1.3, -1.0, 1.5, 0])
