@@ -29,6 +29,7 @@ _PATIENCE = 60.0  # seconds
 _SETTLING_SECONDS, _WATCHING_SECONDS = 1.0, 0.7
 _STILL_METRES = 0.02
 _DISARMED = ("faulted", "paused")
+_OVERLOADED = ("gave no answer", "the bridge ran")  # a hold for these has not noticed the fault
 
 _Events = tuple[dict[str, Any], dict[str, Any]]
 
@@ -68,10 +69,12 @@ class Interrupter:
         self.caused, self.outrun = Counter[str](), Counter[str]()
         """By name. A goal outruns a fault if it ends on its own before the fault need show."""
         self.mishandled: list[str] = []
+        self._reason = ""
 
     def interrupt(self, goal: list[float], name: str = "") -> str:
         """Set off for `goal`, cause that fault or the next, and enable again. Says how it went."""
         name, contacts = name or next(self._deck), self._launch.record()["contacts"]
+        self._reason = ""
         try:
             counted = self._trials[name](goal)
             self._stays_put()
@@ -88,7 +91,7 @@ class Interrupter:
             self._launch.enable()
             return f"{name}: MISHANDLED: {error}"
         (self.caused if counted else self.outrun)[name] += 1
-        return f"{name}: {'handled' if counted else 'the goal ended first'}"
+        return f"{name}: {'handled' if counted else 'the goal ended first'}: {self._reason}"
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -118,6 +121,7 @@ class Interrupter:
             raise MishandledError(
                 "the goal went on" if outcome is None else f"it ended as {outcome}"
             )
+        self._reason = outcome.reason
         return outcome.state != "arrived"
 
     def _in_time(self, goal_id: int, seconds: float, *states: str) -> bool:
@@ -177,6 +181,7 @@ class Interrupter:
             return False
         self._launch.cause(**events[0])
         try:
-            return self._in_time(goal_id, seconds, *_DISARMED)
+            held = self._in_time(goal_id, seconds, *_DISARMED)
+            return held and not any(words in self._reason for words in _OVERLOADED)
         finally:
             self._launch.cause(**events[1])

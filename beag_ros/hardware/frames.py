@@ -46,12 +46,6 @@ class _Link(NamedTuple):
     order: str  # of their bytes
 
 
-def as_matrix(position: Any, orientation: Any) -> np.ndarray:
-    """The [4, 4] pose of a ROS point and quaternion. NaN for a quaternion that is none."""
-    turn = (orientation.x, orientation.y, orientation.z, orientation.w)
-    return _matrix((position.x, position.y, position.z, *turn))
-
-
 class Tf:
     """One thread calls `read` often; any may ask. Without `tf2_msgs` it knows no frame.
 
@@ -123,21 +117,15 @@ class Tf:
             if (lead := link.stamp - now) > _POSTDATED_SECONDS:
                 raise FrameError(f"tf stamps '{frame}' {lead:.1f} s in the future; sync the clocks")
         numbers = struct.unpack(f"{link.order}7d", link.numbers)
-        pose = _matrix(numbers)
-        if not (np.isfinite(pose).all() and is_rotation(numbers[3:])):
+        if not (np.isfinite(numbers).all() and is_rotation(numbers[3:])):
             raise FrameError(f"tf's transform of '{frame}' is not finite, or is no rotation")
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = Rotation.from_quat(numbers[3:]).as_matrix(), numbers[:3]
         return pose
 
 
 def is_rotation(quaternion: Any) -> bool:
     return bool(abs(np.linalg.norm(quaternion) - 1) < _NORM_TOLERANCE)
-
-
-def _matrix(numbers: tuple[float, ...]) -> np.ndarray:
-    pose, valid = np.eye(4), 1e-6 < np.linalg.norm(numbers[3:]) < np.inf
-    pose[:3, :3] = Rotation.from_quat(numbers[3:]).as_matrix() if valid else np.nan
-    pose[:3, 3] = numbers[:3]
-    return pose
 
 
 def _ancestors(tree: dict[bytes, _Link], frame: bytes) -> list[bytes]:
