@@ -131,6 +131,8 @@ class BaseMachine(Machine):
         if self.scanner.in_doubt:
             self._brake(now)
             return
+        if self._bumps.is_trying(now) and self._command[0]:
+            self._helm.halt()  # it stands already, so there is nothing to brake
         action = self._bumps.steered(action, self.locator.odometer.pose, now)
         command = self._helm.drive(_STOP if holds else action, self.pace)
         self._send(command, now, self._following.urged(command, now))

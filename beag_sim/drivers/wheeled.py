@@ -80,7 +80,7 @@ class BaseDriver:
         told = self._by_hand() if any(self.habits.joystick) else self._command
         wanted = self._obeyed(told) * (not self.stopped)
         self._wheels = self._wheels + (wanted - self._wheels).clip(-most, most)
-        self._wheels[0] *= not self._is_jammed()
+        self._wheels *= not (self._is_jammed() and wanted[0])
         base.model.opt.timestep = self.period
         touched = base.drive(self._wheels, self.period)
         self.contacts += touched and not self._touching
@@ -116,7 +116,7 @@ class BaseDriver:
         }
 
     def _is_jammed(self) -> bool:
-        """Tyres do not slide along what the base has run into, as MuJoCo's body would."""
+        """Wheels that push against something stall, where MuJoCo's body would slide along it."""
         way, yaw = np.sign(self._wheels[0]), self.base.pose[2]
         if self._touching and way and not self._jam:
             self._jam = way, yaw

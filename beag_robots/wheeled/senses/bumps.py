@@ -12,7 +12,7 @@ import numpy as np
 from beag_robots.wheeled.poses import Pose
 from beag_robots.wheeled.settings import BaseSettings
 
-_TRYING_SECONDS = 0.5
+_TRYING_SECONDS = 0.4  # after the next command
 _TURNED_RADIANS = 0.03
 _BARRED_RADIANS = 0.8  # to each side of the way that was blocked
 _BARRED_METRES = 0.1  # from where it was
@@ -22,13 +22,13 @@ class Bumps:
     """Poses are in the odometry's frame. It serves one goal."""
 
     def __init__(self, settings: BaseSettings) -> None:
-        self._turn_rate = settings.max_turn_rate
+        self._turn_rate, self._seconds = settings.max_turn_rate, settings.period + _TRYING_SECONDS
         self._bumps: list[Pose] = []
         self._stalled_at: Pose | None = None
         self._stalled_since = -math.inf
 
     def is_trying(self, now: float) -> bool:
-        return self._stalled_at is not None and now - self._stalled_since < _TRYING_SECONDS
+        return self._stalled_at is not None and now - self._stalled_since < self._seconds
 
     def feel(self, odometry: Pose, stalled: bool, now: float) -> None:
         """`stalled`: the base was driving, and now stands although it is told to go on."""
