@@ -104,6 +104,29 @@ def test_with_no_map_a_fault_still_shows_before_the_wall(open_bench, fault):
     assert_holds(bench, "", 2.0)
 
 
+@pytest.mark.parametrize("center", [(1.5, 0), (3.5, 0), (-1.0, 1.5)])
+def test_one_small_box_is_enough_to_show_that_the_scanner_has_failed(open_bench, center):
+    bench = open_bench()
+    bench.driver.base.add_obstacle("box", center, (0.3, 0.3))
+    bench.policy = charge
+    moving(bench).cause(scanner="inf")
+    assert_holds(bench, "no beam returns anything", 1.0)
+
+
+@pytest.mark.parametrize("size", [0.03, 0.3])
+def test_a_lone_thing_may_pass_behind_a_scanner_or_between_its_beams(open_bench, size):
+    bench = open_bench()
+    bench.driver.base.add_obstacle("lone", (1.0, 0.5), (size, size))
+
+    def of_270_degrees(laser):
+        cut = len(laser.ranges) // 8
+        start = laser.angle_min + cut * laser.angle_increment
+        return laser._replace(ranges=laser.ranges[cut:-cut], angle_min=start)
+
+    bench.garble = of_270_degrees
+    assert bench.enable().goto((3.0, 0.0)) == "arrived", bench.status
+
+
 def test_with_no_map_a_mirrored_scan_shows_in_the_first_turn(open_bench):
     bench = in_a_room(open_bench(habits={"scanner": "mirrored"}))
     bench.enable().start((-0.6, 0.0))

@@ -6,7 +6,7 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from beag_robots.wheeled.senses.rose import ANGLES, DEGREES, Rose, degrees, span, wide
+from beag_robots.wheeled.senses.rose import ANGLES, DEGREES, Rose, degrees, span, wide, widened
 from beag_robots.wheeled.senses.rose import direction as direction_of
 
 _AHEAD_RADIANS = math.radians(45)  # to each side
@@ -17,6 +17,7 @@ _SECTORS, _LEAST_SECTORS = 12, 5  # round the base; people nearby fill fewer
 _STEP_METRES = 0.15  # that a person takes between two scans
 _MOVED_DIRECTIONS = 3  # whose points must be out of place before equal scans count as frozen
 _NOISY_SHARE = 0.15
+_SLIPPING_DIRECTIONS = 8  # from a blind sector, within which a thing may have slipped into it
 
 
 class ReturnsCheck:
@@ -50,7 +51,13 @@ class ReturnsCheck:
         if walls is not None:
             mapped = np.isfinite(walls) & (walls > rose.near + slack)
         silent = rose.covered & ~rose.hits & ~hidden
-        self._track_silence(rose, seen & np.isinf(rose.ranges) & silent, mapped & silent)
+        vanished = seen & np.isinf(rose.ranges) & silent
+        self._track_silence(rose, vanished, mapped & silent)
+        if not rose.hits.any():
+            # Even one small thing cannot vanish, unless it is faint or fits between two beams.
+            blind = widened(~rose.covered | hidden, _SLIPPING_DIRECTIONS)
+            plain = vanished & ~blind & (before < rose.reach / 2)
+            self._dark |= bool((plain & np.roll(plain, 1)).any())
         self._noisy |= abs(shift) + abs(turn) < 1e-4 and _is_noise(last, rose)
         if not np.array_equal(rose.ranges, last.ranges, True) or self._last is None:
             self._last = rose  # of equal scans the first stays, so that motion adds up
