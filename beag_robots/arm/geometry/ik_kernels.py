@@ -167,7 +167,8 @@ def descend(
                     for row in range(6):
                         step[joint] += rows[row, joint] * system[row, 6]
                     longest = max(longest, abs(step[joint]) / _LONGEST_STEP)
-                    if step[joint] != 0 and q[joint] == bounds[int(step[joint] > 0), joint]:
+                    moves = abs(step[joint]) > 0  # NaN must end the loop too
+                    if moves and q[joint] == bounds[int(step[joint] > 0), joint]:
                         stopped = True
                         for row in range(6):
                             rows[row, joint] = 0.0

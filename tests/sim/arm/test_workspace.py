@@ -18,6 +18,7 @@ from beag_sim.robots import load_robot
         ([0.5, 0, 0.2], "in an obstacle (world.boxes.0)"),
         ([0.5, -0.02, 0.2], "mm of an obstacle"),
         ([1.5, 0, 0.4], "out of reach"),
+        ([1e308, 1e308, 1e308], "out of reach"),
         ([0.2, 0.5, 0.4], "outside the goal box"),
         ([np.nan, 0, 0.4], "not a finite"),
     ],
