@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from beag_core import SIM_NAMESPACE
 from beag_core.errors import BeagError, InputError
+from beag_ros import require_ros
 
 if TYPE_CHECKING:
     from beag_ros.goals.remote import Remote
@@ -17,7 +19,6 @@ Namespace = Annotated[
 
 def connect(namespace: str | None) -> "Remote":
     from beag.deploying.driver_check import valid_namespace
-    from beag_ros import require_ros
 
     require_ros()
     from beag_ros.goals.remote import Remote
@@ -81,8 +82,15 @@ def enable(namespace: Namespace = None) -> None:
 
 def stop(namespace: Namespace = None) -> None:
     """Hold a deployed robot and disarm it. This is no emergency stop."""
-    with connect(namespace) as remote:
-        print(remote.stop())
+    require_ros()
+    from beag_ros.goals.remote import TwoLaunchesError
+
+    try:
+        remote, note = connect(namespace), ""
+    except TwoLaunchesError:  # no time to ask which
+        remote, note = connect("/"), f" in /; the rehearsal in {SIM_NAMESPACE} goes on"
+    with remote:
+        print(remote.stop() + note)
 
 
 def register(app: typer.Typer) -> None:

@@ -26,6 +26,10 @@ _DISCOVERY_SECONDS = 1.0  # that a second launch, on another computer, gets to s
 _ASKING_SECONDS = 2.0
 
 
+class TwoLaunchesError(InputError):
+    """A real robot and a rehearsal both run, and no namespace says which is meant."""
+
+
 class Remote(JobCalls):
     """A client of the launch in `namespace`, to use in a `with` block.
 
@@ -192,7 +196,9 @@ class Remote(JobCalls):
 
         self._require(running, f"no launch in / or {SIM_NAMESPACE}")
         if self.until(lambda: len(running()) > 1, _DISCOVERY_SECONDS):
-            raise InputError(f"launches run in both / and {SIM_NAMESPACE}; give the namespace")
+            raise TwoLaunchesError(
+                f"launches run in both / and {SIM_NAMESPACE}; give the namespace"
+            )
         return next(iter(running()), "")
 
     def _connect(self, namespace: str) -> None:

@@ -147,7 +147,7 @@ class GoalServer:
             self._node.get_logger().error(problem, throttle_duration_sec=1)
             return
         owner, errand = self.owner, self.owner.find(request.key)
-        if errand is None and request.do == "go":
+        if request.do == "go":  # also under a used key, whose old outcome would be a lie
             errand = self._submit(request.goal, request.key)
         elif errand is None:
             unknown = {"state": "cancelled", "reason": "the launch does not know this goal"}

@@ -9,15 +9,17 @@ from importlib.util import find_spec
 
 import pytest
 import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, Twist
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
 from beag_core.errors import InputError
 from beag_ros import topics
+from beag_ros.goals.client import request_message
 from beag_ros.goals.remote import Remote
 from beag_ros.isolation import claim_namespace
-from beag_ros.messages import pose_message
+from beag_ros.messages import pose_message, read_values
 from tests.drivers.test_deploy import LENIENT, PATIENCE, Session, beag
 
 NAMESPACE, FAR, IN_A_WALL = "/beag_sim_clients", (4.5, 0.0), (2.5, 1.0)
@@ -112,6 +114,26 @@ def test_each_client_hears_of_its_own_goal(cart):
         assert other.wait(new, 0) is None
 
 
+def test_a_key_that_is_used_again_gets_its_new_goals_outcome(cart):
+    requests, events = cart.publisher(String, topics.GOAL_REQUESTS), []
+    topic = f"{NAMESPACE}/{topics.GOAL_EVENTS}"
+    listener = cart.node.create_subscription(
+        DiagnosticStatus, topic, lambda event: events.append(read_values(event)), topics.OUTCOMES
+    )
+    cart.until(listener.get_publisher_count)
+
+    def ending(goal):
+        events.clear()
+        requests.publish(request_message("go", "k1", goal=goal))
+        cart.until(lambda: events and (events[-1]["key"], events[-1]["ended"]) == ("k1", "True"))
+        return events[-1]["reason"]
+
+    assert "wall" in ending({"position": IN_A_WALL})
+    assert "takes no pose" in ending({"pose": "home"})
+    cart.node.destroy_subscription(listener)
+    cart.node.destroy_publisher(requests)
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL, signal.SIGSTOP])
 def test_a_goal_ends_with_its_client(cart, number):
     command = [sys.executable, "-m", "beag", "goto", *map(str, FAR), "--namespace", NAMESPACE]
@@ -184,3 +206,12 @@ def test_a_client_never_picks_the_real_robot_for_want_of_discovering_a_rehearsal
         claim_namespace("/beag_sim", rehearsal)
         with pytest.raises(InputError, match="launches run in both"):
             Remote()
+
+
+def test_stop_stops_the_real_robot_though_a_rehearsal_runs_beside_it(launch, base_run):
+    running = launch("deploy", run=base_run.path, **LENIENT)
+    with Remote("/", PATIENCE), socket.socket(socket.AF_UNIX) as rehearsal:
+        claim_namespace("/beag_sim", rehearsal)
+        code, said = beag("stop")
+    assert (code, "stopped and disarmed in /;" in said) == (0, True), said
+    assert running.ctrl_c() == 0
