@@ -90,6 +90,8 @@ class Overlay:
         points, slack = snapshot["position"], self.extent * 1e-6
         inside = ((points >= self.low[:k] - slack) & (points <= self.high[:k] + slack)).all(axis=1)
         reached, failed, marked = (states[s][inside].sum() for s in ("reached", "failed", "marked"))
+        if not reached + failed + marked:
+            return f"{inside.sum():,} nodes"
         return (
             f"{reached:,} of {inside.sum():,} nodes reached, {failed:,} failed, {marked:,} marked"
         )

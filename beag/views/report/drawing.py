@@ -98,7 +98,7 @@ def _window(overlay: Overlay, shapes: Sequence[Shape]) -> tuple[np.ndarray, np.n
 def _set_up_3d(axes: Any, low: np.ndarray, high: np.ndarray) -> None:
     axes.computed_zorder = False
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
-    axes.set_box_aspect(high - low, zoom=0.85)
+    axes.set_box_aspect(high - low, zoom=0.78)
     axes.view_init(elev=25, azim=-25)
     axes.locator_params(nbins=4)
     for name in "xyz":

@@ -10,7 +10,8 @@ import viser
 
 from beag_core.scene import Shape, unit_surface
 
-_MOST_SOLID_NODES = 2_000  # longer lists are drawn as flat points
+_MOST_SOLID_NODES = 300  # longer lists are flat points, so that a page with no GPU stays quick
+_MOST_EDGES = 3_000  # more would hatch the walls, and are slow too
 _SINGULAR = {"balls": "ball", "cubes": "box"}
 
 
@@ -23,7 +24,8 @@ class Canvas:
         """Replace all that `group` held. Text is left to the page."""
         batches: dict[tuple[Any, ...], list[Shape]] = defaultdict(list)
         for shape in shapes:
-            if shape.kind != "text":
+            too_many = shape.layer == "edges" and len(shape.points) > 2 * _MOST_EDGES
+            if shape.kind != "text" and not too_many:
                 batches[_look(shape)].append(shape)
         handles = self._handles[group]
         for look in handles.keys() - batches.keys():
