@@ -23,8 +23,9 @@ DEFINITIONS = {
     "control": (
         "control_msgs",
         {
-            "msg/GripperCommand.msg": "float64 position; float64 max_effort",
-            "action/GripperCommand.action": "GripperCommand command; ---; bool stalled; ---",
+            # Upstream calls it GripperCommand too, which the wheels' generator cannot tell apart.
+            "msg/Setpoint.msg": "float64 position; float64 max_effort",
+            "action/GripperCommand.action": "Setpoint command; ---; bool stalled; ---",
             "action/ParallelGripperCommand.action": (
                 "sensor_msgs/JointState command; ---; bool stalled; ---"
             ),
