@@ -142,10 +142,11 @@ class Workcell:
         others, arm = np.setdiff1d(things.obstacles, held), np.setdiff1d(things.moving, things.hand)
         if things.overlaps(arm, things.obstacles):
             return True
-        # Fingers rub on a part while they grip it and let it go.
-        rubbing = self.position != before or speed < _SET_DOWN_SPEED / 10
+        if self.position != before:  # moving fingers are meant to push on parts
+            others = np.setdiff1d(others, [geom for part in things.parts.values() for geom in part])
+        # A hand that stands may rest on something, as a suction cup does.
         depths = [np.linalg.norm(way) for way in things.overlaps(things.hand, others)]
-        if max(depths, default=-1) >= _SET_DOWN_DEPTH * rubbing:
+        if max(depths, default=-1) >= _SET_DOWN_DEPTH * (speed < _SET_DOWN_SPEED / 10):
             return True
         ways = things.overlaps(np.array(held, int), np.setdiff1d(things.fixed, held))
         depth = max((np.linalg.norm(way) for way in ways), default=-1)
