@@ -112,4 +112,5 @@ def _train(scratch: Path) -> "beag.Run":
     centres = np.random.default_rng(0).uniform((-4.5, 4), (0, 14), (45, 2)).round(2).tolist()
     task = {"robot": {"name": "diff_drive"} | JACKAL} | _field(centres)
     write_bytes(scratch / "jackal.yaml", dump_yaml(task).encode())
-    return beag.train(scratch / "jackal.yaml", out=scratch / "jackal", quiet=True)
+    brief = {"train": {"final_episodes": 1}}
+    return beag.train(scratch / "jackal.yaml", brief, out=scratch / "jackal", quiet=True)
