@@ -50,10 +50,10 @@ class BaseForesight(Foresight):
     def see(self, tick: Tick) -> list[Change]:
         changes, reach = [], self._needs.comfort
         for robot, view in enumerate(tick.context if tick.context.size else []):
-            if tick.paused[robot] and self._last_views.get(robot) == view.tobytes():
-                continue
-            self._last_views[robot] = view.tobytes()
-            if box := self._seen[robot].see(view, int(tick.episode[robot]), self.period):
+            seen = self._seen[robot]
+            if tick.paused[robot] and seen.last_view.tobytes() == view.tobytes():
+                continue  # as when its episode is over, and the batch's is not
+            if box := seen.see(view, int(tick.episode[robot]), self.period):
                 changes.append(Change(robot, box[0] - reach, box[1] + reach))
         return changes
 
@@ -98,7 +98,6 @@ class BaseForesight(Foresight):
 
     def _start_afresh(self) -> None:
         self._seen: dict[int, Sightings] = defaultdict(lambda: Sightings(self._fixed, self._mapped))
-        self._last_views: dict[int, bytes] = {}
 
     def _layers(self, robot: int) -> Layers:
         return self._fixed, self._seen[robot].buckets

@@ -26,11 +26,12 @@ class Sightings:
         self._nothing = sort_points(np.empty((0, 2)), fixed.side)
         self._moved = np.empty((0, 3))  # x, y and when
         self._episode, self._goal_since, self._now = -1, 0.0, 0.0
+        self.last_view = np.empty(0)
         self._keep(np.empty((0, 5)))
 
     def see(self, view: np.ndarray, episode: int, seconds: float) -> Box | None:
         """Take in a tick's context, `seconds` after the last. Returns where anything changed."""
-        self._now += seconds
+        self._now, self.last_view = self._now + seconds, view
         points = self._points
         gone = np.zeros(len(points), bool)
         if episode != self._episode:
@@ -70,10 +71,12 @@ class Sightings:
 
     def state(self) -> State:
         times = [self._episode, self._goal_since, self._now]
-        return {"points": self._points.copy(), "moved": self._moved, "times": times}
+        arrays = {"points": self._points.copy(), "moved": self._moved, "view": self.last_view}
+        return arrays | {"times": times}
 
     def restore(self, state: State) -> None:
         self._episode, self._goal_since, self._now = state["times"]
+        self.last_view = state["view"]
         self._moved = np.array(state["moved"], float).reshape(-1, 3)
         self._keep(np.array(state["points"], float).reshape(-1, 5))
 

@@ -38,10 +38,7 @@ class Surroundings:
         self._lasting = NO_POINTS
         self._moving = Movers()
         # Row 0 is the present. The others are places that it has passed, the newest first.
-        self._views, self._stands = (
-            sight.sectors(self._latest)[None],
-            np.zeros((1, 4)),
-        )
+        self._views, self._stands = sight.sectors(self._latest)[None], np.zeros((1, 4))
 
     def see(self, scan: Scan, pose: Numbers, seconds: float) -> None:
         """Take in a scan that was measured at `pose` and at that time."""

@@ -37,15 +37,16 @@ class Takeover:
     ) -> None:
         """Begin docking, if the goal is near and the way to it is known to be clear."""
         settings, away = self._settings, math.dist(here[:2], goal[:2])
-        if self.legs or away > 3 * settings.clearance + GOAL_RADIUS:
+        if away > 3 * settings.clearance + GOAL_RADIUS:
             return
         if away > 1.5 * GOAL_RADIUS + settings.stopping_distance(abs(twist[0])):
             # A body that cannot turn at the goal must line up before it gets there.
             room = np.hypot(*(scene.points - goal[:2]).T).min(initial=np.inf)
             if not settings.swing or room > settings.clearance:
                 return
-        legs = Room(scene, here, settings).docking(goal, target.yaw is None, target.aimed_within)
-        self._begin(legs, docking=True)
+        any_heading = target.yaw is None
+        if legs := Room(scene, here, settings).docking(goal, any_heading, target.aimed_within):
+            self._begin(legs, docking=True)
 
     def follow(self, here: np.ndarray, twist: Numbers, target: BaseTarget | None) -> Numbers:
         """The twist for the present leg. The base comes to rest between two."""
@@ -74,14 +75,14 @@ class Takeover:
         waited = self._stood_for - settings.reaction
         if self.legs:
             if waited > _FAILED_SECONDS:
-                self._begin(None, docking=False)
+                self._begin([])
             return
         if math.dist(here[:2], self._escaped_at) > settings.clearance:
             self._escaped_at, self._escapes = here[:2], 0
         patience = _WEDGED_SECONDS if self._escapes < _ESCAPES else 2 * settings.patience
         if waited > patience:
             self._escapes += 1
-            self._begin(Room(scene, here, settings).escape(wanted[1]), docking=False)
+            self._begin(Room(scene, here, settings).escape(wanted[1]) or [])
 
     def state(self) -> State:
         return {
@@ -97,11 +98,5 @@ class Takeover:
         self._stood_at, self._stood_for = state["stood"]
         self._escaped_at, self._escapes = state["escaped"]
 
-    def _begin(self, legs: list[Leg] | None, docking: bool) -> None:
-        if legs or not docking:
-            self.legs, self._docking, self._settling, self._stood_for = (
-                legs or [],
-                docking,
-                False,
-                0.0,
-            )
+    def _begin(self, legs: list[Leg], docking: bool = False) -> None:
+        self.legs, self._docking, self._settling, self._stood_for = legs, docking, False, 0.0

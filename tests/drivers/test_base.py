@@ -98,6 +98,21 @@ def test_with_no_way_left_it_says_so_within_a_second_and_stands(base_bench):
     assert trip(bench, AHEAD)[0] < 4.1
 
 
+def test_it_does_not_wait_at_the_last_way_once_it_finds_that_shut(base_bench):
+    bench = base_bench()
+    bench.driver.base.add_obstacle("east", (1.0, -0.33), (0.2, 1.4))
+    bench.driver.base.add_obstacle("far", (2.5, 2.31), (0.2, 1.4))  # out of sight from the start
+    bench.enable().start(AHEAD)
+    planner = bench.planner
+    across = np.array([[2.0, 2.31]]), np.array([[3.0, 2.31]])
+    sides = np.outer(np.linspace(-0.42, 0.42, 15), [0, 1])
+    assert bench.run(
+        30, lambda: planner.foresight.blocked(0, *(sides + end for end in across)).all()
+    )
+    assert bench.driver.metres > 1
+    assert bench.run(1, lambda: bench.status[0] == "unreachable"), bench.status
+
+
 @pytest.mark.parametrize("yaw", [0.0, 2.0, -3.0])
 def test_it_docks_on_cheap_wheels(base_bench, yaw):
     bench = base_bench(seed=3).enable()
