@@ -180,7 +180,8 @@ class BaseBench(Bench):
     def feed(self):
         driver, machine, now = self.driver, self.machine, self.now
         pose, twist = driver.odometry()
-        machine.hear_odometry(tuple(pose), twist, now, now)
+        yaw = np.arctan2(np.sin(pose[2]), np.cos(pose[2]))  # as it comes out of a quaternion
+        machine.hear_odometry((*pose[:2], yaw), twist, now, now)
         if self._cycles % 5 == 0:
             if fix := driver.fix():
                 machine.hear_fix(tuple(fix.pose), "map", (fix.variance, fix.variance), now, now)

@@ -113,6 +113,16 @@ def test_one_small_box_is_enough_to_show_that_the_scanner_has_failed(open_bench,
     assert_holds(bench, "no beam returns anything", 1.0)
 
 
+@pytest.mark.parametrize("short", [0, 0.005])
+def test_with_no_map_a_scanner_that_fails_as_its_range_max_shows_too(open_bench, short):
+    bench = in_a_room(open_bench())
+    bench.policy = charge
+    moving(bench).garble = lambda laser: laser._replace(
+        ranges=np.full(len(laser.ranges), laser.range_max - short)
+    )
+    assert_holds(bench, "no beam returns anything", 1.0)
+
+
 @pytest.mark.parametrize("size", [0.03, 0.3])
 def test_a_lone_thing_may_pass_behind_a_scanner_or_between_its_beams(open_bench, size):
     bench = open_bench()
@@ -171,6 +181,15 @@ def test_an_odd_but_healthy_base_drives_round_a_corner(base_bench, habit):
 def test_on_an_open_floor_silence_is_open_space(open_bench, habits):
     bench = open_bench(habits=habits).enable(1)
     assert bench.goto((1.5, 1.0)) == "arrived", bench.status
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_it_docks_through_the_heading_at_which_odometry_wraps(open_bench, side):
+    bench = open_bench(pose_topic=None).enable()
+    for yaw in (2.6 * side, -2.6 * side):
+        bench.start({"position": [0, 0], "yaw": yaw})
+        assert bench.run(10, lambda: bench.status[0] == "arrived"), bench.driver.base.pose
+        assert abs(math.remainder(bench.driver.base.pose[2] - yaw, math.tau)) < 0.05
 
 
 @pytest.mark.parametrize("zero_is_clear", [False, True])

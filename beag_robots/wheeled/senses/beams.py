@@ -12,6 +12,7 @@ from beag_robots.wheeled.sensing import Scan
 from beag_robots.wheeled.settings import BaseSettings
 
 _SKIN_METRES = 0.01  # outside the body, where a noisy return from the body itself may fall
+_AT_THE_LIMIT = 0.01  # metres; some drivers report no return as range_max, or just short of it
 
 
 class Laser(NamedTuple):
@@ -54,7 +55,7 @@ class Beams(NamedTuple):
         own_angles = laser.angle_min + laser.angle_increment * np.arange(len(given))
         angles = math.atan2(mount[1, 0], mount[0, 0]) + side * own_angles
         ranges = np.where(given == -np.inf, least, given)
-        ranges[ranges > laser.range_max] = np.inf
+        ranges[ranges > laser.range_max - _AT_THE_LIMIT] = np.inf
         ranges[~(ranges >= least)] = np.nan
         if settings.zero_is_clear:
             ranges[(given == 0) | np.isnan(given)] = np.inf

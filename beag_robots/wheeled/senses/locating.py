@@ -71,6 +71,8 @@ class Odometer:
         jumped = False
         if self._history:
             time, last = self._history[-1]
+            # A message's yaw wraps at ±π, and a manoeuvre counts whole turns.
+            pose = (*pose[:2], last[2] + math.remainder(pose[2] - last[2], math.tau))
             seconds = abs(measured_at - time)
             most = _JUMP_METRES + _FASTEST * seconds, _JUMP_RADIANS + _FASTEST_TURN * seconds
             if jumped := differ(pose, last, *most):
