@@ -1,4 +1,4 @@
-"""OMPL's RRT-Connect on the same problems, with its default range and no smoothing."""
+"""OMPL's RRT-Connect on the same problems, with no smoothing."""
 
 import copy
 import time
@@ -15,6 +15,7 @@ from beag_robots.arm.geometry.rig import Rig
 Checker = Callable[[list[float]], bool]
 
 _RESOLUTION = 0.03  # radians between the postures that it checks along an edge
+_RANGE = 0.5  # radians a step: it is far slower at its default, a fifth of the space
 _SECONDS = 5.0
 
 
@@ -71,7 +72,9 @@ def peer_milliseconds(problem: Problem, is_free: Checker) -> tuple[float, bool]:
         return state
 
     setup.setStartAndGoalStates(state_at(problem.start), state_at(problem.goal))
-    setup.setPlanner(geometric.RRTConnect(information))
+    planner = geometric.RRTConnect(information)
+    planner.setRange(_RANGE)
+    setup.setPlanner(planner)
     setup.setup()
     started = time.thread_time()
     setup.solve(_SECONDS)
