@@ -9,7 +9,7 @@ import numpy as np
 from beag_core.errors import InputError, unknown
 from beag_core.goals import Goal, GoalRefusedError
 from beag_core.spaces import Postures, ToolPoses
-from beag_robots.arm.geometry.ik import CLOSE_ENOUGH, InverseKinematics
+from beag_robots.arm.geometry.ik import CLOSE_ENOUGH, EXACT, InverseKinematics
 from beag_robots.arm.geometry.ik_kernels import AXIS, POSITION
 from beag_robots.arm.geometry.line import Lines
 from beag_robots.arm.geometry.model import owner
@@ -96,10 +96,13 @@ class Workspace:
     def _meeting(self, aim: Aim, start: np.ndarray) -> np.ndarray:
         low, high = self._box
         outside = self._task.goal_box and ((aim.position < low) | (aim.position > high)).any()
-        if not outside and len(postures := self._ik.postures(aim, start)):
-            return postures
-        if blocked := self._blocked(aim.position):
+        postures = np.empty((0, len(start))) if outside else self._ik.postures(aim, start)
+        # A point too near an obstacle is refused, even if one within its tolerance is not.
+        exact = len(postures) and self.tool.miss(aim, postures[0]) <= EXACT
+        if not exact and (blocked := self._blocked(aim.position)):
             raise GoalRefusedError(blocked)
+        if len(postures):
+            return postures
         if not len(self._ik.ignoring_shapes(replace(aim, kind=POSITION), start)):
             raise GoalRefusedError(
                 f"out of reach: the arm stretches {self._rig.reach:.2f} m, within its joint limits"

@@ -21,7 +21,7 @@ CLOSE_ENOUGH = 0.6
 
 _TURN = 2 * np.pi
 _ROUNDS = (96, 512, 4096)  # seeds
-_EXACT, _NEARLY = 0.02, 8.0  # misses, in tolerances
+EXACT, _NEARLY = 0.02, 8.0  # misses, in tolerances
 _INSET = 0.06  # radians from a limit, within which the shaper slows a joint
 _SAME = 0.15  # radians within which two postures count as one
 _RESCUES = 40  # postures that are pushed out of what they touch, when none is clear as found
@@ -73,9 +73,9 @@ class InverseKinematics:
             # Later rounds go right to the limits, where the only clear postures may lie.
             found, misses = self.tool.descend(aim, seeds, self._widest if number else self._usual)
             if number == 0:
-                again = (misses > _EXACT) & (misses < _NEARLY)
+                again = (misses > EXACT) & (misses < _NEARLY)
                 found[again], misses[again] = self.tool.descend(aim, found[again], self._widest)
-            exact = misses <= _EXACT
+            exact = misses <= EXACT
             yield found[exact]
             if number or not exact.any():
                 yield found[~exact & (misses <= CLOSE_ENOUGH)]
