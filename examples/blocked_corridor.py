@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from beag.deploying.rehearsal import Rehearsal, rehearsal
+from beag.ros.rehearsal import Rehearsal, rehearsal
 
 # On either side of a crate in the office's west corridor.
 SOUTH, NORTH = (0.0, -1.5), (0.0, 1.5)

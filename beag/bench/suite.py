@@ -121,7 +121,7 @@ class Suite:
         """From a joint state to its command, through `deploy` and the simulated driver."""
         if not self._has("rclpy", _ROS_REMEDY):
             return {}
-        from beag.deploying.rehearsal import measure_latency
+        from beag.ros.rehearsal import measure_latency
 
         brief = ["--set=train.evaluation_episodes=1", "--set=train.final_episodes=1"]
         time_command("train", "ur5e_wall", f"--out={self._scratch / 'arm'}", "--steps=800", *brief)

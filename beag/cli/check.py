@@ -25,8 +25,8 @@ def check(
     timeout: Seconds = 5.0,
 ) -> None:
     """Compare a run and a profile with the running driver, as `enable` does. Commands nothing."""
-    from beag.deploying.driver_check import check_driver, valid_namespace
     from beag.launching.live import find_run
+    from beag.ros.driver_check import check_driver, valid_namespace
     from beag.run.deployment import Choices, Deployment
     from beag_core.settings import parse_assignments, validate
     from beag_ros.isolation import SIM_NAMESPACE
@@ -48,7 +48,7 @@ def describe(
     timeout: Seconds = 5.0,
 ) -> None:
     """Save the running driver's robot_description, to train on the arm as it is calibrated."""
-    from beag.deploying.driver_check import fetch_description, valid_namespace
+    from beag.ros.driver_check import fetch_description, valid_namespace
     from beag_core.storage import write_bytes
     from beag_robots.description.urdf import read_urdf
 

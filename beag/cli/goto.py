@@ -18,7 +18,7 @@ Namespace = Annotated[
 
 
 def connect(namespace: str | None) -> "Remote":
-    from beag.deploying.driver_check import valid_namespace
+    from beag.ros.driver_check import valid_namespace
 
     require_ros()
     from beag_ros.goals.remote import Remote

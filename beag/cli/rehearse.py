@@ -36,8 +36,8 @@ def rehearse(
     from beag_ros import require_ros
 
     require_ros()
-    from beag.deploying import rehearsal
-    from beag.deploying.program import rehearse_program
+    from beag.ros import rehearsal
+    from beag.ros.program import rehearse_program
 
     found, given = find_run(run), arguments or []
     shared: dict[str, Any] = {"minutes": minutes, "seed": seed}

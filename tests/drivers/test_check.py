@@ -8,7 +8,7 @@ import pytest
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 
-from beag.deploying.driver_check import _listener
+from beag.ros.driver_check import _listener
 from beag.run.deployment import Choices, Deployment
 from beag_robots.arm.control.tracking import Stillness
 from beag_ros import topics

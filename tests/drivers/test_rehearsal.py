@@ -4,8 +4,8 @@ from itertools import islice
 
 import numpy as np
 
-from beag.deploying.interruptions import Interrupter, deck
-from beag.deploying.rehearsal import rehearsal
+from beag.ros.interruptions import Interrupter, deck
+from beag.ros.rehearsal import rehearsal
 from beag.run.deployment import Choices, Deployment
 from beag_sim.drivers.base_habits import BASE_FAULTS
 from tests.drivers.test_deploy import LENIENT

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from beag.deploying.rehearsal import Rehearsal, counts, rehearsal
+from beag.ros.rehearsal import Rehearsal, counts, rehearsal
 from beag.run import Run
 from beag_core.errors import BeagError, InputError
 from beag_core.paths import user_path

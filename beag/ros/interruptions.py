@@ -22,7 +22,7 @@ from beag_core.errors import BeagError
 from beag_ros.goals.remote import Outcome, Remote
 
 if TYPE_CHECKING:
-    from beag.deploying.rehearsal import Rehearsal
+    from beag.ros.rehearsal import Rehearsal
     from beag.run.deployment import Deployment
 
 _PATIENCE = 60.0  # seconds

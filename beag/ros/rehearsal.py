@@ -21,9 +21,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from beag.deploying.interruptions import Interrupter, deck
 from beag.launching.arguments import parse_arguments
 from beag.launching.deploy import LAUNCH
+from beag.ros.interruptions import Interrupter, deck
 from beag.run import Run
 from beag.run.deployment import Choices, Deployment
 from beag_core.errors import BeagError, InputError
