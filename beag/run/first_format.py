@@ -5,11 +5,13 @@ as a deleted checkpoint, counts for nothing either way.
 """
 
 import json
+import math
 import re
 from contextlib import suppress
 from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from beag.run.checkpoint import Checkpoints
 from beag.run.checksums import GRID, POLICY, SPEC, TASK
 from beag.run.folder import CONFIG, RunFolder
 from beag_core.errors import InputError
+from beag_core.settings import validate
 from beag_core.spec import RobotSpec
 from beag_core.storage import State, load_state, read_bytes
 from beag_core.yaml_io import load_yaml
@@ -52,6 +55,21 @@ def box_problem(run: RunFolder, stored: RobotSpec, rebuilt: RobotSpec) -> str | 
     if np.all(shrunk > -1e-6) and (world.get("map") or np.all(shrunk < 1e-6)):
         return None
     return f"its world has another size than the goal box in {SPEC}"
+
+
+def task_changes(robot: dict[str, Any]) -> dict[str, Any] | None:
+    """A base's simulated scanner could be coarser or shorter than its shield now accepts."""
+    if robot.get("name") != "diff_drive" or not robot.keys() & {"scan_beams", "scan_range"}:
+        return None
+    from beag_robots.wheeled.settings import BaseSettings  # slow to import
+
+    amply = robot | {"scan_beams": None, "scan_range": 100}
+    base, changes = validate(BaseSettings, amply, "robot"), dict[str, Any]()
+    if (beams := robot.get("scan_beams")) and base.scanner_problem(math.tau / beams, math.inf):
+        changes["scan_beams"] = None
+    if robot.get("scan_range", math.inf) < base.lookout:
+        changes["scan_range"] = base.lookout
+    return {"robot": changes} if changes else None
 
 
 def adapted_grid_problem(run: RunFolder, file: Path) -> str | None:

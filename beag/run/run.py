@@ -98,7 +98,7 @@ class Run(RunFolder):
         from beag_sim.robots import load_robot
 
         self.settings()
-        robot = load_robot(self.task_file())
+        robot = load_robot(self.task_file(), self._task_changes())
         self._require_own_world(robot.spec)
         return robot
 
@@ -106,7 +106,7 @@ class Run(RunFolder):
     def setup(self) -> RobotSetup:
         """The robot as hardware needs it. A kind that has a driver loads no simulator."""
         self.settings()
-        task = load_task(path := self.task_file())
+        task = load_task(path := self.task_file(), self._task_changes())
         with under(path):
             if kind := find_kind(task.robot):
                 setup: RobotSetup = resolve_name(kind.setup)(task, self.path)
@@ -125,6 +125,10 @@ class Run(RunFolder):
             require_trust(self.path, code)
         self._require(TASK, *self.checksums.task_files())
         return self.path / TASK
+
+    def _task_changes(self) -> dict[str, Any] | None:
+        is_old = self._stamped_settings.get("format") == 1
+        return first_format.task_changes(load_task(self.task_file()).robot) if is_old else None
 
     def goal_choices(self) -> GoalChoices:
         """Read from the files, since building the robot takes a while."""

@@ -4,6 +4,7 @@ import io
 import json
 import math
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -260,13 +261,20 @@ def test_a_run_drives_in_a_far_larger_world_on_a_coarser_lattice(untrained, tmp_
     assert evaluator.episodes(1)[0].success
 
 
-def test_a_run_that_kept_its_failures_for_good_now_sees_ahead(untrained, tmp_path):
-    config = load_yaml(untrained.path / "config.yaml") | {"format": 1}
-    config["planner"] |= {"training_lasts": True, "timeout_steps": 66, "interval": 0.66}
+def test_a_run_of_format_1_gains_foresight_and_a_scanner_that_will_do(untrained, tmp_path):
+    old = shutil.copytree(untrained.path, tmp_path / "old")
+    (old / "checksums.json").unlink()
+    config, task = load_yaml(old / "config.yaml") | {"format": 1}, load_yaml(old / "task.yaml")
+    config["planner"] |= {"training_lasts": True, "timeout_steps": 66}
     del config["planner"]["foresight"], config["planner"]["lookahead"]
-    (tmp_path / "config.yaml").write_text(dump_yaml(config))
-    planner = PlannerSettings(**beag.Run(tmp_path).settings()["planner"])
-    assert (planner.foresight, planner.lookahead, planner.stall_steps) == (True, 0.66, 33)
+    task["robot"] |= {"scan_beams": 16, "latency": 0, "scan_range": 0.35}
+    (old / "config.yaml").write_text(dump_yaml(config))
+    (old / "task.yaml").write_text(dump_yaml(task))
+    run = beag.Run(old)
+    assert (run.config.planner.foresight, run.config.planner.stall_steps) == (True, 33)
+    for base in (run.robot, run.setup):
+        assert (base.settings.scan_beams, base.settings.scan_range) == (None, pytest.approx(0.39))
+    assert run.evaluator().episodes(1)[0].success
 
 
 def test_barn_is_scored_by_its_own_rule(tmp_path):
