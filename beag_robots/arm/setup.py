@@ -4,7 +4,6 @@ import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 from xml.etree import ElementTree
@@ -16,7 +15,7 @@ from beag_core.errors import InputError, under
 from beag_core.goals import Goal, GoalRefusedError
 from beag_core.settings import validate
 from beag_core.spec import Region, RobotSpec
-from beag_core.storage import read_bytes, write_bytes
+from beag_core.storage import make_folder, read_bytes, write_bytes
 from beag_robots.arm.control import observation
 from beag_robots.arm.control.command import CommandPath
 from beag_robots.arm.control.shaper import PERIOD, Limits
@@ -35,7 +34,8 @@ from beag_robots.arm.targets import ArmTarget
 from beag_robots.arm.workspace import GOAL_RADIUS, Workspace, read_axis, read_posture
 from beag_robots.description.meshes import hull_stl
 from beag_robots.description.mjcf import read_mjcf
-from beag_robots.description.packages import FileFinder, expand_xacro
+from beag_robots.description.packages import FileFinder
+from beag_robots.description.source import SOURCE_KEYS, keep_mesh
 from beag_robots.description.tree import Description, Pose
 from beag_robots.description.urdf import read_urdf, write_urdf
 from beag_robots.setup import RobotSetup
@@ -181,24 +181,15 @@ class ArmSetup(RobotSetup):
 
     def bundle(self, folder: Path) -> dict[str, Any]:
         """Writes `model/`: a plain URDF with the hulls that are shielded, and the cell's meshes."""
-
-        def keep(content: bytes, suffix: str) -> str:
-            (folder / "model").mkdir(exist_ok=True)
-            name = sha256(content).hexdigest()[:16] + suffix
-            write_bytes(folder / "model" / name, content)
-            return name
-
         task = super().bundle(folder)
-        source = {"urdf", "mjcf", "args", "packages"}
-        robot = self.options.model_dump(mode="json", exclude_defaults=True, exclude=source)
-        urdf = write_urdf(self.description, lambda points: keep(hull_stl(points), ".stl"))
-        (folder / "model").mkdir(exist_ok=True)
-        write_bytes(folder / "model" / "arm.urdf", urdf.encode())
+        robot = self.options.model_dump(mode="json", exclude_defaults=True, exclude=SOURCE_KEYS)
+        urdf = write_urdf(self.description, lambda points: keep_mesh(folder, hull_stl(points)))
+        write_bytes(make_folder(folder / "model") / "arm.urdf", urdf.encode())
         robot |= {"urdf": "model/arm.urdf", "tool": self.rig.chain.tool, "home": self.home.tolist()}
         for shapes in (robot.get("attached", {}), task.get("world", {})):
             for mesh in shapes.get("meshes", []):
                 path = Path(mesh["file"])
-                mesh["file"] = f"model/{keep(read_bytes(path), path.suffix)}"
+                mesh["file"] = f"model/{keep_mesh(folder, read_bytes(path), path.suffix)}"
         return task | {"robot": robot}
 
     def planner_settings(self) -> dict[str, Any]:
@@ -269,15 +260,10 @@ def read_description(options: ArmOptions, folder: Path) -> Description:
         return read_urdf(ElementTree.tostring(robot), FileFinder(folder, {}))
     name = options.urdf or options.mjcf or str(UR5E)
     with under(f"robot: {'mjcf' if options.mjcf else 'urdf'}: {name}"):
-        path = FileFinder(folder, options.packages).file(name)
-        if not path.is_file():
-            raise InputError("no such file; paths start at the task file's folder")
+        path = options.find(name, folder)
         if options.mjcf:
             return read_mjcf(path, options.tool)
-        finder = FileFinder(path.parent, options.packages)
-        if name.endswith(".xacro"):
-            return read_urdf(expand_xacro(path, options.args, finder), finder)
-        return read_urdf(read_bytes(path), finder)
+        return read_urdf(*options.urdf_text(path))
 
 
 def _refuse_floor_plans(world: World) -> None:

@@ -171,8 +171,8 @@ def read_axis(axis: str | Sequence[float]) -> np.ndarray:
 def read_posture(joints: Joints, names: list[str]) -> np.ndarray:
     """[n] from values in order or by name. Raises GoalRefusedError."""
     if isinstance(joints, dict):
-        for name in joints.keys() - set(names):
-            raise GoalRefusedError(unknown("joint", name, names))
+        if strangers := joints.keys() - set(names):
+            raise GoalRefusedError(unknown("joint", min(strangers), names))
         joints = [joints[name] for name in names if name in joints]
     if len(joints) != len(names):
         raise GoalRefusedError(f"needs one value for each of {', '.join(names)}")

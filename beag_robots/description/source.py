@@ -1,5 +1,6 @@
-"""The keys under `robot:` that say where a description is."""
+"""The keys under `robot:` that say where a description is, and a run's copy of its meshes."""
 
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
@@ -7,7 +8,7 @@ from pydantic import field_validator, model_validator
 
 from beag_core.errors import InputError
 from beag_core.settings import RelativePath, Settings
-from beag_core.storage import read_bytes
+from beag_core.storage import make_folder, read_bytes, write_bytes
 from beag_robots.description.packages import FileFinder, expand_xacro
 
 SOURCE_KEYS = {"urdf", "mjcf", "args", "packages"}
@@ -59,3 +60,10 @@ class Source(Settings):
         finder = FileFinder(path.parent, self.packages)
         is_xacro = (self.urdf or "").endswith(".xacro")
         return expand_xacro(path, self.args, finder) if is_xacro else read_bytes(path), finder
+
+
+def keep_mesh(run: Path, content: bytes, suffix: str = ".stl") -> str:
+    """Write it into the run's `model/`, named by its checksum. Returns that name."""
+    name = sha256(content).hexdigest()[:16] + suffix
+    write_bytes(make_folder(run / "model") / name, content)
+    return name

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from beag_core.spaces import wrapped
 from beag_robots.arm.geometry.hand import Stroke
 from beag_robots.arm.scene import Scene
 from beag_sim.drivers.arm_habits import ArmHabits
@@ -12,7 +13,6 @@ from beag_sim.drivers.controllers import (
     PATH_TOLERANCE,
     ForwardController,
     TrajectoryController,
-    wrapped,
 )
 from beag_sim.drivers.workcell import Things, Workcell
 from beag_sim.robots.arm import Arm

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beag_core.spaces import wrapped
+
 PATH_TOLERANCE = 0.2
 """Radians of error at which a trajectory is dropped, as UR's driver configures it."""
 
@@ -130,7 +132,3 @@ class ForwardController:
 
     def update(self, measured: np.ndarray, period: float, scaling: float) -> np.ndarray:
         return self._command
-
-
-def wrapped(angles: np.ndarray) -> np.ndarray:
-    return np.asarray((angles + np.pi) % (2 * np.pi) - np.pi)

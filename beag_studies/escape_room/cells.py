@@ -10,7 +10,7 @@ COLOURS = ("red", "green", "blue", "purple", "yellow", "grey")
 GREEN, GREY = COLOURS.index("green"), COLOURS.index("grey")
 
 KEY, LOCKED, OPEN = 8, 16, 24
-UNSEEN, FLOOR, WALL, EXIT = 0, 1, 32 + GREY, 40 + GREEN
+FLOOR, WALL, EXIT = 1, 32 + GREY, 40 + GREEN  # 0 is a cell that is not seen
 NOTHING = 0
 """An empty hand, no goal, or a step that achieved nothing."""
 KIND_BITS, COLOUR_BITS = 0b111000, 0b000111

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from beag_core.errors import InputError
+from beag_robots.description.tree import Pose
 from beag_robots.description.urdf import read_urdf
 
 _LEVEL = math.cos(0.2)  # a scanner tilted further sees floor or ceiling
@@ -58,10 +59,10 @@ class Mounts:
 
 
 def _matrix(numbers: tuple[float, ...]) -> np.ndarray:
-    full = numbers if len(numbers) == 6 else (*numbers[:2], 0, 0, 0, numbers[2])
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = Rotation.from_euler("xyz", full[3:]).as_matrix(), full[:3]
-    return pose
+    x, y, z, roll, pitch, yaw = (
+        numbers if len(numbers) == 6 else (*numbers[:2], 0, 0, 0, numbers[2])
+    )
+    return Pose((x, y, z), (roll, pitch, yaw)).matrix()
 
 
 def _differ(first: np.ndarray, second: np.ndarray) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from beag_core.settings import Preset, validate
 from beag_core.spec import FeatureSpec, RobotSpec, Symmetry, Term
 from beag_core.storage import make_folder, write_bytes
 from beag_robots.description.meshes import hull_stl
-from beag_robots.description.source import SOURCE_KEYS
+from beag_robots.description.source import SOURCE_KEYS, keep_mesh
 from beag_robots.description.urdf import write_urdf
 from beag_robots.legged.options import LeggedOptions
 from beag_robots.legged.quadruped import Quadruped
@@ -143,15 +142,9 @@ class Legged(Robot):
 
     def bundle(self, folder: Path) -> dict[str, Any]:
         """Writes `model/`: a plain URDF with the shapes that collide."""
-        model = make_folder(folder / "model")
-
-        def keep(points: np.ndarray) -> str:
-            content = hull_stl(points)
-            write_bytes(model / (name := f"{sha256(content).hexdigest()[:16]}.stl"), content)
-            return name
-
         quadruped, files = self.quadruped, {*SOURCE_KEYS, "srdf"}
-        write_bytes(model / "robot.urdf", write_urdf(quadruped.tree, keep).encode())
+        urdf = write_urdf(quadruped.tree, lambda points: keep_mesh(folder, hull_stl(points)))
+        write_bytes(make_folder(folder / "model") / "robot.urdf", urdf.encode())
         robot = self.options.model_dump(mode="json", exclude_defaults=True, exclude=files)
         stance = dict(zip(quadruped.joints, quadruped.stance.tolist(), strict=True))
         robot |= {"kind": "legged", "urdf": "model/robot.urdf", "stance": stance}
