@@ -10,7 +10,8 @@ from beag_core.errors import InputError, under
 from beag_core.settings import validate
 from beag_core.yaml_io import load_yaml
 from beag_robots.arm.options import ArmOptions
-from beag_robots.arm.setup import ArmSetup, read_description
+from beag_robots.arm.reading import read_description
+from beag_robots.arm.setup import ArmSetup
 from beag_robots.description.tree import Description
 from beag_robots.description.urdf import write_urdf
 from beag_robots.task import Task, World

@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
-from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
 
-from beag_core.errors import InputError, under
+from beag_core.errors import InputError
 from beag_core.goals import Goal, GoalRefusedError
 from beag_core.settings import validate
 from beag_core.spec import Region, RobotSpec
@@ -21,7 +20,7 @@ from beag_robots.arm.control.command import CommandPath
 from beag_robots.arm.control.shaper import PERIOD, Limits
 from beag_robots.arm.foresight import ArmForesight
 from beag_robots.arm.geometry.cell import read_cell
-from beag_robots.arm.geometry.chain import Chain, find_tool, narrowed
+from beag_robots.arm.geometry.chain import Chain, narrowed
 from beag_robots.arm.geometry.hand import Fingers
 from beag_robots.arm.geometry.holding import holding
 from beag_robots.arm.geometry.home import default_goal_box, find_home
@@ -29,19 +28,18 @@ from beag_robots.arm.geometry.kinematics import Kinematics
 from beag_robots.arm.geometry.rig import Rig
 from beag_robots.arm.options import ArmOptions
 from beag_robots.arm.places import ToolPlaces
+from beag_robots.arm.reading import read_chain, read_description
 from beag_robots.arm.scene import Scene
 from beag_robots.arm.targets import ArmTarget
 from beag_robots.arm.workspace import GOAL_RADIUS, Workspace, read_axis, read_posture
 from beag_robots.description.meshes import hull_stl
-from beag_robots.description.mjcf import read_mjcf
 from beag_robots.description.packages import FileFinder
 from beag_robots.description.source import SOURCE_KEYS, keep_mesh
-from beag_robots.description.tree import Description, Pose
+from beag_robots.description.tree import Description
 from beag_robots.description.urdf import read_urdf, write_urdf
 from beag_robots.setup import RobotSetup
 from beag_robots.task import Task, World
 
-UR5E = Path(__file__).with_name("ur5e.urdf")
 UR5E_HOME = [0.0, -np.pi / 2, np.pi / 2, -np.pi / 2, -np.pi / 2, 0.0]
 
 
@@ -56,7 +54,7 @@ class ArmSetup(RobotSetup):
         if task.start is not None:
             raise InputError("start: an arm starts from a pose; give robot.home instead")
         self.description = description or read_description(options, folder)
-        chain = _chain(self.description, options)
+        chain = read_chain(self.description, options)
         cell = read_cell(task.world, "world")
         self._stand(Rig(chain, cell, options, _axis(task), task.tool_axis_tolerance))
         box = _goal_box(task)
@@ -164,7 +162,7 @@ class ArmSetup(RobotSetup):
     def with_task(self, task: Task, options: ArmOptions) -> Self:
         """The same description, home and spec, with everything else as these say."""
         _refuse_floor_plans(task.world)
-        chain, cell = _chain(self.description, options), read_cell(task.world, "world")
+        chain, cell = read_chain(self.description, options), read_cell(task.world, "world")
         other = copy.copy(self)
         other.task, other.options = task, options
         other._stand(
@@ -238,32 +236,6 @@ class ArmSetup(RobotSetup):
                 f"robot: home: {problem}; change it, or leave it out to have one found"
             )
         return q
-
-
-def _chain(description: Description, options: ArmOptions) -> Chain:
-    with under("robot: joint_limits"):
-        description = narrowed(description, options.joint_limits)
-    with under("robot"):
-        tool = find_tool(description, options.tool)
-        attached = [s for part in read_cell(options.attached, "attached").values() for s in part]
-        point = Pose(options.tool_offset, options.tool_rpy)
-        chain = Chain.of(description, tool, point, attached, options.payload)
-    return (
-        chain.mounted(Pose(options.mount.position, options.mount.rpy)) if options.mount else chain
-    )
-
-
-def read_description(options: ArmOptions, folder: Path) -> Description:
-    if options.name == "ur5e_gripper" and not (options.urdf or options.mjcf):
-        robot = ElementTree.parse(UR5E).getroot()
-        robot.extend(ElementTree.parse(UR5E.with_name("gripper.urdf")).getroot())
-        return read_urdf(ElementTree.tostring(robot), FileFinder(folder, {}))
-    name = options.urdf or options.mjcf or str(UR5E)
-    with under(f"robot: {'mjcf' if options.mjcf else 'urdf'}: {name}"):
-        path = options.find(name, folder)
-        if options.mjcf:
-            return read_mjcf(path, options.tool)
-        return read_urdf(*options.urdf_text(path))
 
 
 def _refuse_floor_plans(world: World) -> None:

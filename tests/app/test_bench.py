@@ -10,7 +10,8 @@ from beag.bench import parts
 from beag.bench.arm_motion import motion_figures
 from beag.bench.process import time_command
 from beag_core.errors import BeagError
-from beag_robots.arm.setup import UR5E, UR5E_HOME
+from beag_robots.arm.reading import UR5E
+from beag_robots.arm.setup import UR5E_HOME
 
 
 def test_a_command_that_fails_gives_no_time():

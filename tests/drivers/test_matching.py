@@ -17,7 +17,7 @@ from beag_robots.arm.changed_cell import in_cell
 from beag_robots.arm.control.joints import JointReader
 from beag_robots.arm.matching import match
 from beag_robots.arm.options import ArmOptions
-from beag_robots.arm.setup import UR5E
+from beag_robots.arm.reading import UR5E
 from beag_robots.piloting.profile import ArmProfile, BaseProfile, built_in_profiles, load_profile
 from beag_robots.task import Task
 from beag_sim.robots.arm import read_urdf, write_urdf

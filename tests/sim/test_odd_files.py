@@ -4,7 +4,7 @@ import pytest
 import trimesh
 
 from beag_core.errors import InputError
-from beag_robots.arm.setup import UR5E
+from beag_robots.arm.reading import UR5E
 from beag_robots.piloting.profile import load_profile
 from beag_sim.robots import load_robot
 
