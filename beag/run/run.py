@@ -5,7 +5,7 @@ The loop and the nodes both build their parts here, so they cannot differ.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -13,33 +13,17 @@ from typing import TYPE_CHECKING, Any
 
 from beag.methods import find_method
 from beag.run import first_format, tool_space_arm
-from beag.run.checksums import (
-    CHECKSUMS,
-    GRID,
-    INITIAL_POLICY,
-    LEARNED,
-    POLICY,
-    SPEC,
-    TASK,
-    Checksums,
-    refusal,
-)
+from beag.run.checksums import CHECKSUMS, GRID, INITIAL_POLICY, POLICY, SPEC, TASK, refusal
 from beag.run.config import Config, refuse_changes
-from beag.run.folder import CONFIG, NAVIGATION, RunFolder
+from beag.run.folder import CONFIG, NAVIGATION
+from beag.run.verified import VerifiedFolder
 from beag_core.errors import InputError, under
 from beag_core.goals import GoalChoices
 from beag_core.parts import Guide, as_guide
 from beag_core.places import Places
 from beag_core.settings import validate
 from beag_core.spec import RobotSpec
-from beag_core.storage import (
-    State,
-    load_json,
-    load_state,
-    read_bytes,
-    restore_from,
-    write_bytes,
-)
+from beag_core.storage import load_json, load_state, restore_from
 from beag_core.user_code import require_trust, trust
 from beag_robots.kinds import find_kind
 from beag_robots.task import load_task
@@ -56,14 +40,7 @@ if TYPE_CHECKING:
 EPISODES, HISTORY = "episodes.npz", "history"
 
 
-class Run(RunFolder):
-    """Each file is verified as it is read: that it is whole, and this run's own."""
-
-    def __init__(self, path: Path | str) -> None:
-        super().__init__(path)
-        self.checksums = Checksums(self.path)
-        self._accepting: Iterable[str] = ()
-
+class Run(VerifiedFolder):
     def settings(self) -> dict[str, Any]:
         if self.kind != NAVIGATION:
             raise InputError(f"{self.path} is an EscapeRoom run; use beag escape-room")
@@ -203,30 +180,6 @@ class Run(RunFolder):
         load_task(self.path / TASK)
         self._require(CONFIG, TASK, *self.checksums.task_files(), GRID)
 
-    def require_adapted_grid(self, file: Path, state: State) -> None:
-        """Refuse the `state` of a live planner's grid `file` unless it grew from this run's."""
-        if "run" not in state:  # stored at format 1
-            cause = first_format.adapted_grid_problem(self, file)
-        else:
-            cause = (
-                None if state["run"] == self.checksums.identity() else "it grew from another grid"
-            )
-        if cause and not self.checksums.has(name := self._name_of(file.absolute())):
-            raise refusal(self.path, name, f"{cause}, so give a new file as grid")
-
-    def store(self, contents: Mapping[str, bytes]) -> None:
-        """Write files, by name, as this run's own."""
-        self.checksums.expect(contents)
-        for name, content in contents.items():
-            write_bytes(self.path / name, content)
-
-    def keep(self, folder: Path, kept_before: bool = False) -> None:
-        """Make the policy and grid in `folder` the run's."""
-        for name in LEARNED if kept_before and self.checksums.exist() else ():
-            if not self.checksums.has(name, folder / name):
-                raise InputError(f"{folder / name} is damaged or from another run")
-        self.store({name: read_bytes(folder / name) for name in LEARNED})
-
     def accept(self, files: Iterable[Path | str]) -> list[str]:
         """Take changed files as the run's own, if the run works with them. Returns their names."""
         names = [self._name_of(Path(file)) for file in files]
@@ -249,27 +202,6 @@ class Run(RunFolder):
             self.checksums.discard()
         self.checksums.record(*(name for name in names if name != CHECKSUMS))
         return names
-
-    def _name_of(self, file: Path) -> str:
-        """The path from the run's folder, for a file named from there or from the working one."""
-        if not (self.path / file).exists() and file.exists():
-            file = file.absolute()
-        path, folder = (self.path / file).parent.resolve() / file.name, self.path.resolve()
-        return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
-
-    def _require(self, *names: str) -> None:
-        if CHECKSUMS in self._accepting:
-            return
-        has_checksums = self.checksums.exist()
-        if not has_checksums and self._stamped_settings.get("format") != 1:
-            raise refusal(self.path, CHECKSUMS, "it is missing")
-        for name in (name for name in names if name not in self._accepting):
-            if not has_checksums:
-                cause = first_format.problem(self, name)
-            else:
-                cause = None if self.checksums.has(name) else "this run did not store it"
-            if cause:
-                raise refusal(self.path, name, cause)
 
     def _require_own_world(self, rebuilt: RobotSpec) -> None:
         unproven = self._accepting or not self.checksums.exist()

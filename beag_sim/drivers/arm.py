@@ -9,11 +9,7 @@ from beag_core.spaces import wrapped
 from beag_robots.arm.geometry.hand import Stroke
 from beag_robots.arm.scene import Scene
 from beag_sim.drivers.arm_habits import ArmHabits
-from beag_sim.drivers.controllers import (
-    PATH_TOLERANCE,
-    ForwardController,
-    TrajectoryController,
-)
+from beag_sim.drivers.controllers import PATH_TOLERANCE, ForwardController, TrajectoryController
 from beag_sim.drivers.workcell import Things, Workcell
 from beag_sim.robots.arm import Arm
 from beag_sim.robots.arm.body import MAX_DELAY, POSITION_NOISE
