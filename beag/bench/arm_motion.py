@@ -14,7 +14,8 @@ from beag_core.goals import Goal, GoalRefusedError
 from beag_core.parts import Policy
 from beag_core.tick import Progress, Tick
 from beag_policy.prior import PriorPolicy
-from beag_robots.arm.control.shaper import PERIOD, Limits
+from beag_robots.arm.control.shaper import PERIOD
+from beag_robots.arm.geometry.limits import Limits
 from beag_sim.robots.arm import Arm
 
 _KNOTS_APART = 0.05  # radians; closer knots would count the servos' quiver as bends in the path

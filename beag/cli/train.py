@@ -50,7 +50,8 @@ def train(
         initial_policy=policy,
     )
     if video:
-        from beag.views.video.film import Film, FilmedTeam
+        from beag.training.filming import FilmedTeam
+        from beag.views.video.film import Film
 
         film = Film(video)
     run = prepare_run(task, asked, out, resume)

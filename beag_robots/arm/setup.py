@@ -17,7 +17,7 @@ from beag_core.spec import Region, RobotSpec
 from beag_core.storage import make_folder, read_bytes, write_bytes
 from beag_robots.arm.control import observation
 from beag_robots.arm.control.command import CommandPath
-from beag_robots.arm.control.shaper import PERIOD, Limits
+from beag_robots.arm.control.shaper import PERIOD
 from beag_robots.arm.foresight import ArmForesight
 from beag_robots.arm.geometry.cell import read_cell
 from beag_robots.arm.geometry.chain import Chain, narrowed
@@ -25,6 +25,7 @@ from beag_robots.arm.geometry.hand import Fingers
 from beag_robots.arm.geometry.holding import holding
 from beag_robots.arm.geometry.home import default_goal_box, find_home
 from beag_robots.arm.geometry.kinematics import Kinematics
+from beag_robots.arm.geometry.limits import Limits
 from beag_robots.arm.geometry.rig import Rig
 from beag_robots.arm.options import ArmOptions
 from beag_robots.arm.places import ToolPlaces

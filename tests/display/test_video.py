@@ -11,9 +11,10 @@ from PIL import Image
 from beag.cli.evaluate import evaluate
 from beag.run.config import user_settings
 from beag.run.preparing import prepare_run
+from beag.training.filming import FilmedTeam
 from beag.training.train import train_run
 from beag.views.video.camera import Camera, open_gl
-from beag.views.video.film import Film, FilmedTeam
+from beag.views.video.film import Film
 from beag_core.errors import InputError
 from beag_core.overlay import Overlay
 from beag_core.scene import Shape

@@ -9,16 +9,13 @@ import imageio_ffmpeg
 from PIL import Image
 
 from beag.evaluation import Evaluator, Moment
-from beag.run import Run
-from beag.training.team import LocalTeam
 from beag.views.first_episode import FirstEpisode, Frame
 from beag.views.video.camera import Camera, open_gl
 from beag_core.errors import InputError
-from beag_core.overlay import Trails
 from beag_core.paths import output_file
 from beag_core.storage import State, atomic_write, write_bytes
 from beag_sim.robots.base import Robot
-from beag_sim.scene import Stage, poses
+from beag_sim.scene import Stage
 
 # By suffix: pixels a side, samples a pixel and the most frames. A GIF must suit a web page.
 _FORMATS = {".mp4": (720, 0, 600), ".gif": (440, 4, 150)}
@@ -97,30 +94,3 @@ class Film:
         durations = [1000 / self._fps] * len(rest) + [_GIF_PAUSE_MS]
         with atomic_write(self.path) as file:
             first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-
-
-class FilmedTeam(LocalTeam):
-    """Trains exactly as `LocalTeam` does, and gives `film` a time lapse of every robot."""
-
-    def __init__(self, run: Run, film: Film) -> None:
-        super().__init__(run)
-        self._film, self._overlay = film, Stage(run.robot).overlay
-        self._trails = Trails(self._overlay)
-        self._places = run.robot.places
-
-    def advance(self, tick: int) -> dict[str, float]:
-        simulation = self.simulation
-        while (now := simulation.tick).index < tick:
-            self._trails.add(position := self._places.points(now.position))
-            if self._film.wants_frame():
-                grid, goals = (
-                    self._places.graph(self.guide.snapshot()),
-                    self._places.points(now.goal),
-                )
-                status = f"{now.index * len(now.position):,} steps"
-                status += f" | {nodes}" if grid and (nodes := self._overlay.describe(grid)) else ""
-                plans, qpos = grid["plans"] if grid else [], poses(simulation.bodies)
-                frame = Frame(position, qpos, plans, goals, self._trails.paths(), status)
-                self._film.add(grid, frame)
-            super().advance(now.index + 1)
-        return super().advance(tick)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from beag_core.spec import FeatureSpec, Prior, Term
-from beag_robots.arm.control.shaper import PERIOD, Limits
+from beag_robots.arm.control.shaper import PERIOD
 from beag_robots.arm.geometry.clearance import Near
+from beag_robots.arm.geometry.limits import Limits
 
 if TYPE_CHECKING:
     from beag_robots.arm.geometry.rig import Rig

@@ -8,7 +8,8 @@ and slows down if the tool strays all the same.
 import numpy as np
 
 from beag_core.storage import State
-from beag_robots.arm.control.shaper import PERIOD, Limits
+from beag_robots.arm.control.shaper import PERIOD
+from beag_robots.arm.geometry.limits import Limits
 from beag_robots.arm.geometry.tool import Tool
 
 _TOOL_SPEED = 0.2  # m/s, summed over the joints: where their motions cancel, their lags do not

@@ -5,7 +5,8 @@ from collections import deque
 
 import numpy as np
 
-from beag_robots.arm.control.shaper import MAX_LEAD, PERIOD
+from beag_robots.arm.control.shaper import PERIOD
+from beag_robots.arm.geometry.limits import MAX_LEAD
 from beag_robots.piloting.machine import Trouble
 from beag_robots.piloting.profile import ArmProfile
 

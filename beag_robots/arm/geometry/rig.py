@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from beag_robots.arm.control.shaper import Limits
 from beag_robots.arm.geometry.cell import Cell
 from beag_robots.arm.geometry.chain import Chain
 from beag_robots.arm.geometry.clearance import Clearance
 from beag_robots.arm.geometry.holding import allowing
 from beag_robots.arm.geometry.kinematics import Kinematics
+from beag_robots.arm.geometry.limits import Limits
 from beag_robots.arm.geometry.model import Blueprint, owner
 from beag_robots.arm.geometry.pairs import find_pairs
 from beag_robots.arm.geometry.servos import most_sag, tune_servos

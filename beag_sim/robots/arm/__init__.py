@@ -40,8 +40,9 @@ For a simulated driver, `arm.plant()` is the machine behind a controller, and
 """
 
 from beag_robots.arm.control.command import CommandPath
-from beag_robots.arm.control.shaper import Command, Limits
+from beag_robots.arm.control.shaper import Command
 from beag_robots.arm.geometry.kinematics import Kinematics
+from beag_robots.arm.geometry.limits import Limits
 from beag_robots.description.tree import Description
 from beag_robots.description.urdf import read_urdf, write_urdf
 from beag_sim.robots.arm.plant import Plant
