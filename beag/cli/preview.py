@@ -16,17 +16,16 @@ def preview(
 ) -> None:
     """Draw a task before training: the world, the robot, the goal box and some of its goals."""
     from beag.views.report.drawing import png
-    from beag.views.report.preview import describe_arm, preview_figure
+    from beag.views.report.preview import preview_figure
     from beag_core.storage import write_bytes
     from beag_sim.robots import load_robot
-    from beag_sim.robots.arm import Arm
     from beag_sim.task import find_task
 
     path = output_file("--out", out or Path(f"{find_task(task).stem}_preview.png"), ".png")
     robot = load_robot(task)
     if robot.model is None:
         raise InputError(f"{task} has no MuJoCo model to draw")
-    if derived := describe_arm(robot) if isinstance(robot, Arm) else robot.describe():
+    if derived := robot.describe():
         print(derived)
     write_bytes(path, png(preview_figure(robot)))
     print(f"Wrote {path}")

@@ -165,6 +165,14 @@ class Robot(RobotSetup, ABC):
         """What was derived rather than given, so that it can be checked or copied into the task."""
         return ""
 
+    def home_qpos(self) -> np.ndarray | None:
+        """The qpos [nq] that a preview shows. None: that at the start of an episode."""
+        return None
+
+    def close_view(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """For a preview's close view: its qpos [nq] at the origin, and the box [2, 3] round it."""
+        return None
+
     def target_at(self, place: np.ndarray) -> Target:
         """For one of `coverage_goals`."""
         return Target(place)

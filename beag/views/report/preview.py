@@ -8,9 +8,7 @@ from matplotlib.figure import Figure
 from beag.views.report.drawing import close_up, scene_figure
 from beag_core.overlay import COLOURS, Overlay
 from beag_core.scene import Shape, cube, merged
-from beag_sim.robots.arm import Arm
 from beag_sim.robots.base import Robot
-from beag_sim.robots.legged import Legged
 from beag_sim.scene import Stage
 
 _GOALS = 40
@@ -19,14 +17,14 @@ _GOALS = 40
 def preview_figure(robot: Robot) -> Figure:
     stage, body, rng = Stage(robot), robot.make_body(evaluating=True), np.random.default_rng(0)
     overlay, (position, qpos) = stage.overlay, stage.start()
-    if isinstance(robot, Arm):
-        qpos = robot.rig.chain.qpos(robot.home)[None]
+    if (home := robot.home_qpos()) is not None:
+        qpos = home[None]
     solids = [*stage.world, *stage.robots(position, qpos)]
     goals = overlay.goals(stage.places.points(body.reset(rng, "task")) for _ in range(_GOALS))
     shapes = [*solids, *goals, _frame(overlay.low, overlay.high)]
     title = f"{robot.task.name}: goal box and goals, in {robot.spec.frame} (m)"
-    if isinstance(robot, Legged):
-        return _with_stance(scene_figure(overlay, [(title, shapes), ("", [])]), stage, robot)
+    if stance := robot.close_view():
+        return _with_stance(scene_figure(overlay, [(title, shapes), ("", [])]), stage, *stance)
     if overlay.flat:
         return scene_figure(overlay, [(title, shapes)])
     # Show the whole cell, but not the far ends of a floor or of a room's walls.
@@ -41,29 +39,12 @@ def preview_figure(robot: Robot) -> Figure:
     return figure
 
 
-def _with_stance(figure: Figure, stage: Stage, robot: Legged) -> Figure:
+def _with_stance(figure: Figure, stage: Stage, qpos: np.ndarray, box: np.ndarray) -> Figure:
     """Its second panel becomes a close view of the robot as it stands."""
-    quadruped, place = robot.quadruped, figure.axes[1].get_position()
-    qpos = np.array([[0, 0, -quadruped.floor, 1, 0, 0, 0, *quadruped.stance]])
+    place = figure.axes[1].get_position()
     figure.axes[1].remove()
-    corner = np.array([quadruped.radius, 1.2 * quadruped.half_width, 0])
-    low, high = -corner, corner + np.array([0, 0, quadruped.top])
-    close_up(figure, place, "its stance", stage.robots(np.zeros((1, 2)), qpos), low, high)
+    close_up(figure, place, "its stance", stage.robots(np.zeros((1, 2)), qpos[None]), *box)
     return figure
-
-
-def describe_arm(arm: Arm) -> str:
-    """What was derived rather than given, so that it can be checked or copied into the task."""
-    rig, spec = arm.rig, arm.spec
-    return "\n".join(
-        [
-            f"joints: {', '.join(arm.joints)}",
-            f"tool: {rig.chain.tool}",
-            f"reach {rig.reach:.2f} m; clearance {1000 * rig.margin:.0f} mm",
-            f"home: {(arm.home.round(3) + 0.0).tolist()}",
-            f"goal_box: {{low: {spec.shown.low}, high: {spec.shown.high}}}",
-        ]
-    )
 
 
 def _frame(low: np.ndarray, high: np.ndarray) -> Shape:

@@ -38,6 +38,21 @@ class Arm(ArmSetup, Robot):
         except GoalRefusedError as refusal:
             raise InputError(f"goals.{number}, from {start.round(3).tolist()}: {refusal}") from None
 
+    def describe(self) -> str:
+        rig, shown = self.rig, self.spec.shown
+        return "\n".join(
+            [
+                f"joints: {', '.join(self.joints)}",
+                f"tool: {rig.chain.tool}",
+                f"reach {rig.reach:.2f} m; clearance {1000 * rig.margin:.0f} mm",
+                f"home: {(self.home.round(3) + 0.0).tolist()}",
+                f"goal_box: {{low: {shown.low}, high: {shown.high}}}",
+            ]
+        )
+
+    def home_qpos(self) -> np.ndarray:
+        return self.rig.chain.qpos(self.home)
+
     def has_room(self, positions: np.ndarray) -> np.ndarray:
         return self.rig.collisions.free(positions)
 

@@ -126,6 +126,12 @@ class Legged(Robot):
             ]
         )
 
+    def close_view(self) -> tuple[np.ndarray, np.ndarray]:
+        quadruped = self.quadruped
+        qpos = np.array([0, 0, -quadruped.floor, 1, 0, 0, 0, *quadruped.stance])
+        x, y = quadruped.radius, 1.2 * quadruped.half_width
+        return qpos, np.array([[-x, -y, 0], [x, y, quadruped.top]])
+
     def goal_problem(self, goal: np.ndarray) -> str | None:
         return self.ground.goal_problem(goal)
 
