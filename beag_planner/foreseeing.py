@@ -51,7 +51,7 @@ class ForeseeingFollower(Follower):
         scout = self.outlook.scout(journey.robot)
         # A joint that turns without end may be measured on any turn.
         place = journey.waypoint + self._space.difference(journey.waypoint, position)
-        limit = scout.sight.work + (math.inf if self._exploring else self._settings.step_work)
+        limit = scout.pricer.work + (math.inf if self._exploring else self._settings.step_work)
         if journey.progress == Progress.ARRIVED:
             if math.dist(place, journey.waypoint) <= 2 * max(
                 self._goal_radius, self._settings.waypoint_radius
@@ -75,10 +75,10 @@ class ForeseeingFollower(Follower):
 
     def _work(self, journey: Journey, scout: Scout, limit: float) -> None:
         planning = self._planning.get(journey.robot)
-        if planning is None or planning.journey is not journey or scout.sight.work >= limit:
+        if planning is None or planning.journey is not journey or scout.pricer.work >= limit:
             return
         for enough in planning.steps:
-            if scout.sight.work >= limit or enough:
+            if scout.pricer.work >= limit or enough:
                 return
         del self._planning[journey.robot]
 
@@ -93,7 +93,7 @@ class ForeseeingFollower(Follower):
         way = yield from self._find(journey, scout, position, ends)
         if way is None:
             if journey.blocked_at is None and len(ends):
-                shut = np.isinf(scout.sight.factors(ends, ends, care="blocked")).all()
+                shut = np.isinf(scout.pricer.factors(ends, ends, care="blocked")).all()
                 if shut and foresight.may_clear(robot, ends, ends, moved=True):
                     journey.blocked_at = self.clock
             journey.progress = Progress.WAITING if self._waits(journey) else Progress.UNREACHABLE
@@ -103,7 +103,7 @@ class ForeseeingFollower(Follower):
         if early := not self._exploring and not self._halted(journey):
             self._take(journey, way)
             yield True
-        smooth = (yield from polished(scout.sight, way)) if scout.cuts_corners else way
+        smooth = (yield from polished(scout.pricer, way)) if scout.cuts_corners else way
         scout.keep(smooth)
         if not early:
             self._take(journey, smooth)
@@ -184,7 +184,7 @@ class ForeseeingFollower(Follower):
         journey.progress, journey.way, journey.waypoint = Progress.ARRIVED, [], journey.way[-1]
 
     def _lead(self, journey: Journey, scout: Scout, place: np.ndarray, halted: bool) -> None:
-        way, settings, sight = np.array(journey.way), self._settings, scout.sight
+        way, settings, pricer = np.array(journey.way), self._settings, scout.pricer
         if self._space.reached(place, way[-1]):
             self._end(journey)
             return
@@ -201,7 +201,7 @@ class ForeseeingFollower(Follower):
         span = span if span is None or scout.cuts_corners else min(span, settings.interval)
         span = span if span is None or scout.cuts_corners else min(span, settings.interval)
         corners = (self._goal_radius, settings.stop_cost)
-        if span is None or (waypoint := lead(sight, way, place, span, *corners)) is None:
+        if span is None or (waypoint := lead(pricer, way, place, span, *corners)) is None:
             self.replan(journey, place.tolist())
             return
         journey.waypoint = waypoint.tolist()
@@ -221,11 +221,11 @@ class ForeseeingFollower(Follower):
         self, journey: Journey, scout: Scout, way: np.ndarray, place: np.ndarray
     ) -> float | None:
         """How far along its way the robot may be led, or None if it needs another."""
-        settings, sight = self._settings, scout.sight
+        settings, pricer = self._settings, scout.pricer
         if not journey.changed and journey.blocked_at is None:
             return settings.lookahead
         journey.changed = False
-        prices = sight.way_prices(way)
+        prices = pricer.way_prices(way)
         if np.isfinite(prices).all():
             tightness, before = float((prices - lengths_of(way)).sum()), journey.tightness
             if before >= 0 and tightness > before + _DEARER * settings.interval:
@@ -235,17 +235,17 @@ class ForeseeingFollower(Follower):
             return settings.lookahead
         shut = np.isinf(prices)
         legs = (journey.robot, way[:-1][shut], way[1:][shut])
-        if not sight.foresight.may_clear(*legs):
+        if not pricer.foresight.may_clear(*legs):
             return None
         if journey.blocked_at is None:
             journey.blocked_at = self.clock
-            if not sight.foresight.may_clear(*legs, moved=True):
+            if not pricer.foresight.may_clear(*legs, moved=True):
                 steps = self._give_up_if_last(journey, scout, place)
                 self._planning[journey.robot] = _Planning(journey, steps)
         if not self._waits(journey):
             journey.progress = Progress.PLANNING
             return None
-        room = open_length(sight, way, int(shut.argmax()), settings.waypoint_radius / 2)
+        room = open_length(pricer, way, int(shut.argmax()), settings.waypoint_radius / 2)
         return min(settings.lookahead, room - _STANDOFF * settings.waypoint_radius)
 
     def _snag(self, journey: Journey, place: np.ndarray, waypoint: np.ndarray, cause: str) -> None:

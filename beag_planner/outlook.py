@@ -11,9 +11,9 @@ from beag_core.tick import Tick
 from beag_planner.grid import Grid
 from beag_planner.journey import Journey
 from beag_planner.memory import UNREACHED_MEMORY
+from beag_planner.pricer import Pricer
 from beag_planner.rules import Rules
 from beag_planner.scout import Scout
-from beag_planner.sight import Sight
 from beag_planner.snags import Snags
 from beag_planner.warming import load_compiled
 
@@ -39,9 +39,9 @@ class Outlook:
 
     def scout(self, robot: int) -> Scout:
         if robot not in self._scouts:
-            sight = Sight(self.foresight, robot, self.snags, self._rules)
+            pricer = Pricer(self.foresight, robot, self.snags, self._rules)
             rng = random_stream(self._seed, "growth")
-            self._scouts[robot] = Scout(self._grid, self._costs, sight, self._rules.settings, rng)
+            self._scouts[robot] = Scout(self._grid, self._costs, pricer, self._rules.settings, rng)
             if self._inherited:
                 self._scouts[robot].restore(self._inherited)
         return self._scouts[robot]
@@ -57,7 +57,7 @@ class Outlook:
     def swap(self, foresight: Foresight) -> None:
         self.foresight = foresight
         for robot, scout in self._scouts.items():
-            scout.sight.swap(foresight)
+            scout.pricer.swap(foresight)
             self.doubt_all(robot)
 
     def doubt_all(self, robot: int) -> None:
@@ -69,12 +69,12 @@ class Outlook:
     def begin(self, robot: int) -> None:
         """A new goal, to which no way has failed yet."""
         self.scout(robot).forget_costs()
-        if len(recent := self.scout(robot).sight.recent):
+        if len(recent := self.scout(robot).pricer.recent):
             self._doubt_round(recent.fade(0), [robot])
 
     def fail(self, robot: int, centre: np.ndarray, lasting: bool) -> int:
         """Returns how often it has failed there on the way to this goal."""
-        recent = self.scout(robot).sight.recent
+        recent = self.scout(robot).pricer.recent
         row = recent.fail(centre)
         self._doubt_round(recent.centres[row : row + 1], [robot])
         if lasting:

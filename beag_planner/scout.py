@@ -9,10 +9,10 @@ from beag_core.storage import State
 from beag_planner.grid import Grid
 from beag_planner.growth import Growth
 from beag_planner.links import UNASKED
+from beag_planner.pricer import Care, Pricer
 from beag_planner.roadmap import Roadmap, blank
 from beag_planner.settings import PlannerSettings
 from beag_planner.shortening import skipped
-from beag_planner.sight import Care, Sight
 from beag_planner.wave import EXHAUSTED, FOUND, PAUSED, Aim, Wave
 
 Legs = Generator[None, None, np.ndarray | None]
@@ -42,11 +42,11 @@ class Scout:
         self,
         grid: Grid,
         costs: np.ndarray,
-        sight: Sight,
+        pricer: Pricer,
         settings: PlannerSettings,
         rng: np.random.Generator,
     ) -> None:
-        self.sight, self.roadmap = sight, Roadmap(grid, costs)
+        self.pricer, self.roadmap = pricer, Roadmap(grid, costs)
         self._grid, self._settings, self._rng = grid, settings, rng
         self._on_lattice = len(grid) > 0
         self.cuts_corners = costs is grid.length
@@ -81,12 +81,12 @@ class Scout:
         # one never grown. For an arm, that is a swing into another configuration.
         gaps = np.linalg.norm(ends - position, axis=1)
         near = gaps <= gaps[:1] + _AS_NEAR * self._settings.interval
-        if not (self._on_lattice or self.sight.has_snags or near.all()):
+        if not (self._on_lattice or self.pricer.has_snags or near.all()):
             way = yield from self._route(position, ends[near], _NEAR_EFFORT)
             if way is not None:
                 return way
         # Only a cut makes a graph grow, so it goes round a snag only if that counts as one.
-        if self.sight.has_snags and not self._on_lattice:
+        if self.pricer.has_snags and not self._on_lattice:
             self._shuns_snags = True
             way = yield from self._route(position, ends, _SHUNNING_EFFORT)
             self.roadmap.line_factors[:] = UNASKED
@@ -118,7 +118,7 @@ class Scout:
         if len(way) > 2 and self._on_lattice and self.cuts_corners:
             lengths = np.linalg.norm(np.diff(way, axis=0), axis=1)
             way = yield from skipped(
-                self.sight, way, lengths * self.roadmap.links.factor[legs[:, 0]]
+                self.pricer, way, lengths * self.roadmap.links.factor[legs[:, 0]]
             )
         return way
 
@@ -204,14 +204,14 @@ class Scout:
         ]:
             self.roadmap.join(node, near)
         self.roadmap.join_nearest(node, _LINKS, self.roadmap.size[0], 2 * reach)
-        self.sight.own_work += 100 + self.roadmap.size[0] / 300
+        self.pricer.own_work += 100 + self.roadmap.size[0] / 300
 
     def _open_legs(self, start: int, goals: np.ndarray, effort: float) -> Legs:
         """The cheapest route [L, 4] of which foresight has passed every edge."""
-        roadmap, settings, sight = self.roadmap, self._settings, self.sight
-        growth, most_work = None, sight.work + effort * settings.growth_work
+        roadmap, settings, pricer = self.roadmap, self._settings, self.pricer
+        growth, most_work = None, pricer.work + effort * settings.growth_work
         while self._on_lattice or (
-            sight.work <= most_work and roadmap.size[0] <= settings.refine_nodes
+            pricer.work <= most_work and roadmap.size[0] <= settings.refine_nodes
         ):
             legs = yield from self._search(start, goals)
             if legs is not None:
@@ -225,8 +225,8 @@ class Scout:
                     roadmap, self._box, settings.interval, self._rng, self._glance
                 )
                 for work in growth.bridge(start, goals):
-                    sight.own_work += work
-                    if sight.work > most_work or roadmap.size[0] > settings.refine_nodes:
+                    pricer.own_work += work
+                    if pricer.work > most_work or roadmap.size[0] > settings.refine_nodes:
                         return None
                     yield
         return None
@@ -258,7 +258,7 @@ class Scout:
             wave = waves[-1] if 2 * waves[-1].expanded < waves[0].expanded else waves[0]
             before = wave.expanded
             outcome = wave.advance(self.roadmap.links, _SLICE, self._on_lattice)
-            self.sight.own_work += 20 + _EXPANSION * (wave.expanded - before)
+            self.pricer.own_work += 20 + _EXPANSION * (wave.expanded - before)
             if outcome in (FOUND, EXHAUSTED):
                 return wave.route(self.roadmap.links) if outcome == FOUND else None
             if outcome != PAUSED:
@@ -287,7 +287,7 @@ class Scout:
         corner = grid.low - interval / 2
         low = corner + side * ((roadmap.points(np.array([node]))[0] - corner) // side)
         legs = roadmap.unasked_at(np.union1d(roadmap.within(low, low + side), [node]))
-        self.sight.own_work += _TILE_WORK
+        self.pricer.own_work += _TILE_WORK
         roadmap.note(legs, factors := self._ask(legs, "costs"))
         walled = np.isinf(factors[legs[:, 0] < roadmap.fixed_edges]).any()
         if not walled or self._settings.refinement == "off":
@@ -295,7 +295,7 @@ class Scout:
         lines = len(roadmap.lines)
         # A gap's middle may lie in the next tile, which nothing else would lead into.
         box = low - 2 * interval, low + side + 2 * interval
-        for chain in self.sight.foresight.openings(self.sight.robot, *box, interval):
+        for chain in self.pricer.foresight.openings(self.pricer.robot, *box, interval):
             nodes = [self._place(point) for point in np.asarray(chain, float)]
             for one, other in pairwise(nodes):
                 roadmap.join(one, other)
@@ -315,7 +315,7 @@ class Scout:
         self, nodes: np.ndarray, tails: np.ndarray, heads: np.ndarray, care: Care
     ) -> np.ndarray:
         """Of the edges from `nodes`, which lie at `tails`."""
-        factors = self.sight.factors(tails, heads, False, care)
+        factors = self.pricer.factors(tails, heads, False, care)
         if self._cramped is not None and (own := nodes == self._cramped).any():
-            factors[own] = self.sight.factors(tails[own], heads[own], True, care)
+            factors[own] = self.pricer.factors(tails[own], heads[own], True, care)
         return np.where(factors > 1, np.inf, 1) if self._shuns_snags else factors

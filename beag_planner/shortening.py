@@ -6,7 +6,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from beag_planner.sight import Sight
+from beag_planner.pricer import Pricer
 from beag_planner.way import lengths_of
 
 Way = Generator[None, None, np.ndarray]
@@ -17,38 +17,38 @@ _LEGS_AT_ONCE = 500
 _TOLERANCE = 1 + 1e-3  # a mean along an edge is sampled, so a leg and its pieces differ a little
 
 
-def polished(sight: Sight, way: np.ndarray) -> Way:
+def polished(pricer: Pricer, way: np.ndarray) -> Way:
     """Skip corners, and take a roomier way if foresight offers one. Where it does not, cut each
     leg in pieces and skip again, from either end in turn, which rounds the corners."""
-    prices = yield from _priced(sight, way)
+    prices = yield from _priced(pricer, way)
     if len(way) > 2 and prices.sum() < np.inf:
-        way = yield from skipped(sight, way, prices)
-        prices = yield from _priced(sight, way)
+        way = yield from skipped(pricer, way, prices)
+        prices = yield from _priced(pricer, way)
     if len(way) == 2 and prices[0] <= lengths_of(way)[0] * _TOLERANCE:
         return way
-    for other in sight.foresight.eased(sight.robot, way):
-        if (yield from _priced(sight, other)).sum() < prices.sum():
+    for other in pricer.foresight.eased(pricer.robot, way):
+        if (yield from _priced(pricer, other)).sum() < prices.sum():
             return other
     shares = np.arange(_PIECES)[:, None] / _PIECES
     for backward in (True, False) if len(way) > 2 else ():
         pieces = way[:-1, None] + shares * np.diff(way, axis=0)[:, None]
         points = np.concatenate([pieces.reshape(-1, way.shape[1]), way[-1:]])
-        if (prices := (yield from _priced(sight, points))).sum() < np.inf:
-            way = yield from skipped(sight, points, prices, backward)
+        if (prices := (yield from _priced(pricer, points))).sum() < np.inf:
+            way = yield from skipped(pricer, points, prices, backward)
     return way
 
 
-def _priced(sight: Sight, points: np.ndarray) -> Way:
-    prices = [sight.way_prices(points[: _LEGS_AT_ONCE + 1])]
+def _priced(pricer: Pricer, points: np.ndarray) -> Way:
+    prices = [pricer.way_prices(points[: _LEGS_AT_ONCE + 1])]
     for first in range(_LEGS_AT_ONCE, len(points) - 1, _LEGS_AT_ONCE):
         yield
         part = points[first : first + _LEGS_AT_ONCE + 1]
-        prices.append(sight.prices(part[:-1], part[1:]))
+        prices.append(pricer.prices(part[:-1], part[1:]))
     yield
     return np.concatenate(prices)
 
 
-def skipped(sight: Sight, points: np.ndarray, prices: np.ndarray, backward: bool = False) -> Way:
+def skipped(pricer: Pricer, points: np.ndarray, prices: np.ndarray, backward: bool = False) -> Way:
     """Leave out the points that a straight edge passes for no more than their legs' `prices`."""
     totals = np.concatenate([[0], prices.cumsum()]).tolist()
     lengths = np.concatenate([[0], lengths_of(points).cumsum()]).tolist()
@@ -57,7 +57,7 @@ def skipped(sight: Sight, points: np.ndarray, prices: np.ndarray, backward: bool
         first, last = min(one, other), max(one, other)
         if math.dist(points[first], points[last]) >= lengths[last] - lengths[first] - 1e-9:
             return True  # the same line
-        price = sight.prices(points[first : first + 1], points[last : last + 1], first == 0)[0]
+        price = pricer.prices(points[first : first + 1], points[last : last + 1], first == 0)[0]
         return bool(price <= (totals[last] - totals[first]) * _TOLERANCE)
 
     step, kept, end = (-1, [len(prices)], 0) if backward else (1, [0], len(prices))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from beag_planner.sight import Sight
+from beag_planner.pricer import Pricer
 
 _SPARE = 1.02  # cutting a corner may cost this much more than going round it
 _HALVINGS = 4
@@ -34,17 +34,17 @@ def up_to(way: np.ndarray, length: float) -> np.ndarray:
     return np.concatenate([way[: leg + 1], tip[None]])
 
 
-def open_length(sight: Sight, way: np.ndarray, leg: int, piece: float) -> float:
+def open_length(pricer: Pricer, way: np.ndarray, leg: int, piece: float) -> float:
     """How far a way is open, to within `piece`, given its first blocked `leg`."""
     lengths = lengths_of(way)
     count = int(lengths[leg] / piece) + 1
     points = np.linspace(way[leg], way[leg + 1], count + 1)
-    first = int(np.isinf(sight.factors(points[:-1], points[1:], care="blocked")).argmax())
+    first = int(np.isinf(pricer.factors(points[:-1], points[1:], care="blocked")).argmax())
     return float(lengths[:leg].sum() + lengths[leg] * first / count)
 
 
 def lead(
-    sight: Sight,
+    pricer: Pricer,
     way: np.ndarray,
     position: np.ndarray,
     span: float,
@@ -61,17 +61,17 @@ def lead(
     spans = [corner + (span - corner) / 2**halving for halving in range(_HALVINGS + 1)]
     for length in spans if len(way) > 2 and corner < span else []:
         part = np.concatenate([position[None], up_to(way, length)[1:]])
-        direct = sight.prices(part[:1], part[-1:], leaving=True)[0]
+        direct = pricer.prices(part[:1], part[-1:], leaving=True)[0]
         direct -= stop_cost * (corner < stop_cost)
         if direct < np.inf and (
             direct <= _SPARE * lengths_of(part).sum()
-            or direct <= _SPARE * sight.way_prices(part).sum()
+            or direct <= _SPARE * pricer.way_prices(part).sum()
         ):
             return part[-1]
     if len(way) > 2 and np.linalg.norm(way[1] - position) <= near:
         return up_to(way, corner + 2 * near)[-1]
     for halving in range(_HALVINGS):
         tip = up_to(way, corner / 2**halving)[-1:]
-        if sight.factors(position[None], tip, leaving=True, care="blocked")[0] < np.inf:
+        if pricer.factors(position[None], tip, leaving=True, care="blocked")[0] < np.inf:
             return tip[0]
     return None

@@ -41,18 +41,18 @@ _STEPS = 1_000  # 100 s
 _CLOCK_STARTS = 0.1  # metres from the start
 
 
-class World(Settings):
+class BarnWorld(Settings):
     optimal_time: PositiveFloat
     cylinders: list[tuple[float, float]] = Field(max_length=MAX_OBSTACLES)
 
 
-def read_worlds(path: Path) -> dict[str, World]:
+def read_worlds(path: Path) -> dict[str, BarnWorld]:
     """A JSON object of worlds by name, each with its `optimal_time` and its cylinders' centres."""
     try:
         content = json.loads(read_bytes(path))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not JSON: {error}") from None
-    if not (worlds := validate(RootModel[dict[str, World]], content, str(path)).root):
+    if not (worlds := validate(RootModel[dict[str, BarnWorld]], content, str(path)).root):
         raise InputError(f"{path} holds no worlds")
     return worlds
 
@@ -73,7 +73,7 @@ def barn_figures(path: Path, scratch: Path, note: Callable[[str], None]) -> dict
 
 
 def score_worlds(
-    worlds: list[World], policy: Policy | None, hardships: Hardships
+    worlds: list[BarnWorld], policy: Policy | None, hardships: Hardships
 ) -> dict[str, Any]:
     runs = [_cross(world, seed, policy, hardships) for seed, world in enumerate(worlds)]
     seconds, collided = np.transpose(runs)
@@ -88,7 +88,7 @@ def score_worlds(
 
 
 def _cross(
-    world: World, seed: int, policy: Policy | None, hardships: Hardships
+    world: BarnWorld, seed: int, policy: Policy | None, hardships: Hardships
 ) -> tuple[float, bool]:
     """The seconds on the challenge's clock, infinite for a failure; and whether it touched."""
     base = make_base(JACKAL, **_field(world.cylinders), goals=[_GOAL], episode_steps=_STEPS)

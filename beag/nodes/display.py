@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 from pydantic import Field
 
-from beag.nodes.executable import Executable, Region
+from beag.nodes.executable import Executable, RegionSettings
 from beag.run import Run
 from beag.run.deployment import in_cell
 from beag.views.viewer import DEFAULT_PORT, require_viser
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _NICENESS = 10  # when cores are short, drawing waits and control does not
 
 
-class DisplaySettings(Region):
+class DisplaySettings(RegionSettings):
     simulated: bool = False
     """The robot is simulated. The browser viewer sends goals only to such a one, unless asked."""
     training: bool = False

@@ -37,7 +37,7 @@ class NodeSettings(Settings):
         return merge(cls.defaults(Run(folder) if folder else None), given)
 
 
-class Region(NodeSettings):
+class RegionSettings(NodeSettings):
     """Where goals may lie. With a run, the defaults are the run's."""
 
     needs_run = False

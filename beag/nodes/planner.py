@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import Field, ValidationInfo, model_validator
 
-from beag.nodes.executable import Executable, Region, given_path
+from beag.nodes.executable import Executable, RegionSettings, given_path
 from beag.run.autosave import Autosave
 from beag.run.config import refuse_changes
 from beag.run.deployment import in_cell
@@ -37,7 +37,7 @@ _SHAPE = {"low", "high", "frame", "graph", "interval", "offset", "random_nodes",
 _INDOORS = {"interval": 0.5, "waypoint_radius": 0.25, "stall_steps": 50, "timeout_steps": 300}
 
 
-class LivePlannerSettings(PlannerSettings, Region):
+class LivePlannerSettings(PlannerSettings, RegionSettings):
     learning: bool = False
     """Write this robot's successes and failures to the grid."""
     grid: RelativePath | None = None

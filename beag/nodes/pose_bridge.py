@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
-from beag.nodes.executable import Executable, Region
+from beag.nodes.executable import Executable, RegionSettings
 from beag.nodes.planner import DEFAULT_RADIUS, Radius, scanning_base
 from beag.run import Run
 from beag_core.settings import Settings
@@ -34,7 +34,7 @@ class PoseSource(Settings):
     `robot_description` or tf."""
 
 
-class PoseBridgeSettings(PoseSource, Region):
+class PoseBridgeSettings(PoseSource, RegionSettings):
     period: float = Field(0.1, ge=0.001, le=60)
     """Seconds per planner step. With a run, its control period."""
     radius: Radius = DEFAULT_RADIUS

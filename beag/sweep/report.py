@@ -14,14 +14,14 @@ from beag.sweep.results import Result, describe
 from beag.sweep.statistics import Seeds, bootstrap, groups_by_task, last_step, median
 from beag.views.report.curves import Picture, new_plot, styles
 from beag.views.report.rendering import link_to_run, render
-from beag.views.report.terms import RATES, TERMS, Term
+from beag.views.report.terms import RATES, TERMS, Metric
 from beag.views.verdict import Verdict, verdict
 from beag_core.storage import write_bytes
 from beag_core.yaml_io import dump_yaml
 
 _MOST_DRAWN = 28  # variants of one task; each has a line style of its own
 _SEEDS_FOR_AN_INTERVAL = 5  # a bootstrap of fewer would claim a certainty that it does not have
-_MEAN = Term("mean over training", "Success averaged over the steps, so learning early counts.")
+_MEAN = Metric("mean over training", "Success averaged over the steps, so learning early counts.")
 
 
 def write_sweep_report(sweep: SweepFile, results: list[Result], title: str, out: Path) -> None:

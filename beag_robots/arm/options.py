@@ -12,7 +12,7 @@ from beag_robots.task import MAX_OBSTACLES
 Offset = Annotated[float, Field(ge=-10, le=10)]
 
 
-class Shapes(Settings):
+class AttachedShapes(Settings):
     boxes: list[Box] = Field([], max_length=MAX_OBSTACLES)
     cylinders: list[Cylinder] = Field([], max_length=MAX_OBSTACLES)
     meshes: list[Mesh] = Field([], max_length=MAX_OBSTACLES)
@@ -36,7 +36,7 @@ class ArmOptions(Source):
     """Turns the tool's frame, whose z axis `tool_axis` is about."""
     payload: float = Field(0.0, ge=0, le=10_000)
     """Kilograms carried at the tool point."""
-    attached: Shapes = Field(default_factory=Shapes)
+    attached: AttachedShapes = Field(default_factory=AttachedShapes)
     """`boxes`, `cylinders` and `meshes` fixed to the tool link, posed in its frame."""
     home: list[float] | dict[str, float] | None = None
     """The posture the arm prefers, in joint order or by name. Unset: one is found."""

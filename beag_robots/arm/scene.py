@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from beag_core.errors import InputError, unknown
 from beag_core.settings import Settings
-from beag_robots.arm.options import Shapes
+from beag_robots.arm.options import AttachedShapes
 from beag_robots.description.tree import Pose
 from beag_robots.obstacles import Box, Cylinder, Mesh
 from beag_robots.task import World
@@ -16,14 +16,14 @@ from beag_robots.task import World
 Shape = Box | Cylinder | Mesh
 LISTS: dict[type, str] = {Box: "boxes", Cylinder: "cylinders", Mesh: "meshes"}
 
-_Holder = TypeVar("_Holder", World, Shapes)
+_Holder = TypeVar("_Holder", World, AttachedShapes)
 
 
 class Scene(Settings):
     """Only shapes that have a name ever change."""
 
     world: World
-    held: Shapes = Field(default_factory=Shapes)
+    held: AttachedShapes = Field(default_factory=AttachedShapes)
     """The parts that the arm carries, posed in its tool link's frame."""
     graspable: list[str] = []
     """The shapes of the world that the hand may touch."""
@@ -62,11 +62,11 @@ def read_scene(text: str) -> Scene:
         raise InputError(error.errors()[0]["msg"]) from None
 
 
-def every(holder: World | Shapes) -> Iterator[Shape]:
+def every(holder: World | AttachedShapes) -> Iterator[Shape]:
     return (shape for key in LISTS.values() for shape in getattr(holder, key))
 
 
-def named(holder: World | Shapes) -> dict[str, Shape]:
+def named(holder: World | AttachedShapes) -> dict[str, Shape]:
     return {shape.name: shape for shape in every(holder) if shape.name}
 
 

@@ -10,7 +10,7 @@ from beag_core.spaces import Postures
 from beag_core.storage import State
 from beag_robots.arm.geometry.ik import MOST_POSTURES
 from beag_robots.arm.geometry.ik_kernels import AXIS, POSITION
-from beag_robots.arm.geometry.tool import Aim, Tool
+from beag_robots.arm.geometry.tool import Tool, ToolAim
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class ArmTarget(Target):
     """`point` is the best posture. The goal is the `aim` of the tool or, without one, `joints`."""
 
     others: np.ndarray  # [A, n] postures that would do as well
-    aim: Aim | None
+    aim: ToolAim | None
     joints: np.ndarray  # [2, n] values and tolerances
     line: np.ndarray | None  # [K, n] postures to keep to, from the start to `point`
     tool: Tool
@@ -66,7 +66,7 @@ class ArmTarget(Target):
 
     @classmethod
     def restored(cls, state: State, tool: Tool, space: Postures) -> "ArmTarget":
-        aim = Aim(**state["aim"]) if state["aim"] else None
+        aim = ToolAim(**state["aim"]) if state["aim"] else None
         return cls(
             state["point"], state["others"], aim, state["joints"], state["line"], tool, space
         )

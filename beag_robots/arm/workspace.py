@@ -15,7 +15,7 @@ from beag_robots.arm.geometry.line import Lines
 from beag_robots.arm.geometry.model import owner
 from beag_robots.arm.geometry.rig import Rig
 from beag_robots.arm.geometry.room import RoomMaker, too_near
-from beag_robots.arm.geometry.tool import Aim, rotation_with_z
+from beag_robots.arm.geometry.tool import ToolAim, rotation_with_z
 from beag_robots.arm.targets import ArmTarget
 from beag_robots.task import Task
 
@@ -70,12 +70,12 @@ class Workspace:
         )
 
     def _target(
-        self, postures: np.ndarray, aim: Aim | None, joints: np.ndarray = _NO_JOINTS
+        self, postures: np.ndarray, aim: ToolAim | None, joints: np.ndarray = _NO_JOINTS
     ) -> ArmTarget:
         space = self._rig.limits.space
         return ArmTarget(postures[0], postures[1:], aim, joints, None, self.tool, space)
 
-    def _aim(self, goal: Goal) -> Aim:
+    def _aim(self, goal: Goal) -> ToolAim:
         assert goal.position
         if len(goal.position) != 3:
             raise GoalRefusedError("it needs x, y and z")
@@ -91,9 +91,9 @@ class Workspace:
         if turn is None:
             turn, usual = axis, (GOAL_RADIUS, self._rig.axis_tolerance)
         tolerances = (goal.tolerance or usual[0], goal.angle_tolerance or usual[1])
-        return Aim.of(np.array(goal.position), turn, *tolerances)
+        return ToolAim.of(np.array(goal.position), turn, *tolerances)
 
-    def _meeting(self, aim: Aim, start: np.ndarray) -> np.ndarray:
+    def _meeting(self, aim: ToolAim, start: np.ndarray) -> np.ndarray:
         low, high = self._box
         outside = self._task.goal_box and ((aim.position < low) | (aim.position > high)).any()
         postures = np.empty((0, len(start))) if outside else self._ik.postures(aim, start)

@@ -31,7 +31,7 @@ class Leg(NamedTuple):
     runs: bool
 
 
-class Room:
+class ClearSpace:
     """What a base at `here` may do, as far as it knows the space to be clear."""
 
     def __init__(self, scene: Scene, here: np.ndarray, settings: BaseSettings) -> None:

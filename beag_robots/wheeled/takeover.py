@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from beag_core.storage import State
-from beag_robots.wheeled.manoeuvres import Leg, Room, steer
+from beag_robots.wheeled.manoeuvres import ClearSpace, Leg, steer
 from beag_robots.wheeled.poses import Numbers, Pose
 from beag_robots.wheeled.settings import BaseSettings
 from beag_robots.wheeled.sweep import Scene
@@ -45,7 +45,9 @@ class Takeover:
             if not settings.swing or room > settings.clearance:
                 return
         any_heading = target.yaw is None
-        if legs := Room(scene, here, settings).docking(goal, any_heading, target.aimed_within):
+        if legs := ClearSpace(scene, here, settings).docking(
+            goal, any_heading, target.aimed_within
+        ):
             self._begin(legs, docking=True)
 
     def follow(self, here: np.ndarray, twist: Numbers, target: BaseTarget | None) -> Numbers:
@@ -82,7 +84,7 @@ class Takeover:
         patience = _WEDGED_SECONDS if self._escapes < _ESCAPES else 2 * settings.patience
         if waited > patience:
             self._escapes += 1
-            self._begin(Room(scene, here, settings).escape(wanted[1]) or [])
+            self._begin(ClearSpace(scene, here, settings).escape(wanted[1]) or [])
 
     def state(self) -> State:
         return {

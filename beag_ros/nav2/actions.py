@@ -53,7 +53,7 @@ class _Job:
     last_place: np.ndarray | None = None
 
 
-class Actions:
+class Nav2Actions:
     """The node's executor takes requests. `follow` acts on them, where the owner may be touched.
 
     A goal that cannot be taken is accepted and then aborted, since a rejection carries no reason.

@@ -35,7 +35,7 @@ def serve_nav2(
     if find_spec("nav2_msgs") is None:
         node.get_logger().info("nav2_msgs is not installed, so Nav2's actions are off")
         return
-    from beag_ros.nav2.actions import Actions
+    from beag_ros.nav2.actions import Nav2Actions
 
     def pose() -> PoseStamped | None:
         if ticker.position is None:
@@ -46,7 +46,7 @@ def serve_nav2(
             turn.w, turn.x, turn.y, turn.z = ticker.observation[at : at + 4].tolist()
         return message
 
-    server.followers.append(Actions(node, server.owner, server.pose_goal, place, pose).follow)
+    server.followers.append(Nav2Actions(node, server.owner, server.pose_goal, place, pose).follow)
     for name in (*_NAMES, node.get_name()):
         serve_active_state(node, name)
     # RViz's Navigation 2 panel offers its buttons only once this says yes.

@@ -81,7 +81,7 @@ class Lidar:
         return np.where(failed, np.inf, ranges)
 
 
-class Localiser:
+class SimulatedLocaliser:
     """Like AMCL: silent until the base has moved, or until it is asked."""
 
     def __init__(self, base: SimulatedBase, rng: np.random.Generator) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from beag_robots.wheeled.senses.beams import Laser
 from beag_sim.drivers.base_habits import Habits
-from beag_sim.drivers.base_senses import Fix, Lidar, Localiser
+from beag_sim.drivers.base_senses import Fix, Lidar, SimulatedLocaliser
 from beag_sim.robots.diff_drive import DiffDrive, SimulatedBase
 
 RATE = 50.0
@@ -36,7 +36,7 @@ class BaseDriver:
         self.base, self._settings, self._localised = SimulatedBase(robot), robot.settings, localised
         self.habits = Habits()
         self._lidar = Lidar(self.base, robot.settings, rng)
-        self.localiser = Localiser(self.base, rng)
+        self.localiser = SimulatedLocaliser(self.base, rng)
         self._odometry = np.zeros(3)
         self._jam: tuple[float, float] | None = None  # the way that it drove, and its yaw
         self._said, self._twins_turn = (np.zeros(3), np.zeros(2)), False

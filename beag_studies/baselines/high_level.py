@@ -14,7 +14,7 @@ from beag_policy.replay import Replay
 from beag_policy.settings import PolicySettings
 from beag_policy.td3 import TD3, Batch
 from beag_studies.baselines.guide import GuideSetup
-from beag_studies.baselines.ring import Ring
+from beag_studies.baselines.ring import RingBuffer
 from beag_studies.baselines.settings import HighLevelSettings
 
 
@@ -53,7 +53,7 @@ class HighLevel:
         self.td3 = TD3(4 * spec.goal_size, 4 * spec.goal_size, spec.goal_size, self.policy, rng)
         # Few enough that the learner's replay still holds the steps of each.
         kept = setup.policy.replay_steps // settings.interval - 2 * setup.schedule.robots
-        self.chosen = Ring(max(kept, setup.schedule.robots))
+        self.chosen = RingBuffer(max(kept, setup.schedule.robots))
 
     def inputs(self, position: np.ndarray, goal: np.ndarray) -> Tensor:
         offset = (goal - position) / self._half

@@ -12,7 +12,7 @@ from beag_studies.baselines.embeddings import ADJACENT, APART, Adjacency, Novelt
 from beag_studies.baselines.guide import GuideSetup
 from beag_studies.baselines.hiro import Hiro
 from beag_studies.baselines.landmarks import States, cut, first_landmarks
-from beag_studies.baselines.ring import Ring
+from beag_studies.baselines.ring import RingBuffer
 from beag_studies.baselines.settings import HiglSettings
 
 _PLANS = 512  # states planned from at each rebuild; the actor's updates draw from them
@@ -34,7 +34,7 @@ class Higl(Hiro[HiglSettings]):
         self.adjacency = Adjacency(setup, settings.cell_radii * self.radius, self.rng)
         body = self.distance.body(np.zeros((1, setup.spec.observation_size)))
         self.novelty = Novelty(setup, body.shape[1], self.rng)
-        self.plans = Ring(_PLANS)
+        self.plans = RingBuffer(_PLANS)
         self.parts |= {
             "distance": self.distance,
             "adjacency": self.adjacency,

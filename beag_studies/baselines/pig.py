@@ -11,7 +11,7 @@ from beag_policy.td3 import Actor
 from beag_studies.baselines.distance import StepCritic
 from beag_studies.baselines.guide import Baseline, GuideSetup
 from beag_studies.baselines.landmarks import cut, first_landmarks
-from beag_studies.baselines.ring import Ring
+from beag_studies.baselines.ring import RingBuffer
 from beag_studies.baselines.settings import PigSettings
 
 _PATH_NODES = 10  # stored with each step; shorter paths are padded with the goal
@@ -31,7 +31,7 @@ class Pig(Baseline[PigSettings]):
     def __init__(self, setup: GuideSetup, settings: PigSettings) -> None:
         super().__init__(setup, settings)
         self.distance = StepCritic(setup, settings.distance, self.rng)
-        self.paths = Ring(max(_PATHS, setup.schedule.robots))
+        self.paths = RingBuffer(max(_PATHS, setup.schedule.robots))
         self.parts |= {"distance": self.distance, "paths": self.paths}
         self.imitation: float | None = None
         """L: the recent self-imitation loss, in the robot's own unit squared."""

@@ -5,7 +5,7 @@ import numpy as np
 from beag_core.storage import State
 
 
-class Ring:
+class RingBuffer:
     """Columns take their shape and type from the first rows added."""
 
     def __init__(self, capacity: int) -> None:

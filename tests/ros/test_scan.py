@@ -10,7 +10,7 @@ from std_msgs.msg import Header
 
 from beag_robots.obstacles import Box
 from beag_ros.messages import read_point
-from beag_sim.robots.diff_drive.scanner import Scanner
+from beag_sim.robots.diff_drive.scanner import SimulatedScanner
 from tests.ros.test_live import Client
 
 ANGLES = np.linspace(-math.pi, math.pi, 360, endpoint=False)
@@ -20,7 +20,7 @@ RADIUS, YAW = 0.3, 1.0
 
 def test_it_leads_round_a_wall_that_it_never_touches(launch, probe):
     """The robot faces sideways, and its scanner hangs upside down."""
-    position, scanner, gaps = np.array([0.5, 0.5]), Scanner([WALL]), []
+    position, scanner, gaps = np.array([0.5, 0.5]), SimulatedScanner([WALL]), []
     waypoints = probe.listen(PoseStamped, "/seeing/waypoint")
     odom = probe.node.create_publisher(Odometry, "/seeing/odom", 1)
     scans = probe.node.create_publisher(LaserScan, "/seeing/scan", 1)

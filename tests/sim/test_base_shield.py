@@ -16,7 +16,7 @@ from beag_robots.wheeled.footprint import triangles
 from beag_robots.wheeled.helm import Helm
 from beag_sim.robots.diff_drive import BaseSettings, Scan
 from beag_sim.robots.diff_drive.chassis import Chassis, build_model
-from beag_sim.robots.diff_drive.scanner import Scanner
+from beag_sim.robots.diff_drive.scanner import SimulatedScanner
 
 JACKAL = [[0.254, 0.215], [-0.254, 0.215], [-0.254, -0.215], [0.254, -0.215]]
 SUBSTEPS = 8
@@ -70,7 +70,7 @@ def clutter(settings, rng):
 def drive_hostile(settings, rng, ticks):
     """The metres driven. It aims at the nearest thing, spins, and weaves, all flat out."""
     solids = clutter(settings, rng)
-    base, helm = Chassis(build_model(solids, settings), Scanner(solids)), Helm(settings)
+    base, helm = Chassis(build_model(solids, settings), SimulatedScanner(solids)), Helm(settings)
     angles, step = settings.scan_angles, settings.period / SUBSTEPS
     late = rng.choice([0, 1, rng.random()]) * settings.latency
     delay = math.floor(rng.choice([0, 1, rng.random()]) * late / step)
@@ -122,7 +122,7 @@ def test_it_slows_beside_a_wall():
     angles = settings.scan_angles
     for gap in (0.06, 0.2, 0.5):
         wall = Box(center=(0, 0.18 + gap + 0.05, 0.5), size=(20, 0.1, 1))
-        helm, ranges = Helm(settings), Scanner([wall]).ranges((0, 0, 0), angles, 8)
+        helm, ranges = Helm(settings), SimulatedScanner([wall]).ranges((0, 0, 0), angles, 8)
         helm.see(Scan.from_laser(ranges, angles[0], angles[1] - angles[0], 0, 8), (0, 0, 0), 0)
         helm.look((0, 0, 0), (0, 0), (0, 0, 0))
         speeds.append(helm.drive((1, 0))[0])

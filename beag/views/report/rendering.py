@@ -13,16 +13,16 @@ from beag.run.folder import REPORT, RunFolder
 from beag.views.report.drawing import png
 
 
-class Link(NamedTuple):
+class Hyperlink(NamedTuple):
     text: str
     href: str
 
 
-def link_to_run(text: str, run: RunFolder, page_folder: Path) -> Link | str:
+def link_to_run(text: str, run: RunFolder, page_folder: Path) -> Hyperlink | str:
     """The path is relative, so that a page and its runs can be moved together."""
     if not (report := run.path / REPORT).exists():
         return text
-    return Link(text, quote(relpath(report.resolve(), page_folder.resolve())))
+    return Hyperlink(text, quote(relpath(report.resolve(), page_folder.resolve())))
 
 
 def render(template: str, **content: Any) -> bytes:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from beag_core.errors import InputError, under
-from beag_robots.arm.options import Shapes
+from beag_robots.arm.options import AttachedShapes
 from beag_robots.description.meshes import convex_pieces, read_mesh
 from beag_robots.description.tree import Pose, Solid
 from beag_robots.obstacles import Box, Cylinder, Mesh
@@ -20,7 +20,7 @@ Cell = dict[str, list[Solid]]
 `boxes.crate`. The table, if there is one, comes first."""
 
 
-def read_cell(shapes: World | Shapes, key: str) -> Cell:
+def read_cell(shapes: World | AttachedShapes, key: str) -> Cell:
     cell: Cell = {TABLE: [Solid("plane")]} if isinstance(shapes, World) and shapes.table else {}
     names: set[str | None] = set()
     for kind in ("boxes", "cylinders", "meshes"):

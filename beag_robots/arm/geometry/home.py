@@ -9,7 +9,7 @@ from beag_core.errors import InputError
 from beag_robots.arm.geometry.cell import TABLE, obstacles
 from beag_robots.arm.geometry.rig import Rig
 from beag_robots.arm.geometry.room import RoomMaker
-from beag_robots.arm.geometry.tool import Aim, Tool
+from beag_robots.arm.geometry.tool import Tool, ToolAim
 from beag_robots.description.meshes import outline
 from beag_robots.description.tree import transformed
 
@@ -32,14 +32,14 @@ def find_home(rig: Rig, towards: np.ndarray | None) -> np.ndarray:
     )
     bounds = np.array([limits.low, limits.high, limits.unit])
 
-    def solve(aim: Aim, seeds: np.ndarray) -> list[np.ndarray]:
+    def solve(aim: ToolAim, seeds: np.ndarray) -> list[np.ndarray]:
         postures, misses = tool.descend(aim, seeds, bounds)
         moved = (room.make(q, limits.low, limits.high, aim) for q in postures[misses < 1])
         return [q for q in moved if q is not None and tool.miss(aim, q) < 1]
 
     seeds = middle + 0.7 * (rig.chain.sample(np.random.default_rng(0), 32) - middle)
     for place, axis in _wishes(rig, towards):
-        aim = Aim.of(place, axis, 0.002 * rig.reach, 0.007)
+        aim = ToolAim.of(place, axis, 0.002 * rig.reach, 0.007)
         if not (found := solve(aim, seeds)):
             continue
         home = min(found, key=lambda q: _awkwardness(rig, q))

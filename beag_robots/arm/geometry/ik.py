@@ -13,7 +13,7 @@ from beag_robots.arm.geometry.ik_kernels import POSE
 from beag_robots.arm.geometry.rig import Rig
 from beag_robots.arm.geometry.room import RoomMaker
 from beag_robots.arm.geometry.sweeps import GRADE
-from beag_robots.arm.geometry.tool import Aim, Tool
+from beag_robots.arm.geometry.tool import Tool, ToolAim
 
 MOST_POSTURES = 12
 CLOSE_ENOUGH = 0.6
@@ -41,7 +41,7 @@ class InverseKinematics:
         self._usual = self._bounds(limits.low + inset, limits.high - inset)
         self._widest = self._bounds(limits.lowest, limits.highest)
 
-    def postures(self, aim: Aim, start: np.ndarray, thorough: bool = True) -> np.ndarray:
+    def postures(self, aim: ToolAim, start: np.ndarray, thorough: bool = True) -> np.ndarray:
         """Up to `MOST_POSTURES` clear postures [P, n] for `aim`, those nearest to `start` first."""
         touching = []
         for found in self._rounds(aim, start, len(_ROUNDS) if thorough else 1):
@@ -57,11 +57,11 @@ class InverseKinematics:
                     return self._with_other_turns(moved[None], start)
         return np.empty((0, len(start)))
 
-    def ignoring_shapes(self, aim: Aim, start: np.ndarray) -> np.ndarray:
+    def ignoring_shapes(self, aim: ToolAim, start: np.ndarray) -> np.ndarray:
         """Some postures [P, n] that meet `aim`, whatever they touch."""
         return next(filter(len, self._rounds(aim, start, len(_ROUNDS))), np.empty((0, len(start))))
 
-    def _rounds(self, aim: Aim, start: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    def _rounds(self, aim: ToolAim, start: np.ndarray, count: int) -> Iterator[np.ndarray]:
         for number, seeds in enumerate(np.split(self._seeds, np.cumsum(_ROUNDS))[:count]):
             if number == 0:
                 # A goal that leaves joints free is best met close to where the arm is, or to home.

@@ -10,7 +10,7 @@ from beag_robots.arm.geometry.ik import CLOSE_ENOUGH, InverseKinematics
 from beag_robots.arm.geometry.ik_kernels import AXIS, POSE, POSITION
 from beag_robots.arm.geometry.rig import Rig
 from beag_robots.arm.geometry.room import too_near
-from beag_robots.arm.geometry.tool import Aim
+from beag_robots.arm.geometry.tool import ToolAim
 
 _METRES_APART, _RADIANS_APART = 0.003, 0.02  # from one knot to the next, for the tool
 _JOINTS_APART = 0.08  # radians; more than this between knots means a singularity
@@ -23,20 +23,20 @@ class Lines:
         self._rig, self._tool, limits = rig, ik.tool, rig.limits
         self._bounds = np.array([limits.lowest, limits.highest, limits.unit])
 
-    def knots(self, start: np.ndarray, aim: Aim | None, ends: np.ndarray) -> np.ndarray:
+    def knots(self, start: np.ndarray, aim: ToolAim | None, ends: np.ndarray) -> np.ndarray:
         """Clear postures [K, n] from `start` to one that meets `aim`, or else to `ends[0]`.
 
         `ends` [P, n] are postures known to meet the goal. The tool turns evenly, and as little as
         the goal allows. Raises GoalRefusedError with the reason why the first way tried failed.
         """
-        ways: list[tuple[Aim, np.ndarray | None]] = []
+        ways: list[tuple[ToolAim, np.ndarray | None]] = []
         if aim:
             ways.append((self._least_turned(aim, start), None))
             ways += [(aim, None)] * (aim.kind == POSITION)
         for end in ends[:_ENDS_TRIED]:
             pose = self._tool.poses(end)
-            ways.append((Aim(pose, POSE, 1, 1), end))
-            ways += [(Aim(pose, POSITION, 1, 1), end)] * (not aim or aim.kind == POSITION)
+            ways.append((ToolAim(pose, POSE, 1, 1), end))
+            ways += [(ToolAim(pose, POSITION, 1, 1), end)] * (not aim or aim.kind == POSITION)
         refusals = []
         for last, towards in ways:
             try:
@@ -49,14 +49,14 @@ class Lines:
             refusals.append(GoalRefusedError("the tool cannot turn to the goal along the line"))
         raise GoalRefusedError(f"no straight line: {refusals[0]}")
 
-    def _least_turned(self, aim: Aim, start: np.ndarray) -> Aim:
+    def _least_turned(self, aim: ToolAim, start: np.ndarray) -> ToolAim:
         pose = np.column_stack([self._tool.poses(start)[:, :3], aim.position])
         if aim.kind == AXIS:
             turn = self._tool.gap(aim, start)[0][3:] / aim.radius
             pose[:, :3] = Rotation.from_rotvec(turn).as_matrix() @ pose[:, :3]
         return aim if aim.kind == POSE else replace(aim, pose=pose, kind=POSE)
 
-    def _follow(self, start: np.ndarray, last: Aim, end: np.ndarray | None) -> np.ndarray:
+    def _follow(self, start: np.ndarray, last: ToolAim, end: np.ndarray | None) -> np.ndarray:
         """With an `end`, spare joints make their way to it, and it is the last knot."""
         first, unit = self._tool.poses(start), self._rig.limits.unit
         shift, turn = np.split(self._tool.gap(last, start)[0], 2)
@@ -70,7 +70,7 @@ class Lines:
             pose = np.column_stack([turns[index], first[:, 3] + share * shift])
             seed = knots[-1] + (0 if end is None else (end - knots[-1]) / (len(shares) - index))
             # The tolerances make position come first, for an arm too short of joints for both.
-            aim = Aim(pose, last.kind, _OFF_LINE, _OFF_TURN)
+            aim = ToolAim(pose, last.kind, _OFF_LINE, _OFF_TURN)
             (q,), (miss,) = self._tool.descend(aim, seed[None], self._bounds)
             where = f"after {1000 * share * length:.0f} of {1000 * length:.0f} mm"
             if miss > 1:

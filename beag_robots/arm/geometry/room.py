@@ -4,7 +4,7 @@ import numpy as np
 
 from beag_robots.arm.geometry.model import owner
 from beag_robots.arm.geometry.rig import Rig
-from beag_robots.arm.geometry.tool import Aim, Tool
+from beag_robots.arm.geometry.tool import Tool, ToolAim
 
 _ITERATIONS, _PATIENCE = 40, 5
 _MOST_MEASURED = 400
@@ -39,7 +39,7 @@ class RoomMaker:
         return postures[np.argsort(lacking)[:count]]
 
     def make(
-        self, q: np.ndarray, low: np.ndarray, high: np.ndarray, aim: Aim | None = None
+        self, q: np.ndarray, low: np.ndarray, high: np.ndarray, aim: ToolAim | None = None
     ) -> np.ndarray | None:
         """The clear posture nearest to `aim` that damped least squares comes to from `q`, within
         `low` and `high`. None if it comes to none."""

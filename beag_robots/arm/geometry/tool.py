@@ -10,7 +10,7 @@ from beag_robots.arm.geometry.ik_kernels import AXIS, POSE, POSITION
 
 
 @dataclass(frozen=True, eq=False)
-class Aim:
+class ToolAim:
     """A position, a position with the tool's z axis, or a full pose."""
 
     pose: np.ndarray  # [3, 4], of which `kind` says how much counts
@@ -21,7 +21,7 @@ class Aim:
     @classmethod
     def of(
         cls, position: np.ndarray, turn: np.ndarray | None, tolerance: float, angle_tolerance: float
-    ) -> "Aim":
+    ) -> "ToolAim":
         """`turn` is a rotation [3, 3], a unit axis [3], or None for any orientation."""
         pose = np.column_stack([np.eye(3), position])
         if turn is None:
@@ -71,21 +71,21 @@ class Tool:
         """[..., 3] at `postures` [..., n]."""
         return self.poses(postures)[..., 3]
 
-    def gap(self, aim: Aim, q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def gap(self, aim: ToolAim, q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The move [6] that is left to `aim`, and its Jacobian [6, n], all in metres."""
         poses, rows, gap = np.empty((1, 3, 4)), np.empty((6, self._joints)), np.empty(6)
         ik_kernels.place_tools(*self._chain, np.array([q], float), poses, rows)
         ik_kernels.compare(poses[0], aim.pose, aim.kind, aim.radius, rows, gap)
         return gap, rows
 
-    def miss(self, aim: Aim, q: np.ndarray) -> float:
+    def miss(self, aim: ToolAim, q: np.ndarray) -> float:
         """How far `q` is from `aim`, in tolerances: up to 1, it meets it."""
         return float(
             np.linalg.norm(self.gap(aim, q)[0].reshape(2, 3), axis=1).max() / aim.tolerance
         )
 
     def descend(
-        self, aim: Aim, seeds: np.ndarray, bounds: np.ndarray
+        self, aim: ToolAim, seeds: np.ndarray, bounds: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The posture [S, n] nearest to `aim` that each of `seeds` leads to, and its miss [S].
 

@@ -6,7 +6,7 @@ from beag_robots.obstacles import Box
 from beag_robots.wheeled.poses import Numbers
 from beag_sim.robots.diff_drive.chassis import Chassis, build_model
 from beag_sim.robots.diff_drive.robot import DiffDrive
-from beag_sim.robots.diff_drive.scanner import Scanner
+from beag_sim.robots.diff_drive.scanner import SimulatedScanner
 from beag_sim.worlds.ground import LOW_WALL
 
 
@@ -38,6 +38,6 @@ class SimulatedBase(Chassis):
         pose, velocity = self.pose, self.data.qvel
         walls = [*self._robot.ground.plan.walls, *self.obstacles.values()]
         self.model = build_model(walls, self._robot.settings)
-        self.data, self.scanner = mujoco.MjData(self.model), Scanner(walls)
+        self.data, self.scanner = mujoco.MjData(self.model), SimulatedScanner(walls)
         self.place(pose)
         self.data.qvel = velocity

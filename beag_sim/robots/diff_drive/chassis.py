@@ -11,7 +11,7 @@ from beag_robots.wheeled.footprint import triangles
 from beag_robots.wheeled.poses import Numbers, compose
 from beag_robots.wheeled.scenery import BODY_COLOUR
 from beag_robots.wheeled.settings import BODY_HEIGHT, BaseSettings
-from beag_sim.robots.diff_drive.scanner import Scanner
+from beag_sim.robots.diff_drive.scanner import SimulatedScanner
 from beag_sim.worlds.mjcf import box_geoms
 
 LONGEST_TIMESTEP = 0.05
@@ -74,7 +74,7 @@ class Chassis:
     """Obeys any twist it is given, as a real base does."""
 
     def __init__(
-        self, model: mujoco.MjModel, scanner: Scanner, data: mujoco.MjData | None = None
+        self, model: mujoco.MjModel, scanner: SimulatedScanner, data: mujoco.MjData | None = None
     ) -> None:
         self.model, self.data, self.scanner = model, data or mujoco.MjData(model), scanner
 

@@ -17,7 +17,7 @@ from beag_sim.episode import Episode
 from beag_sim.robots.base import Body, GoalMode, Robot
 from beag_sim.robots.diff_drive.body import BaseBody
 from beag_sim.robots.diff_drive.chassis import build_model
-from beag_sim.robots.diff_drive.scanner import Scanner
+from beag_sim.robots.diff_drive.scanner import SimulatedScanner
 from beag_sim.worlds.ground import Ground
 
 _PLACING_TRIES = 1_000
@@ -34,7 +34,7 @@ class DiffDrive(WheeledSetup, Robot):
     def __init__(self, task: Task, folder: Path) -> None:
         super().__init__(task, folder)
         self.model = build_model(self.ground.plan.walls, self.settings)
-        self.scanner = Scanner(self.ground.plan.walls)
+        self.scanner = SimulatedScanner(self.ground.plan.walls)
 
     def make_body(self, evaluating: bool = False) -> Body:
         return BaseBody(self, evaluating)

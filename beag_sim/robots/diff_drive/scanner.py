@@ -16,7 +16,7 @@ SCAN_HEIGHT = 0.15
 _SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
 
 
-class Scanner:
+class SimulatedScanner:
     """Sees what crosses the plane at `SCAN_HEIGHT`."""
 
     def __init__(self, solids: Sequence[Box | Cylinder]) -> None:

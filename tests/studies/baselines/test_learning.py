@@ -16,7 +16,7 @@ from beag_studies.baselines.high_level import HighLevel, HighLevelSteps
 from beag_studies.baselines.higl import Higl
 from beag_studies.baselines.hiro import Hiro, likeliest_subgoals
 from beag_studies.baselines.pig import Pig
-from beag_studies.baselines.ring import Ring
+from beag_studies.baselines.ring import RingBuffer
 
 EAST = np.column_stack([np.arange(21) * 0.1, np.zeros(21)])  # 0.1 m a step
 
@@ -165,7 +165,7 @@ def test_higl_penalises_only_subgoals_that_are_not_adjacent_to_the_plan(points):
 
 
 def test_a_ring_keeps_the_latest_rows_across_a_restore():
-    ring, other = Ring(3), Ring(3)
+    ring, other = RingBuffer(3), RingBuffer(3)
     for pair in ([0, 1], [2, 3]):
         ring.add(value=np.array(pair))
     other.restore(ring.state())

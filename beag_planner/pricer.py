@@ -15,7 +15,7 @@ Care = Literal["costs", "blocked", "plainly_blocked"]
 _CALL = 15  # the planner's own work round one question, in checks
 
 
-class Sight:
+class Pricer:
     def __init__(self, foresight: Foresight, robot: int, lasting: Snags, rules: Rules) -> None:
         self.foresight, self.robot, self._lasting = foresight, robot, lasting
         self._tries = rules.settings.episode_tries
