@@ -29,6 +29,7 @@ from beag.run.deployment import Choices, Deployment
 from beag_core.errors import BeagError, InputError
 from beag_core.schedule import random_stream
 from beag_core.settings import validate
+from beag_core.spaces import Space
 from beag_ros import topics
 from beag_ros.goals.remote import Outcome, Remote
 from beag_ros.messages import read_values
@@ -203,9 +204,8 @@ class _Score:
         seconds, record = time.monotonic() - began, launch.record()
         miss = math.dist(record["position"], goal)
         aligned = record.get("tilt", 0) <= self._robot.task.tool_axis_tolerance
-        self.rows.append(
-            (bool(outcome) and aligned and miss <= self._robot.spec.shown.radius, miss, seconds)
-        )
+        near = Space(self._robot.spec.shown.radius).reached(record["position"], goal)
+        self.rows.append((bool(outcome and aligned and near), miss, seconds))
         self._memory.append(launch.megabytes())
         return f"goal {len(self.rows)}: {outcome.state}, {1000 * miss:.1f} mm off, {seconds:.1f} s"
 
