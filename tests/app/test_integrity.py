@@ -14,8 +14,7 @@ from typer.testing import CliRunner
 from beag.cli import make_app
 from beag.launching.live import find_run
 from beag.nodes.planner import LivePlannerSettings, make_live_guide
-from beag.run import Run
-from beag.run import run as run_module
+from beag.run import Run, verified
 from beag.run.autosave import Autosave
 from beag.run.config import user_settings
 from beag.run.preparing import prepare_run
@@ -199,7 +198,7 @@ def test_the_exported_actor_may_replace_the_kept_one(tiny, tmp_path, old):
 def test_a_kill_between_two_writes_leaves_a_run_that_opens(
     tiny_run, other_run, tmp_path, monkeypatch, old, writes
 ):
-    folder, write, left = copy_of(tiny_run, tmp_path / "run", old), run_module.write_bytes, [writes]
+    folder, write, left = copy_of(tiny_run, tmp_path / "run", old), verified.write_bytes, [writes]
 
     def write_until_killed(path, content):
         if not left[0]:
@@ -207,7 +206,7 @@ def test_a_kill_between_two_writes_leaves_a_run_that_opens(
         left[0] -= 1
         write(path, content)
 
-    monkeypatch.setattr(run_module, "write_bytes", write_until_killed)
+    monkeypatch.setattr(verified, "write_bytes", write_until_killed)
     with pytest.raises(SystemExit):
         Run(folder).keep(other_run.path)
     source = other_run if writes else tiny_run
