@@ -52,14 +52,18 @@ class Ticker:
         fresh = index == self.index and errand is self._carried
         return errand if fresh and errand and not errand.ended else None
 
-    def conclude(self, errand: Errand, progress: int, settled: bool = True) -> None:
-        """End a goal if the planner's `progress` says so. Arrival also needs it `settled`."""
+    def conclude(
+        self, errand: Errand, progress: int, settled: bool = True, thwarted: str = ""
+    ) -> None:
+        """End a goal if the planner's `progress` says so. Arrival also needs it `settled`, and a
+        robot that has given up on that says why it is `thwarted`."""
         owner, note = self._owner, errand.target.note if errand.target else ""
-        if progress == Progress.UNREACHABLE:
+        if progress == Progress.UNREACHABLE or (progress == Progress.ARRIVED and thwarted):
+            reason = thwarted or WHY_UNREACHABLE
             if self._retries and errand.may_move and not errand.key:
-                owner.describe(errand, "unreachable", WHY_UNREACHABLE)
+                owner.describe(errand, "unreachable", reason)
             else:
-                owner.end(errand, "unreachable", WHY_UNREACHABLE)
+                owner.end(errand, "unreachable", reason)
         elif errand.may_move:
             owner.describe(errand, "moving", note)
             if progress == Progress.ARRIVED and settled:

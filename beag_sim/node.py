@@ -132,7 +132,7 @@ class LiveSimNode:
         if len(action) != (size := self._spec.action_size):
             raise BeagError(f"the policy sent {len(action)} values, and the robot takes {size}")
         if errand := self._ticker.answered(self._ticker.index):
-            self._ticker.conclude(errand, progress, self._body.settled())
+            self._ticker.conclude(errand, progress, self._body.settled(), self._body.thwarted())
         # A body that is not made to stop, such as the ant, is held in its place by the policy.
         resting = not (errand and errand is self._owner.moving) or progress in HOLDING
         if self._begun is not self._owner.moving:

@@ -120,6 +120,10 @@ class Machine(ABC):
     def is_at(self, target: Target) -> bool:
         """Asked once the planner says that the robot has arrived."""
 
+    def thwarted(self) -> str:
+        """Why it cannot meet the goal that the planner has led it to, once it has given up."""
+        return ""
+
     @abstractmethod
     def is_still(self, now: float) -> bool: ...
 

@@ -144,7 +144,7 @@ class Pilot:
         self._ticks += machine.pace
         self._settling = self._settling + max(machine.pace, 0.25) if there else 0
         settled = there and (machine.is_still(now) or self._settling > _SETTLING_TICKS)
-        self.ticker.conclude(errand, progress, settled)
+        self.ticker.conclude(errand, progress, settled, machine.thwarted())
         if self._ticks > self._goal_ticks:
             seconds = self._goal_ticks * self._spec.control_period
             reason = f"not reached within goal_timeout, {seconds:g} s at full speed"

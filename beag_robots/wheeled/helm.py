@@ -18,7 +18,9 @@ from beag_robots.wheeled.sensing import Scan, observe_among
 from beag_robots.wheeled.settings import BaseSettings
 from beag_robots.wheeled.surroundings import NO_POINTS, Surroundings
 from beag_robots.wheeled.takeover import Takeover, at_rest
-from beag_robots.wheeled.target import BaseTarget
+from beag_robots.wheeled.target import GOAL_RADIUS, BaseTarget
+
+_WAIT_SECONDS = 5.0  # beside a goal, for room to meet it
 
 
 class Helm:
@@ -61,12 +63,20 @@ class Helm:
         resting = at_rest(self._twist) and not (self._takeover.legs or self._sent.any())
         return resting or not self.target.docks
 
+    @property
+    def thwarted(self) -> str:
+        """Why it has given its goal up, if it has."""
+        if self._lingered < _WAIT_SECONDS or self.arrived:
+            return ""
+        return "the base is at the goal, but finds no room to take the pose asked for"
+
     def begin(self, target: Target | None) -> None:
         """Take a goal, or drop it."""
         if target is not None and not isinstance(target, BaseTarget):
             target = BaseTarget(target.point)
         self.target = target
         self._takeover, self._giving_way = Takeover(self._settings), False
+        self._lingered = 0.0  # seconds beside the goal, with no way to dock
 
     def see(self, scan: Scan, odometry: Numbers, seconds: float) -> None:
         """`odometry` is the base's pose at the time of the scan, in a frame that never jumps."""
@@ -108,6 +118,11 @@ class Helm:
         self.withheld = abs(wanted[0] - safe[0]) / settings.max_speed
         if target and not self._giving_way:
             takeover.note(scene, here, asked, hindered=bool((safe != wanted).any()))
+            if takeover.docks:
+                self._lingered = 0.0
+            elif math.dist(self._pose[:2], target.point) < 2 * GOAL_RADIUS:
+                # One that moves may yet get there, or may only be shuffling about.
+                self._lingered += settings.period * (1 if at_rest(twist) else pace / 2)
         return self._send(safe)
 
     def brake(self) -> np.ndarray:

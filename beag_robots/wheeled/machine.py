@@ -153,6 +153,9 @@ class BaseMachine(Machine):
     def is_at(self, target: Target) -> bool:
         return self._helm.arrived
 
+    def thwarted(self) -> str:
+        return self._helm.thwarted
+
     def is_still(self, now: float) -> bool:
         return not self._command.any() and bool((np.abs(self.locator.odometer.twist) < STILL).all())
 

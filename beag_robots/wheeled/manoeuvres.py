@@ -17,6 +17,7 @@ PLANNED_MARGIN, KEPT_MARGIN = 0.9, 0.7
 _SLOWEST, _SLOWEST_TURN = 0.04, 0.3  # cheap motors ignore less
 _FASTEST = 0.5
 _SHORT_RUN = 0.35  # metres that it reverses rather than turn round twice
+_STAGES = np.linspace(0.25, 6, 24).reshape(2, -1)  # clearances from a goal at which it may line up
 _LONGEST_ESCAPE = 2.0
 _ESCAPE_TURNS = [0, *(side * turn for turn in (0.05, 0.1, 0.2, 0.35, 0.6) for side in (1, -1))]
 _ESCAPE_RUNS = np.geomspace(0.05, _LONGEST_ESCAPE, 18)
@@ -37,7 +38,7 @@ class ClearSpace:
     def __init__(self, scene: Scene, here: np.ndarray, settings: BaseSettings) -> None:
         self._scene, self._settings = scene, settings
         self._here: Pose = (here[0], here[1], here[2])
-        within = max(_LONGEST_ESCAPE, 6 * settings.clearance) + settings.margin
+        within = max(_LONGEST_ESCAPE, _STAGES.max() * settings.clearance) + settings.margin
         self._near = near_body(scene, here, within, PLANNED_MARGIN * settings.margin)
 
     def docking(self, goal: Pose, any_heading: bool, tolerance: float) -> list[Leg] | None:
@@ -45,8 +46,8 @@ class ClearSpace:
         ahead, aside, _ = compose(inverse(goal), self._here)
         offsets = [0.0]
         if not any_heading and self._settings.swing:
-            steps = np.linspace(0.25, 3, 12) * self._settings.clearance
-            offsets += [*[ahead] * (abs(aside) < tolerance / 2), *-steps, *steps]
+            near, far = _STAGES * self._settings.clearance
+            offsets += [*[ahead] * (abs(aside) < tolerance / 2), *-near, *near, *-far, *far]
         for offset in offsets:
             stage = compose(goal, (offset, 0, 0))
             if self._run(stage, -offset) < abs(offset):

@@ -32,6 +32,10 @@ class Takeover:
         self._stood_at, self._stood_for = np.zeros(3), 0.0
         self._escaped_at, self._escapes = np.zeros(2), 0
 
+    @property
+    def docks(self) -> bool:
+        return self._docking and bool(self.legs)
+
     def dock(
         self, scene: Scene, here: np.ndarray, twist: Numbers, goal: Pose, target: BaseTarget
     ) -> None:

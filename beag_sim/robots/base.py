@@ -86,6 +86,10 @@ class Body(ABC):
         """Whether the goal is done with, given that the planner says it has arrived."""
         return True
 
+    def thwarted(self) -> str:
+        """Why it cannot meet the goal that the planner has led it to, once it has given up."""
+        return ""
+
     def unstable(self) -> bool:
         """Whether the physics blew up since the last reset."""
         return False

@@ -124,6 +124,22 @@ def test_it_docks_on_cheap_wheels(base_bench, yaw):
     assert bench.driver.contacts == 0
 
 
+@pytest.mark.parametrize(("leaves", "ending"), [(False, "unreachable"), (True, "arrived")])
+def test_a_pose_that_a_crate_leaves_no_room_for_is_waited_for_then_given_up(
+    base_bench, leaves, ending
+):
+    bench = base_bench()
+    bench.driver.base.add_obstacle("crate", (1.3, 0.0), (0.3, 0.3))  # 0.15 m from the goal
+    bench.enable().start({"position": [1.0, 0.0], "yaw": 0.0})
+    seconds_until(bench, Progress.ARRIVED)
+    assert not bench.run(4, lambda: bench.status[0] != "moving")
+    if leaves:
+        bench.driver.base.remove_obstacle("crate")
+    bench.run(15, lambda: bench.status[0] != "moving")
+    assert (bench.status[0], "no room" in bench.status[1]) == (ending, not leaves)
+    assert (bench.pilot.armed, bench.driver.contacts) == (True, 0)
+
+
 def test_a_kerb_below_the_scanner_is_learned_by_bumping_and_known_after_a_restart(base_bench):
     """Each bump teaches one place, so its corner may take another trip to find."""
     state, contacts = None, []

@@ -120,6 +120,14 @@ def test_it_backs_out_of_a_dead_end_that_it_has_driven_into():
     assert min(speeds) == pytest.approx(-0.15)
 
 
+def test_it_reverses_to_the_end_of_a_deep_bay():
+    task = ACROSS | {"goals": [{"position": [2.5, 0], "yaw": math.pi}], "episode_steps": 300}
+    episode, poses = poses_of(make_base(RECTANGLE, world=DEAD_END, **task))
+    assert (episode.success, episode.collided) == (True, False)
+    assert math.dist(poses[-1, :2], (2.5, 0)) < 0.05
+    assert abs(math.remainder(poses[-1, 2] - math.pi, math.tau)) < 0.05
+
+
 @pytest.mark.parametrize(("scan_angle", "leaves"), [(4.712, False), (6.284, True)])
 def test_it_does_not_back_into_space_that_it_has_never_seen(scan_angle, leaves):
     task = ACROSS | {"start": [2.5, 0, 0], "goals": [[0, 0]], "episode_steps": 250}

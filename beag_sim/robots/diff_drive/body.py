@@ -64,6 +64,9 @@ class BaseBody(MujocoBody):
     def settled(self) -> bool:
         return self.helm.arrived
 
+    def thwarted(self) -> str:
+        return self.helm.thwarted
+
     def step(self, action: np.ndarray) -> None:
         previous, command = self.helm.command, self.helm.drive(action.tolist())
         self._wheels = self._wheels + self._response * (command - self._wheels)
