@@ -1,11 +1,12 @@
 """A simulated arm behind the command path, with delay, gain errors, load and sensor noise."""
 
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from beag_core.goals import Goal, Target
+from beag_core.goals import Goal, GoalRefusedError, Target
 from beag_core.storage import State
 from beag_robots.arm.control.shaper import PERIOD
 from beag_robots.arm.geometry.model import TIMESTEP
@@ -33,6 +34,7 @@ class ArmBody(MujocoBody):
 
     def __init__(self, arm: "Arm", evaluating: bool) -> None:
         self._evaluating = evaluating
+        self._listed: int | None = None  # which of the task's goals it has
         self._arm, self.plant, self.path = arm, arm.plant(), arm.command_path()
         self.model, self.data, self.substeps = self.plant.model, self.plant.data, _SUBSTEPS
         self._top = arm.limits.speed * PERIOD
@@ -43,11 +45,19 @@ class ArmBody(MujocoBody):
         if not self._evaluating and rng.random() < _PRACTICE_SHARE:
             return self._practise(rng)
         self.start(arm.home if listed else arm.workspace.draw(rng).point, rng)
-        return self._draw(rng, listed)
+        self._listed = int(rng.integers(len(arm.task.goals))) if listed else None
+        return self._draw(rng)
 
     def next_goal(self, rng: np.random.Generator) -> np.ndarray:
+        """Listed goals come in turn, since one that it already stands at would be no trial."""
         self.disturb(rng)
-        return self._draw(rng, bool(self._arm.task.goals))
+        if self._listed is not None:
+            self._listed = (self._listed + 1) % len(self._arm.task.goals)
+            if len(self._arm.task.goals) > 1:
+                with suppress(GoalRefusedError):  # a line is known to work only from home
+                    return self._draw(rng)
+            self.start(self._arm.home, rng)
+        return self._draw(rng)
 
     def target(self, goal: np.ndarray) -> Target:
         assert self.path.target
@@ -140,9 +150,12 @@ class ArmBody(MujocoBody):
         self._rng, self._sent, self._measured = rng, state["sent"], state["measured"]
         self._cost, self._collided, self._resting = 0.0, False, 0
 
-    def _draw(self, rng: np.random.Generator, listed: bool) -> np.ndarray:
+    def _draw(self, rng: np.random.Generator) -> np.ndarray:
         started, arm, start = time.thread_time(), self._arm, self.plant.position
-        target = arm.listed_target(rng, start) if listed else arm.workspace.draw(rng, start)
+        if self._listed is None:
+            target = arm.workspace.draw(rng, start)
+        else:
+            target = arm.listed_target(self._listed, rng, start)
         self.planning_seconds = time.thread_time() - started
         self.begin(target)
         return target.point.copy()

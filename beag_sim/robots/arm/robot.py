@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from beag_core.errors import InputError
 from beag_core.goals import Goal, GoalRefusedError
 from beag_core.settings import Preset
 from beag_robots.arm.setup import ArmSetup
@@ -26,17 +25,14 @@ class Arm(ArmSetup, Robot):
     def make_body(self, evaluating: bool = False) -> ArmBody:
         return ArmBody(self, evaluating)
 
-    def listed_target(self, rng: np.random.Generator, start: np.ndarray) -> ArmTarget:
+    def listed_target(self, number: int, rng: np.random.Generator, start: np.ndarray) -> ArmTarget:
         """One of the task's goals. Its spread is drawn again if it makes the goal impossible."""
-        goal = self.task.goals[number := rng.integers(len(self.task.goals))]
+        goal = self.task.goals[number]
         for _ in range(_SPREAD_DRAWS if goal.position and self.task.goal_spread else 0):
             position = self.listed_goal(np.array([goal.position]), rng).tolist()
             with suppress(GoalRefusedError):
                 return self.target(goal.model_copy(update={"position": position}), start)
-        try:
-            return self.target(goal, start)
-        except GoalRefusedError as refusal:
-            raise InputError(f"goals.{number}, from {start.round(3).tolist()}: {refusal}") from None
+        return self.target(goal, start)
 
     def describe(self) -> str:
         rig, shown = self.rig, self.spec.shown

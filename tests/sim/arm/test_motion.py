@@ -135,3 +135,23 @@ def test_torch_and_numpy_give_one_prior_and_a_correction_can_be_read_back(wall):
     assert torch.allclose(read_back, correction, atol=1e-5)
     at_full_speed = torch.tensor([[1.0, 0.5, 0, 0, 0, 0, 0.25]])
     assert features.from_view(-torch.ones(1, 6), at_full_speed).abs().max() == pytest.approx(1)
+
+
+def test_listed_goals_in_a_row_come_in_turn_and_none_is_met_by_standing_still(load):
+    def row(*goals):
+        arm, rng = load(robot="ur5e", goals=list(goals)), np.random.default_rng(0)
+        body, trips = arm.make_body(evaluating=True), []
+        posture = body.reset(rng, "task")
+        for _ in range(4):
+            body.start(posture, rng)
+            posture = body.next_goal(rng)
+            from_home = np.allclose(body.plant.position, arm.home)
+            trips.append((body.target(posture).place[1].round(1), from_home))
+        return trips
+
+    left, right = [0.5, 0.3, 0.3], [0.5, -0.3, 0.3]
+    assert row(left) == [(0.3, True)] * 4
+    trips = row(left, right)
+    assert sorted(trips[:2]) == [(-0.3, False), (0.3, False)] and trips[2:] == trips[:2]
+    through_the_base = row([-0.4, -0.2, 0.15], {"position": [0.4, 0.2, 0.15], "line": True})
+    assert set(through_the_base) == {(-0.2, False), (0.2, True)}
