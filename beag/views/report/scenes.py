@@ -4,6 +4,7 @@ Those that take `layers` add to it the layers that they drew, for the page's leg
 """
 
 from itertools import product
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,6 +14,9 @@ from beag.views.report.curves import Picture
 from beag.views.report.drawing import scene_figure
 from beag_core.overlay import COLOURS, Overlay
 from beag_core.scene import Shape, cube
+
+if TYPE_CHECKING:
+    from beag_sim.robots.arm import Arm
 
 PHONE_INCHES = 3.6
 _MOMENTS, _PATHS = 4, 20
@@ -63,7 +67,7 @@ def reach(history: History) -> list[Picture]:
         for solid in history.stage.world
     ]
     for height in heights:
-        good = np.array([robot.goal_problem(np.append(xy, height)) is None for xy in places])
+        good = cast("Arm", robot).surely_takes(np.insert(places, 2, height, axis=1))
         cut = [solid for solid, (bottom, top) in spans if bottom <= height <= top]
         figure = small_scene(above, cut + dots(above, places, good, 0.5 * step))
         caption = f"At a height of {height:.2f} m: {good.sum()} of {len(good)} places."

@@ -7,8 +7,11 @@ import numpy as np
 
 from beag_core.goals import Goal, GoalRefusedError
 from beag_core.settings import Preset
+from beag_robots.arm.geometry.ik import InverseKinematics
+from beag_robots.arm.geometry.tool import ToolAim
 from beag_robots.arm.setup import ArmSetup
 from beag_robots.arm.targets import ArmTarget
+from beag_robots.arm.workspace import GOAL_RADIUS
 from beag_sim.robots.arm.body import ArmBody
 from beag_sim.robots.arm.plant import Plant
 from beag_sim.robots.base import Robot
@@ -48,6 +51,14 @@ class Arm(ArmSetup, Robot):
 
     def home_qpos(self) -> np.ndarray:
         return self.rig.chain.qpos(self.home)
+
+    def surely_takes(self, places: np.ndarray) -> np.ndarray:
+        """[P] bool for positions [P, 3]: a brief search, where refusing one takes a long one."""
+        rig, ik = self.rig, InverseKinematics(self.rig, self.home)
+        aims = (ToolAim.of(place, rig.axis, GOAL_RADIUS, rig.axis_tolerance) for place in places)
+        found = np.array([len(ik.postures(aim, self.home, thorough=False)) > 0 for aim in aims])
+        found[found] = [self.goal_problem(place) is None for place in places[found]]
+        return found
 
     def has_room(self, positions: np.ndarray) -> np.ndarray:
         return self.rig.collisions.free(positions)

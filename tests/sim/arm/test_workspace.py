@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from beag.cli import make_app
 from beag_core.goals import Goal
+from beag_robots.arm.geometry.tool import Tool
 from beag_sim.robots import load_robot
 
 
@@ -81,3 +82,13 @@ def test_preview_draws_the_goal_box(tmp_path, task):
     red, green, _ = imageio.imread(tmp_path / "a.png")[..., :3].astype(int).T
     assert (green - red > 80).sum() > 300
     assert ("home: [0.0, -1.571" in result.output) == (task == "ur5e_boards")
+
+
+def test_a_map_of_places_spends_no_long_search_on_those_out_of_reach(wall, monkeypatch):
+    seeds, descend = [], Tool.descend
+    monkeypatch.setattr(
+        Tool, "descend", lambda *given: seeds.append(len(given[2])) or descend(*given)
+    )
+    places = np.array([[0.5, 0.3, 0.2], [0.5, 0, 0.2], [2, 0, 0.2], [0.3, 0.55, 0.2]])
+    assert wall.surely_takes(places).tolist() == [True, False, False, False]
+    assert sum(seeds) < 1000  # one thorough search has 4,704
