@@ -58,6 +58,8 @@ class MapFile(Settings):
 
 def load_map_file(path: Path) -> MapFile:
     """map_server skips the keys that other tools add. So do we, unless one looks misspelt."""
+    if path.suffix.lower() in (".pgm", ".png", ".bmp"):
+        raise InputError(f"{path} is an image; name the YAML file that gives its scale and origin")
     content = {
         key: value
         for key, value in load_yaml(path).items()

@@ -224,6 +224,13 @@ def test_a_truncated_image_is_refused(tmp_path, image):
             read(path)
 
 
+@pytest.mark.parametrize("image", ["depot.pgm", "mask.PNG"])
+def test_an_image_named_in_place_of_its_yaml_file_is_refused_as_that(tmp_path, image):
+    Image.new("L", (4, 4), 254).save(tmp_path / image)
+    with pytest.raises(InputError, match="is an image; name the YAML file"):
+        load_map_file(tmp_path / image)
+
+
 def test_speckle_past_the_limit_is_refused(tmp_path):
     pixels = np.full((520, 520), 254, np.uint8)
     pixels[::2, ::2] = 0
