@@ -64,6 +64,8 @@ def find_legs(tree: Description, held: Mapping[str, float]) -> list[Leg]:
     if count != 4:
         found = count if count > 1 else "no"
         raise InputError(f"it has {found} legs of two joints or more, and needs four")
+    if size == 2:
+        raise InputError("its legs have two joints, and need a third to step sideways and to turn")
     if size > MOST_LEG_JOINTS:
         raise InputError(f"its legs have {size} joints, past the limit of {MOST_LEG_JOINTS}")
     legs = [_leg(tree, limb, frames) for limb in limbs if len(limb) == size]

@@ -16,6 +16,7 @@ from beag_core.gait import GRAVITY
 from beag_core.spec import FeatureSpec, Servo, Symmetry, Term
 
 _HINGE = int(mujoco.mjtJoint.mjJNT_HINGE)
+_PRACTICE_SECONDS = 2_500  # of simulated time between evaluations
 _TILT_COST = 10.0  # per step, times 1 - cos(angle from upright)
 _FLIPPED_TILT = 1.3  # about 107°, past which it never gets up
 # For a joint that lifts a foot, and for one that does not: how quickly it closes on its target, and
@@ -197,5 +198,8 @@ def walker_defaults(walker: Walker) -> dict[str, dict[str, Any]]:
             "relabel_window": min(steps(21), 1_000),
             "return_steps": min(steps(1.2), 20),
         },
-        "train": {"evaluation_steps": 30_000, "evaluation_episodes": 20},
+        "train": {
+            "evaluation_steps": round(_PRACTICE_SECONDS / walker.period),
+            "evaluation_episodes": 20,
+        },
     }

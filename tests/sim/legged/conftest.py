@@ -27,7 +27,7 @@ def joint(parent, child, xyz, axis=None, limit="", kind="revolute"):
     )
 
 
-def dog_urdf(corners=CORNERS, mass=1.0, effort=20, speed=20, wheels=False):
+def dog_urdf(corners=CORNERS, mass=1.0, effort=20, speed=20, wheels=False, hip_axis="1 0 0"):
     """Two links of 0.18 m a leg. It weighs 8 kg, and its knees bend either way."""
     limit = f'lower="-2.6" upper="2.6" effort="{effort}" velocity="{speed}"'
     parts = [link("body", 4.6 * mass, '<box size="0.4 0.14 0.08"/>')]
@@ -39,7 +39,7 @@ def dog_urdf(corners=CORNERS, mass=1.0, effort=20, speed=20, wheels=False):
             link(thigh, 0.4 * mass, rod, -0.08),
             link(shin, 0.1 * mass, rod, -0.08),
             link(foot, 0.05 * mass, '<sphere radius="0.02"/>'),
-            joint("body", hip, f"{0.19 * x} {0.06 * y} 0", "1 0 0", limit),
+            joint("body", hip, f"{0.19 * x} {0.06 * y} 0", hip_axis, limit),
             joint(hip, thigh, f"0 {0.06 * y} 0", "0 1 0", limit),
             joint(thigh, shin, "0 0 -0.18", "0 1 0", limit),
             joint(shin, foot, "0 0 -0.18", "0 1 0" if wheels else None, limit, "continuous"),

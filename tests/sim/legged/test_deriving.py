@@ -91,6 +91,7 @@ def test_what_it_senses_is_late_and_noisy(dog_task):
     [
         ({"corners": {"L": (0, 1), "R": (0, -1)}}, "it is a biped"),
         ({"corners": {"L": (1, 1), "R": (1, -1), "H": (-1, 0)}}, "it has 3 legs"),
+        ({"hip_axis": None}, "its legs have two joints"),
         ({"wheels": True}, "it has wheels"),
         ({"mass": 0}, "it has no mass"),
         ({"effort": 2}, "cannot stand on two legs.*shin_joint"),
