@@ -111,14 +111,16 @@ class LivePlannerNode:
             self._node.diagnose("running", **self._guide.stats())  # type: ignore[arg-type]
 
     def _resting(self, tick: Tick, guidance: Guidance) -> Guidance:
-        """With no goal, stay where the last one ended: a waypoint that follows the robot drifts."""
-        if np.isfinite(tick.goal[0]).all() and guidance.progress[0] != Progress.IDLE:
+        """With no goal, or one that is held or only shown, stay where the last one ended: a
+        waypoint that follows the robot drifts."""
+        has_goal = np.isfinite(tick.goal[0]).all() and guidance.progress[0] != Progress.IDLE
+        if has_goal and not tick.paused[0]:
             self._resting_at = None
             return guidance
         waypoint = np.nan_to_num(tick.position) if self._resting_at is None else self._resting_at
-        settled = np.isfinite(tick.position).all() and not (tick.paused[0] or tick.disabled[0])
-        self._resting_at = waypoint if settled else None
-        return Guidance(waypoint, np.array([Progress.IDLE]))
+        loose = tick.disabled[0] or (tick.paused[0] and not has_goal)
+        self._resting_at = waypoint if np.isfinite(tick.position).all() and not loose else None
+        return Guidance(waypoint, guidance.progress if has_goal else np.array([Progress.IDLE]))
 
     def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:

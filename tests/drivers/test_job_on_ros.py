@@ -3,9 +3,13 @@
 import json
 import runpy
 
+import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
+from nav_msgs.msg import Path
 from rclpy.action import ActionServer
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
@@ -15,7 +19,7 @@ from beag_robots.piloting.profile import load_profile
 from beag_ros import topics
 from beag_ros.display.markers import SCENE, read_markers
 from beag_ros.job.gripper import gripper_sender
-from beag_ros.messages import read_values
+from beag_ros.messages import read_point, read_values
 from tests.drivers.test_deploy import LENIENT, PATIENCE, Session, beag
 from tests.drivers.test_job import EXAMPLE
 from tests.interfaces.build import built
@@ -58,9 +62,22 @@ def test_the_example_the_commands_and_the_topics(launch, pick_run):
     assert launched.ctrl_c() == 0
 
 
+def assert_plans_without_moving(robot):
+    states, plans, listen = [], [], robot.node.create_subscription
+    listen(JointState, "/beag_sim/joint_states", states.append, qos_profile_sensor_data)
+    listen(Path, "/beag_sim/plan", plans.append, topics.LATCHED)
+    assert robot.until(lambda: states, PATIENCE)
+    assert robot.goto(0.4, -0.35, 0.3, yaw=0, plan_only=True).state == "planned"
+    later = len(states) + 20
+    assert robot.until(lambda: len(states) > later and plans and plans[-1].poses, PATIENCE)
+    assert read_point(plans[-1].poses[-1].pose, 3) == pytest.approx([0.4, -0.35, 0.3], abs=0.005)
+    assert np.ptp([state.position for state in states], axis=0).max() < 0.01
+
+
 def test_the_cell_of_a_plain_simulation_changes_too(launch, pick_run):
     launched = launch("sim_run", run=pick_run.path, speed=20, first_goal=False)
     with Remote("/beag_sim", PATIENCE, lambda: launched.process.poll() is None) as robot:
+        assert_plans_without_moving(robot)
         robot.put("part", center=[0.45, -0.35, 0.07], size=[0.04, 0.04, 0.12])
         assert "world.boxes.part" in robot.goto(0.45, -0.35, 0.11, yaw=0).reason
         robot.allow("part")
