@@ -37,7 +37,8 @@ class Scene(Settings):
 
     def find(self, name: str) -> Shape:
         if name not in (shapes := named(self.world) | named(self.held)):
-            raise InputError(unknown("shape", name, shapes) if shapes else "no shape has a name")
+            nameless = f"unknown shape '{name}'. The cell has no named shapes; add one with put"
+            raise InputError(unknown("shape", name, shapes) if shapes else nameless)
         return shapes[name]
 
     def forbidding(self, name: str) -> Self:
