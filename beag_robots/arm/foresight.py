@@ -51,8 +51,8 @@ class ArmForesight(Foresight):
         return None if direct else np.concatenate([goal[None], others])
 
     def eased(self, robot: int, way: np.ndarray) -> Iterator[np.ndarray]:
-        chain = self._rig.chain
-        ways, work = eased(self._collisions, way, chain.low, chain.high)
+        limits = self._rig.limits.taking_in(way[-1:])  # as far as the shaper will let the arm go
+        ways, work = eased(self._collisions, way, limits.low, limits.high)
         self.work += work
         return map(corners, ways[::-1])
 

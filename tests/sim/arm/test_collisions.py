@@ -109,3 +109,13 @@ def test_a_way_that_grazes_is_eased_off_between_the_same_ends(small):
         return min(math.dist(kinematics.tool(q)[:2], (0.67, 0)) - 0.01 for q in postures)
 
     assert from_post(lines) > 1.3 * from_post(np.linspace(*way, 101))
+
+
+def test_an_eased_way_stops_where_commands_do_short_of_a_joints_limit(small):
+    post = {"center": [0.67, 0, 0.2], "radius": 0.01, "height": 0.3}
+    narrow = {"lift": [-0.125, 0.5], "bend": [-0.1, 0.225]}
+    robot = {"home": [1, 0, 0, 0], "clearance": 0.004, "joint_limits": narrow}
+    foresight = ArmForesight(small(robot=robot, world={"cylinders": [post]}).rig)
+    way = np.array([[-1.0, -0.1, 0.2, 0], [1, -0.1, 0.2, 0]])
+    postures = np.concatenate(list(foresight.eased(0, way)))
+    assert postures[:, 1].min() >= -0.105 - 1e-9 and postures[:, 2].max() <= 0.205 + 1e-9
