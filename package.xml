@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>beag</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>A navigation stack that learns where a robot can go.</description>
   <maintainer email="beag@example.org">The beag project</maintainer>
   <license>Apache-2.0</license>

@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Navigator", "Progress", "Remote", "Rules", "Run", "evaluate", "train"]
 
 if TYPE_CHECKING:
