@@ -377,3 +377,16 @@ def test_a_pose_and_then_a_line_through_either_controller(arm_bench, output):
     assert np.linalg.norm(np.array(places)[:, :2] - start[:2], axis=1).max() < 0.002
     assert places[-1][2] == pytest.approx(0.12, abs=0.002)
     assert_safe(bench)
+
+
+@pytest.mark.parametrize("speed", [1, 0.25])
+@pytest.mark.parametrize("seconds", [0.3, 0.5])
+@pytest.mark.parametrize("fault", ["deaf controller", "frozen states"])
+def test_a_driver_that_wakes_near_a_stall_makes_no_leap(arm_bench, fault, seconds, speed):
+    bench = arm_bench(speed=speed).enable()
+    bench.start(FAR)
+    bench.run(0.4)
+    for event, duration in zip(ARM_FAULTS[fault], (seconds, 1.0), strict=True):
+        ArmEvent(**event).apply(bench.driver)
+        bench.run(duration)
+    assert bench.driver.record.top_speed < 1.25 * 0.8

@@ -128,10 +128,12 @@ class ArmMachine(Machine):
             nudge = np.abs(measured - self._rested) / self.robot.limits.unit
             if nudge.max() > 2 * self.profile.resolution:
                 self._stand_at(measured)
-        if self._tracker.is_left_behind(measured, self.pace, now):
-            action = np.zeros_like(action)
-        start = self._path.position
-        self._path.step(action, measured, lambda step: self._send(start, step, self._period, now))
+        start, ahead, still = self._path.position, self._period, self._stillness.holds(1)
+        if self._tracker.is_left_behind(measured, self.pace, still, now):
+            if not (still or self._path.velocity.any()):
+                return  # it is catching up, and each new trajectory would restart from its sag
+            action, ahead = np.zeros_like(action), ahead + self._seconds_between(measured, start)
+        self._path.step(action, measured, lambda step: self._send(start, step, ahead, now))
 
     def rest(self, now: float) -> None:
         if (last := self._command) is None:
@@ -206,9 +208,16 @@ class ArmMachine(Machine):
     def _hold_here(self, now: float) -> None:
         trusted = self.joints.problem(self.profile.state_timeout, now) is None
         pose = self._measured() if trusted else self._path.position
+        # If the measurement is frozen, the arm is really where it was sent, and has to go back.
+        seconds = max(_HOLD_SECONDS, self._seconds_between(pose, self._path.position))
         self._stand_at(pose)
-        self._output.send(pose, _standing_at(pose), _HOLD_SECONDS, 1.0, now)
+        self._output.send(pose, _standing_at(pose), seconds, 1.0, now)
         self._hold_by = None
+
+    def _seconds_between(self, start: np.ndarray, end: np.ndarray) -> float:
+        """That a controller's cubic needs so as not to leap: it peaks at 1.5 times its mean."""
+        speed = self.profile.speed * self.robot.limits.speed
+        return 1.5 * float((np.abs(end - start) / speed).max())
 
     def _stand_at(self, pose: np.ndarray) -> None:
         self._output.forget()
