@@ -8,7 +8,6 @@ from typer import Option
 from beag.cli._options import AsJson, RunArgument, TrustCode
 from beag_core.errors import InputError
 from beag_core.paths import output_file
-from beag_core.settings import parse_assignments
 
 
 def evaluate(
@@ -46,6 +45,7 @@ def evaluate(
     from beag.run import Run
     from beag.training.progress import describe_rates
     from beag.views.verdict import verdict
+    from beag_core.settings import parse_assignments
 
     record, run = record and output_file("--record", record), Run(folder)
     if trust_code:

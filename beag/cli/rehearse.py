@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,6 +40,7 @@ def rehearse(
     from beag.ros import rehearsal
     from beag.ros.program import rehearse_program
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its launch ends with it
     found, given = find_run(run), arguments or []
     shared: dict[str, Any] = {"minutes": minutes, "seed": seed}
     shared["note"] = lambda text: print(text, file=sys.stderr, flush=True)

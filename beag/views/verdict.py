@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from beag.evaluation import PASS_RATE
+from beag.run import Run
 from beag.run.folder import CONFIG, NAVIGATION, RunFolder
 from beag_core.user_code import TRUSTED, is_trusted
 
@@ -123,14 +124,15 @@ def _unfinished(folder: RunFolder, summary: Mapping[str, Any]) -> Verdict:
 
 
 def _commands(folder: RunFolder) -> dict[str, str]:
-    run, settings = shlex.quote(str(folder.path)), folder.settings()
+    run = shlex.quote(str(folder.path))
     beag = f"{TRUSTED}={run} beag" if is_trusted(folder.path) else "beag"
     if folder.kind != NAVIGATION:
         return {"resume": f"{beag} escape-room train --out {run} --resume"}
     again = f"{beag} train --config {shlex.quote(str(folder.path / CONFIG))}"
-    train, planner = settings["train"], settings["planner"]
+    config = Run(folder.path).config
+    train, planner = config.train, config.planner
     # A run of so many steps goes on to stop by rule, and one that met its cap gets twice as much.
-    more = f"max_steps={2 * train['max_steps']}" if train["steps"] is None else "steps=null"
+    more = f"max_steps={2 * train.max_steps}" if train.steps is None else "steps=null"
     commands = {
         "resume": f"{beag} train --out {run} --resume",
         "eval": f"{beag} eval {run}",
@@ -138,6 +140,6 @@ def _commands(folder: RunFolder) -> dict[str, str]:
         "launch": f"{beag} launch sim_run run:={run} view:=true",
         "longer": f"{again} --set train.{more}",
     }
-    if settings["method"] == "beag" and planner["graph"] == "grid":
-        commands["finer"] = f"{again} --set planner.interval={planner['interval'] / 2:g}"
+    if config.method == "beag" and planner.graph == "grid":
+        commands["finer"] = f"{again} --set planner.interval={planner.interval / 2:g}"
     return commands

@@ -103,12 +103,13 @@ class FloorPlan:
         return region
 
     def pixels_near(self, region: np.ndarray, point: np.ndarray, metres: float) -> np.ndarray:
-        """[P, 2] of `region`, under `point` or within `metres` of it, nearest first."""
+        """[P, 2] of `region`, first the one under `point`, then those within `metres` of it."""
         reach, under = int(metres / self.resolution) + 1, np.array(self.pixel(point))
         low, high = np.maximum(under - reach, 0), np.maximum(under + reach + 1, 0)
         pixels = np.argwhere(region[low[0] : high[0], low[1] : high[1]]) + low
         gaps = np.linalg.norm(self.point(*(pixels.T + 0.5)) - point, axis=1)
-        near = (gaps <= metres) | (pixels == under).all(axis=1)
+        gaps[(pixels == under).all(axis=1)] = 0  # also where the point is a corner of four
+        near = gaps <= metres
         found: np.ndarray = pixels[near][gaps[near].argsort()]
         return found
 

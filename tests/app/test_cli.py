@@ -83,7 +83,8 @@ def test_the_version(beag):
 
 
 def test_a_library_that_a_robots_install_lacks_is_named(beag, monkeypatch, tiny_run):
-    monkeypatch.delitem(sys.modules, "beag.views.report.page")
+    for module in ("files", "page", "rendering"):
+        monkeypatch.delitem(sys.modules, f"beag.views.report.{module}", raising=False)
     monkeypatch.setitem(sys.modules, "jinja2", None)
     code, printed = beag("report", tiny_run.path)
     assert code == 2 and "needs jinja2" in printed

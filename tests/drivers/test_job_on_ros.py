@@ -64,8 +64,8 @@ def test_the_example_the_commands_and_the_topics(launch, pick_run):
 
 def assert_plans_without_moving(robot):
     states, plans, listen = [], [], robot.node.create_subscription
-    listen(JointState, "/beag_sim/joint_states", states.append, qos_profile_sensor_data)
-    listen(Path, "/beag_sim/plan", plans.append, topics.LATCHED)
+    listen(JointState, "/plain/joint_states", states.append, qos_profile_sensor_data)
+    listen(Path, "/plain/plan", plans.append, topics.LATCHED)
     assert robot.until(lambda: states, PATIENCE)
     assert robot.goto(0.4, -0.35, 0.3, yaw=0, plan_only=True).state == "planned"
     later = len(states) + 20
@@ -75,8 +75,8 @@ def assert_plans_without_moving(robot):
 
 
 def test_the_cell_of_a_plain_simulation_changes_too(launch, pick_run):
-    launched = launch("sim_run", run=pick_run.path, speed=20, first_goal=False)
-    with Remote("/beag_sim", PATIENCE, lambda: launched.process.poll() is None) as robot:
+    launched = launch("sim_run", run=pick_run.path, speed=20, first_goal=False, namespace="plain")
+    with Remote("/plain", PATIENCE, lambda: launched.process.poll() is None) as robot:
         assert_plans_without_moving(robot)
         robot.put("part", center=[0.45, -0.35, 0.07], size=[0.04, 0.04, 0.12])
         assert "world.boxes.part" in robot.goto(0.45, -0.35, 0.11, yaw=0).reason
@@ -89,7 +89,7 @@ def test_the_cell_of_a_plain_simulation_changes_too(launch, pick_run):
         robot.release("part")
         cells = []
         robot.node.create_subscription(
-            String, "/beag_sim/cell", lambda m: cells.append(json.loads(m.data)), topics.LATCHED
+            String, "/plain/cell", lambda m: cells.append(json.loads(m.data)), topics.LATCHED
         )
         assert robot.until(lambda: cells, PATIENCE)
         assert cells[0]["world"]["boxes"][-1]["center"] == pytest.approx(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-TIMES = ("wall_s", "train_s", "eval_s", "seconds_to_80")
+TIMES = ("wall_s", "train_s", "eval_s", "seconds_to_80", "planning_ms")
 ISOLATED = ["unshare", *(["-r"] if os.getuid() else []), "-nmp", "--kill-child", "--mount-proc"]
 
 

@@ -9,7 +9,7 @@ from beag_robots.arm.control.shaper import PERIOD
 from beag_robots.piloting.machine import Trouble
 from beag_robots.piloting.profile import ArmProfile
 
-_IN_FLIGHT_COMMANDS = 8  # the arm may still be answering to any of this many
+_IN_FLIGHT_SECONDS = 0.3  # by which the arm may trail a command, beyond its state's own age
 _STILL_TICKS = 3
 _STALL_RESOLUTIONS = 10  # of commanded travel that must show in the measurements
 _STALL_LEAD = 0.12  # radians; the shaper lets a command run little further ahead
@@ -23,10 +23,11 @@ class Tracker:
         self._names, self._unit, self._timeout = names, unit, profile.stall_timeout
         self._tolerance = profile.tracking_tolerance * unit
         self._resolution = profile.resolution * unit
+        self._in_flight = round((_IN_FLIGHT_SECONDS + profile.state_timeout) / PERIOD)
         self.start(np.zeros(len(names)))
 
     def start(self, measured: np.ndarray) -> None:
-        self._sent = deque([np.array([measured, measured])], maxlen=_IN_FLIGHT_COMMANDS)
+        self._sent = deque([np.array([measured, measured])], maxlen=self._in_flight)
         self._low = self._high = self._stood_at = self._commanded_then = measured
         self._owing_since = np.full(len(measured), math.inf)
         self._left_behind = False
