@@ -134,12 +134,13 @@ class Remote(JobCalls):
             self._clients[service] = self.node.create_client(Trigger, f"{self.namespace}/{service}")
         client, limit = self._clients[service], time.monotonic() + self._patience
         self._require(client.service_is_ready, f"no service {client.srv_name}")
-        # A reply is lost if the server has not yet found the client.
-        while not self.until(
-            (answer := client.call_async(Trigger.Request())).done, _ASKING_SECONDS
-        ):
+        # A reply is lost if the server has not yet found the client. A late one counts too.
+        asked = [client.call_async(Trigger.Request())]
+        while not self.until(lambda: any(one.done() for one in asked), _ASKING_SECONDS):
             if time.monotonic() > limit:
                 raise BeagError(f"{client.srv_name} does not answer")
+            asked.append(client.call_async(Trigger.Request()))
+        answer = next(one for one in asked if one.done())
         if not answer.result().success:
             raise BeagError(f"{service} refused: {answer.result().message}")
         return str(answer.result().message)

@@ -2,6 +2,7 @@
 
 import math
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,13 +12,17 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
+from std_srvs.srv import Trigger
 
 from beag_core.storage import load_state
 from beag_core.tick import Progress
 from beag_ros import topics
 from beag_ros.exchange import read_tick
+from beag_ros.goals import remote
 from beag_ros.messages import pose_message, read_point, read_values
 from beag_ros.node import BeagNode
 from beag_sim.node import LiveSimNode
@@ -185,3 +190,23 @@ def test_odom_gives_the_twist_in_the_body_frame(node, probe, tiny_run):
     assert read_point(pose, 3) == pytest.approx([1, 2, 0.6])
     assert pose.orientation.z == pytest.approx(math.sqrt(0.5))
     assert [twist.linear.x, twist.linear.y, twist.angular.z] == pytest.approx([3, 0, 0.5])
+
+
+def test_a_reply_counts_though_the_call_has_been_repeated_since(probe, monkeypatch):
+    monkeypatch.setattr(remote, "_ASKING_SECONDS", 0.05)
+    monkeypatch.setattr(remote.Remote, "_connect", lambda self, at: setattr(self, "namespace", at))
+    turns = []
+
+    async def one_call_behind(_, response):
+        if turns:
+            turns[-1].set_result(None)
+        turns.append(Future(executor=probe.node.executor))
+        await turns[-1]
+        response.success, response.message = True, "late"
+        return response
+
+    group = ReentrantCallbackGroup()
+    probe.node.create_service(Trigger, "/slow/enable", one_call_behind, callback_group=group)
+    with remote.Remote("/slow", patience=30) as robot, ThreadPoolExecutor() as pool:
+        probe.until((call := pool.submit(robot.enable)).done)
+    assert call.result() == "late"
