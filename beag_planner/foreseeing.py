@@ -199,7 +199,6 @@ class ForeseeingFollower(Follower):
             return
         journey.progress = Progress.MOVING
         span = span if span is None or scout.cuts_corners else min(span, settings.interval)
-        span = span if span is None or scout.cuts_corners else min(span, settings.interval)
         corners = (self._goal_radius, settings.stop_cost)
         if span is None or (waypoint := lead(pricer, way, place, span, *corners)) is None:
             self.replan(journey, place.tolist())
