@@ -35,7 +35,9 @@ def view(
     def announce(url: str) -> None:
         print(f"Open {url} in a browser; Ctrl-C stops.", flush=True)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell script starts its background jobs with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         if folder is None:
             from beag.views.viewer.live import watch

@@ -122,7 +122,8 @@ class Helm:
                 self._lingered = 0.0
             elif math.dist(self._pose[:2], target.point) < 2 * GOAL_RADIUS:
                 # One that moves may yet get there, or may only be shuffling about.
-                self._lingered += settings.period * (1 if at_rest(twist) else pace / 2)
+                stands = at_rest(twist) and (target.docks or not safe.any())  # a crawl is no rest
+                self._lingered += settings.period * (1 if stands else pace / 2)
         return self._send(safe)
 
     def brake(self) -> np.ndarray:

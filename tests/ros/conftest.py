@@ -135,6 +135,8 @@ def probe():
     rclpy.init(args=[], context=context)
     probe = Probe(context)
     yield probe
+    for action in list(probe.node.waitables):  # or the node would outlive its test
+        action.destroy()
     probe.node.destroy_node()
     rclpy.shutdown(context=context)
 
