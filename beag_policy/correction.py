@@ -15,9 +15,24 @@ _LEAST_NEARNESS = 0.25  # below this the goal is as good as reached, and dividin
 _WIDEST_CORRECTION = 4.0
 
 
-class PriorFeatures(DeclaredFeatures):
-    """`body` ends with what the prior reads. The view [B, actions + 1] that `aim` returns is the
-    prior's action and the actor's share."""
+class CorrectingFeatures(DeclaredFeatures):
+    """The view [B, actions + 1] that `aim` returns is a built-in controller's action, and the
+    share that the actor may add to it."""
+
+    _least_share: float
+
+    def to_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
+        assert symmetry is not None
+        share = symmetry[:, -1:].clamp(min=self._least_share)
+        return ((action - symmetry[:, :-1]) / share).clamp(-_WIDEST_CORRECTION, _WIDEST_CORRECTION)
+
+    def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
+        assert symmetry is not None
+        return symmetry[:, :-1] + symmetry[:, -1:] * action
+
+
+class PriorFeatures(CorrectingFeatures):
+    """`body` ends with what the prior reads."""
 
     limits: Tensor
 
@@ -25,6 +40,7 @@ class PriorFeatures(DeclaredFeatures):
         super().__init__(spec, critic_sees_position)
         assert spec.features.prior is not None
         self._prior = spec.features.prior
+        self._least_share = _LEAST_NEARNESS * self._prior.authority
         self._constant("limits", prior_limits(spec))
 
     def body(self, observation: Tensor) -> Tensor:
@@ -39,15 +55,9 @@ class PriorFeatures(DeclaredFeatures):
         share = unfaded * self._prior.authority
         return torch.cat([super().aim(body, goal)[0], action], 1), torch.cat([action, share], 1)
 
-    def to_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
-        assert symmetry is not None
-        share = symmetry[:, -1:].clamp(min=_LEAST_NEARNESS * self._prior.authority)
-        return ((action - symmetry[:, :-1]) / share).clamp(-_WIDEST_CORRECTION, _WIDEST_CORRECTION)
-
     def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
         assert symmetry is not None
-        prior = symmetry[:, :-1]
-        action = prior + symmetry[:, -1:] * action
+        prior, action = symmetry[:, :-1], super().from_view(action, symmetry)
         # A correction steers, and may hurry, but never holds the robot back: in a cell that it was
         # not trained in, that would only lose time.
         fastest, usual = (each.abs().amax(1, keepdim=True) for each in (action, prior))

@@ -4,21 +4,20 @@ import torch
 from torch import Tensor
 
 from beag_core.spec import RobotSpec
-from beag_policy.features import DeclaredFeatures
+from beag_policy.correction import CorrectingFeatures
 from beag_policy.steering import steer
 
 _CRAMPED_SHARE = 0.25  # of the actor's authority that is left where there is no room
-_WIDEST_CORRECTION = 4.0
 
 
-class SteeringFeatures(DeclaredFeatures):
-    """`body` has the turn rate and the least room before its heading. The view [B, 3] that `aim`
-    returns is the law's action and the actor's share."""
+class SteeringFeatures(CorrectingFeatures):
+    """`body` has the turn rate and the least room before its heading."""
 
     def __init__(self, spec: RobotSpec, critic_sees_position: bool) -> None:
         super().__init__(spec, critic_sees_position)
         assert spec.features.steering is not None
         self._robot, self._law = spec, spec.features.steering
+        self._least_share = _CRAMPED_SHARE * self._law.authority
 
     def body(self, observation: Tensor) -> Tensor:
         law, body = self._law, super().body(observation)
@@ -33,11 +32,5 @@ class SteeringFeatures(DeclaredFeatures):
         share = away * self._law.authority * (_CRAMPED_SHARE + (1 - _CRAMPED_SHARE) * room)
         return super().aim(body, goal)[0], torch.cat([speed, turn, share], 1)
 
-    def to_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
-        assert symmetry is not None
-        share = symmetry[:, -1:].clamp(min=_CRAMPED_SHARE * self._law.authority)
-        return ((action - symmetry[:, :-1]) / share).clamp(-_WIDEST_CORRECTION, _WIDEST_CORRECTION)
-
     def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
-        assert symmetry is not None
-        return (symmetry[:, :-1] + symmetry[:, -1:] * action).clamp(-1, 1)
+        return super().from_view(action, symmetry).clamp(-1, 1)
