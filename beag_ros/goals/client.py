@@ -39,8 +39,8 @@ class GoalClient:
     A thread tells the launch that this process is alive, so its goals end if it dies.
     """
 
-    def __init__(self, node: Node, namespace: str | None = None) -> None:
-        prefix = "" if namespace is None else f"{namespace}/"
+    def __init__(self, node: Node, namespace: str) -> None:
+        prefix = f"{namespace}/"
         self._requests = node.create_publisher(
             String, prefix + topics.GOAL_REQUESTS, topics.REQUESTS
         )
