@@ -7,13 +7,13 @@ from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import String
 
+from beag_robots.wheeled.control.surroundings import Surroundings
 from beag_robots.wheeled.poses import ORIGIN
+from beag_robots.wheeled.scans.sensing import Scan
 from beag_robots.wheeled.senses.beams import Beams, Laser, unsound
 from beag_robots.wheeled.senses.locating import Odometer
 from beag_robots.wheeled.senses.mount import MountError, Mounts
-from beag_robots.wheeled.sensing import Scan
 from beag_robots.wheeled.settings import BaseSettings
-from beag_robots.wheeled.surroundings import Surroundings
 from beag_ros import topics
 from beag_ros.hardware.clock import Clock
 from beag_ros.hardware.frames import Tf

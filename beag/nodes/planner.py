@@ -99,7 +99,7 @@ def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:
     else:
         guide = Planner(settings.low, settings.high, settings.goal_radius, own)
         if own.foresight:
-            from beag_robots.wheeled.foresight import BaseForesight
+            from beag_robots.wheeled.foresight.foresight import BaseForesight
 
             base = scanning_base(None, settings.radius)
             guide.foresee(BaseForesight(base, np.empty((0, 2)), mapped=False))

@@ -17,10 +17,10 @@ from beag_robots.floor.walls import merged_boxes
 from beag_robots.obstacles import Box
 from beag_robots.setup import RobotSetup
 from beag_robots.task import Task
-from beag_robots.wheeled.foresight import BaseForesight
-from beag_robots.wheeled.helm import Helm
+from beag_robots.wheeled.control.helm import Helm
+from beag_robots.wheeled.foresight.foresight import BaseForesight
 from beag_robots.wheeled.poses import ORIGIN, inverse, placed
-from beag_robots.wheeled.sensing import FEELERS, OBSERVATION_LAYOUT, Scan
+from beag_robots.wheeled.scans.sensing import FEELERS, OBSERVATION_LAYOUT, Scan
 from beag_robots.wheeled.settings import BODY_HEIGHT, BaseSettings
 from beag_robots.wheeled.target import GOAL_KEYS, GOAL_RADIUS, BaseTarget
 

@@ -90,7 +90,7 @@ def test_it_never_moves_into_a_walker():
 
 
 def test_a_base_that_takes_no_notice_of_motion_does_move_into_walkers(monkeypatch):
-    monkeypatch.setattr("beag_robots.wheeled.control.speed_near_movers", lambda *_: 9.0)
+    monkeypatch.setattr("beag_robots.wheeled.control.shield.speed_near_movers", lambda *_: 9.0)
     base = make_base({}, **ACROSS, episode_steps=60)
     base.hardships = Hardships(walkers=12)
     assert any(body.moved_into for _, body in drive(base, 4, 0, mapped=True))

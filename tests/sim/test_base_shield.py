@@ -12,8 +12,8 @@ import pytest
 from pydantic import ValidationError
 
 from beag_robots.obstacles import Box, Cylinder
+from beag_robots.wheeled.control.helm import Helm
 from beag_robots.wheeled.footprint import triangles
-from beag_robots.wheeled.helm import Helm
 from beag_sim.robots.diff_drive import BaseSettings, Scan
 from beag_sim.robots.diff_drive.chassis import Chassis, build_model
 from beag_sim.robots.diff_drive.scanner import SimulatedScanner

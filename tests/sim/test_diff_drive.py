@@ -9,7 +9,7 @@ from beag_core.episodes import SimSettings
 from beag_core.errors import InputError
 from beag_core.storage import read_state, write_state
 from beag_core.yaml_io import dump_yaml
-from beag_robots.wheeled.control import CRAWL
+from beag_robots.wheeled.control.shield import CRAWL
 from beag_sim.robots import load_robot
 from beag_sim.robots.diff_drive import BaseSettings, Scan, SimulatedBase, observe, shape, shield
 from beag_sim.simulation import TrainingSimulation

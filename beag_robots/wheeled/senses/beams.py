@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beag_robots.wheeled.poses import Pose
+from beag_robots.wheeled.scans.sensing import Scan
 from beag_robots.wheeled.senses.rose import ANGLES, Rose
-from beag_robots.wheeled.sensing import Scan
 from beag_robots.wheeled.settings import BaseSettings
 
 _SKIN_METRES = 0.01  # outside the body, where a noisy return from the body itself may fall

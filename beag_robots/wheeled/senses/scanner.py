@@ -3,7 +3,7 @@
 import math
 
 from beag_robots.piloting.profile import BaseProfile
-from beag_robots.wheeled.helm import Helm
+from beag_robots.wheeled.control.helm import Helm
 from beag_robots.wheeled.poses import Pose
 from beag_robots.wheeled.senses.beams import Beams, Laser, unsound
 from beag_robots.wheeled.senses.locating import Distrust, Locator

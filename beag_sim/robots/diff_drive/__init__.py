@@ -10,8 +10,8 @@ With one scan alone, the steps of each `settings.period` are:
 The policy is not trained to stand still. On arrival, or with no goal, the action is (0, 0).
 """
 
-from beag_robots.wheeled.control import shape, shield
-from beag_robots.wheeled.sensing import Scan, observe
+from beag_robots.wheeled.control.shield import shape, shield
+from beag_robots.wheeled.scans.sensing import Scan, observe
 from beag_robots.wheeled.settings import BaseSettings
 from beag_sim.robots.diff_drive.changing_world import SimulatedBase
 from beag_sim.robots.diff_drive.robot import DiffDrive

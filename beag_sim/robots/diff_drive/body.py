@@ -10,8 +10,8 @@ import numpy as np
 
 from beag_core.goals import Target
 from beag_core.storage import State
-from beag_robots.wheeled.sensing import Scan
-from beag_robots.wheeled.takeover import at_rest
+from beag_robots.wheeled.control.takeover import at_rest
+from beag_robots.wheeled.scans.sensing import Scan
 from beag_sim.robots.base import GoalMode, MujocoBody, Reading
 from beag_sim.robots.diff_drive.chassis import Chassis
 

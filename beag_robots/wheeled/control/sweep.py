@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from beag_robots.wheeled.sight import REACH, STEP, X, Y, free_towards
+from beag_robots.wheeled.scans.sight import REACH, STEP, X, Y, free_towards
 
 
 class Scene(NamedTuple):

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from beag_core.storage import State
-from beag_robots.wheeled import sight
-from beag_robots.wheeled.movers import Movers
+from beag_robots.wheeled.control.sweep import Scene
 from beag_robots.wheeled.poses import ORIGIN, Numbers, compose
-from beag_robots.wheeled.sensing import Scan, feeler_length
+from beag_robots.wheeled.scans import sight
+from beag_robots.wheeled.scans.movers import Movers
+from beag_robots.wheeled.scans.sensing import Scan, feeler_length
 from beag_robots.wheeled.settings import BaseSettings
-from beag_robots.wheeled.sweep import Scene
 
 NO_POINTS = np.empty((0, 2))
 

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from beag_robots.wheeled import sight
 from beag_robots.wheeled.poses import ORIGIN, Numbers, compose
+from beag_robots.wheeled.scans import sight
 from beag_robots.wheeled.settings import BaseSettings
 
 # Where the policy feels for room. Mirrored, the list reverses.

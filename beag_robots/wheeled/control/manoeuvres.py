@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beag_robots.wheeled.control.sweep import Scene, clear_seconds, near_body
 from beag_robots.wheeled.poses import Numbers, Pose, compose, inverse
 from beag_robots.wheeled.settings import BaseSettings
-from beag_robots.wheeled.sweep import Scene, clear_seconds, near_body
 
 PLANNED_MARGIN, KEPT_MARGIN = 0.9, 0.7
 """Shares of the margin. A body that stands at its margin cannot turn without using some."""

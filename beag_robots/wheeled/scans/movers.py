@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from beag_core.storage import State
-from beag_robots.wheeled.sight import FIRST, X, Y, clear_to, free_towards
+from beag_robots.wheeled.scans.sight import FIRST, X, Y, clear_to, free_towards
 
 _AGES = (0.2, 0.4, 1.4)  # seconds back to the scans compared; the last shows what creeps
 _ASIDE = 0.07  # metres of free space around a hit that show a change, despite noise

@@ -3,8 +3,8 @@
 import numpy as np
 
 from beag_core.storage import State
-from beag_robots.wheeled import sight
-from beag_robots.wheeled.passage import Buckets, Layers, distances, sort_points
+from beag_robots.wheeled.foresight.passage import Buckets, Layers, distances, sort_points
+from beag_robots.wheeled.scans import sight
 
 _FIRST, _LAST, _NEW = 2, 3, 4  # after x and y: the seconds when seen, and how it is new
 _NOT_MAPPED, _SEEN_COMING = 1, 2

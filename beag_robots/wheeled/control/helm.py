@@ -11,13 +11,13 @@ from scipy.spatial import cKDTree
 
 from beag_core.goals import Target
 from beag_core.storage import State
-from beag_robots.wheeled import control
-from beag_robots.wheeled.manoeuvres import KEPT_MARGIN
+from beag_robots.wheeled.control import shield
+from beag_robots.wheeled.control.manoeuvres import KEPT_MARGIN
+from beag_robots.wheeled.control.surroundings import NO_POINTS, Surroundings
+from beag_robots.wheeled.control.takeover import Takeover, at_rest
 from beag_robots.wheeled.poses import Numbers, compose, inverse, placed
-from beag_robots.wheeled.sensing import Scan, observe_among
+from beag_robots.wheeled.scans.sensing import Scan, observe_among
 from beag_robots.wheeled.settings import BaseSettings
-from beag_robots.wheeled.surroundings import NO_POINTS, Surroundings
-from beag_robots.wheeled.takeover import Takeover, at_rest
 from beag_robots.wheeled.target import GOAL_RADIUS, BaseTarget
 
 _WAIT_SECONDS = 5.0  # beside a goal, for room to meet it
@@ -29,7 +29,7 @@ class Helm:
         self._settings, self._keepout = settings, keepout
         self._surroundings = Surroundings(settings)
         self.target: BaseTarget | None = None
-        self._sent = np.zeros((control.commands_in_flight(settings), 2))
+        self._sent = np.zeros((shield.commands_in_flight(settings), 2))
         self.withheld = 0.0
         """The share of the top speed that the shield took from the last action."""
         self.begin(None)
@@ -112,9 +112,9 @@ class Helm:
             takeover.dock(scene, here, twist, compose(self._map, (*target.point, yaw)), target)
         margin = settings.margin * (KEPT_MARGIN if takeover.legs else 1)
         asked = takeover.follow(here, twist, target) if takeover.legs else None
-        asked = pace * (control.allowed(action, settings) if asked is None else np.array(asked))
-        wanted = control.accelerated(self._give_way(asked), self.command, settings)
-        safe = control.shielded(wanted, scene, here, self._sent, twist, settings, margin)
+        asked = pace * (shield.allowed(action, settings) if asked is None else np.array(asked))
+        wanted = shield.accelerated(self._give_way(asked), self.command, settings)
+        safe = shield.shielded(wanted, scene, here, self._sent, twist, settings, margin)
         self.withheld = abs(wanted[0] - safe[0]) / settings.max_speed
         if target and not self._giving_way:
             takeover.note(scene, here, asked, hindered=bool((safe != wanted).any()))
@@ -127,7 +127,7 @@ class Helm:
         return self._send(safe)
 
     def brake(self) -> np.ndarray:
-        return self._send(control.braked(self.command, self._settings))
+        return self._send(shield.braked(self.command, self._settings))
 
     def halt(self) -> None:
         """Note that the wheels were told to stop at once."""
@@ -154,8 +154,8 @@ class Helm:
         settings, movers, share = self._settings, self._surroundings.movers, 1.0
         if len(movers) and (pace := abs(twist[0]) + abs(twist[1]) * settings.swing):
             gap = settings.outside_body(placed(inverse(self._here), movers)).min()
-            share = min(control.speed_near_movers(gap, settings) / pace, 1)
-        self._giving_way = bool(share < 0.5 and abs(twist[0]) * share < control.CRAWL / 2)
+            share = min(shield.speed_near_movers(gap, settings) / pace, 1)
+        self._giving_way = bool(share < 0.5 and abs(twist[0]) * share < shield.CRAWL / 2)
         return twist * share
 
     def _send(self, twist: np.ndarray) -> np.ndarray:

@@ -10,11 +10,11 @@ import numpy as np
 from beag_core.foresight import Change, Foresight
 from beag_core.storage import State
 from beag_core.tick import Tick
-from beag_robots.wheeled.passage import Layers, Needs, edge_costs, gap_chains, sort_points
+from beag_robots.wheeled.foresight.passage import Layers, Needs, edge_costs, gap_chains, sort_points
+from beag_robots.wheeled.foresight.sightings import Sightings
 from beag_robots.wheeled.poses import ORIGIN
-from beag_robots.wheeled.sensing import Scan
+from beag_robots.wheeled.scans.sensing import Scan
 from beag_robots.wheeled.settings import BaseSettings
-from beag_robots.wheeled.sightings import Sightings
 from beag_robots.wheeled.target import GOAL_RADIUS
 
 _SPARE = 0.005  # metres, so that the shield's margin is not grazed

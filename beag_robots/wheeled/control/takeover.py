@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from beag_core.storage import State
-from beag_robots.wheeled.manoeuvres import ClearSpace, Leg, steer
+from beag_robots.wheeled.control.manoeuvres import ClearSpace, Leg, steer
+from beag_robots.wheeled.control.sweep import Scene
 from beag_robots.wheeled.poses import Numbers, Pose
 from beag_robots.wheeled.settings import BaseSettings
-from beag_robots.wheeled.sweep import Scene
 from beag_robots.wheeled.target import GOAL_RADIUS, BaseTarget
 
 _AT_REST = np.array([0.02, 0.06])  # m/s and rad/s

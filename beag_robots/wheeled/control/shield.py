@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from beag_robots.wheeled.control.surroundings import Surroundings
+from beag_robots.wheeled.control.sweep import Scene, first_safe, near_body
 from beag_robots.wheeled.poses import Numbers
-from beag_robots.wheeled.sensing import Scan
+from beag_robots.wheeled.scans.sensing import Scan
 from beag_robots.wheeled.settings import BaseSettings
-from beag_robots.wheeled.surroundings import Surroundings
-from beag_robots.wheeled.sweep import Scene, first_safe, near_body
 
 CRAWL = 0.06
 """m/s, below which nothing that stands still slows the base."""

@@ -1,0 +1,1 @@
+"""What a base tells its planner: which ways are blocked, and where the gaps are."""

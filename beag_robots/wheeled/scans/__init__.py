@@ -1,0 +1,1 @@
+"""What scans show: the room around the base, free space, and things that move."""
