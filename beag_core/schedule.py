@@ -7,6 +7,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from beag_core.settings import Settings, Share
 
+_AFFORDABLE_STEPS = 20_000
+
 
 class Schedule(Settings):
     robots: int = Field(8, ge=1, le=1024)
@@ -23,14 +25,20 @@ class Schedule(Settings):
     random_steps: NonNegativeInt = 2_000
     """Steps of uniform random actions before learning and planning start."""
     evaluation_episodes: int = Field(20, ge=1, le=10_000)
-    """Fresh episodes in each evaluation during training."""
+    """The most fresh episodes in an evaluation during training. Half of them, or ten if that is
+    more, are enough unless the run would stop on the result."""
+    end_on_arrival: bool = False
+    """Judge the episodes of those evaluations when they arrive. The final ones are always whole."""
     evaluation_steps: PositiveInt = 5_000
     """Steps between the first ten evaluations; later ones are twice as far apart."""
+    evaluate_from: NonNegativeInt = 0
+    """Evaluations that would come before this many steps are left out."""
     coverage_episodes: int | None = Field(None, ge=0, le=10_000)
     """Further episodes in each evaluation, to goals spread over the world. Unset: as many again
     when training goals are random, and otherwise none."""
-    final_episodes: int = Field(100, ge=1, le=100_000)
-    """Episodes behind the final rates, run with the exported policy and saved grid."""
+    final_episodes: int | None = Field(None, ge=1, le=100_000)
+    """Episodes behind the final rates, run with the exported policy and saved grid. Unset: 20, down
+    to 10 if they are very long, and 5 if the last evaluation reached no goal."""
     in_a_row: bool = False
     """Evaluate an arm or a base on goals in a row, with no reset between them."""
 
@@ -45,11 +53,21 @@ class Schedule(Settings):
     def last_tick(self) -> int:
         return self.ticks(self.max_steps if self.steps is None else self.steps)
 
+    @property
+    def screening_episodes(self) -> int:
+        """Of an evaluation that cannot stop the run. Ten is the paper's number."""
+        return max(self.evaluation_episodes // 2, min(self.evaluation_episodes, 10))
+
     def next_evaluation(self, tick: int) -> int:
         """The first tick after `tick` at which to evaluate. The last tick is always one."""
-        steps = tick * self.robots
+        steps = max(tick * self.robots, self.evaluate_from - 1)
         gap = self.evaluation_steps * (1 if steps < 10 * self.evaluation_steps else 2)
         return min(self.ticks((steps // gap + 1) * gap), self.last_tick)
+
+
+def affordable_episodes(episode_steps: int) -> int:
+    """How many episodes a user can be kept waiting for: 20, down to 10 if they are very long."""
+    return min(max(_AFFORDABLE_STEPS // episode_steps, 10), 20)
 
 
 def random_stream(seed: int, name: str, *keys: int) -> np.random.Generator:

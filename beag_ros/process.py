@@ -6,7 +6,6 @@ Setting `stopping` asks a node to stop in good order, which in training means sa
 
 import ctypes
 import faulthandler
-import gc
 import os
 import signal
 import threading
@@ -22,6 +21,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from beag_core.errors import InputError
 from beag_core.lifeline import END_NOW, PEER_SILENT, Lifeline
+from beag_core.program import keep_collections_short
 from beag_core.settings import Settings, validate
 from beag_ros.node import BeagNode, Work
 from beag_ros.parameters import declare, take_overrides
@@ -72,7 +72,7 @@ class NodeProcess:
     def _serve(self, node: BeagNode, work: Work | None, stack: ExitStack) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        gc.freeze()  # a full collection of all that is imported would take a whole control period
+        keep_collections_short()
         if work is None:
             while not (self._stopping.is_set() or self._finished):
                 executor.spin_once(_SPIN_SECONDS)

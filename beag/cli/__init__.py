@@ -3,7 +3,6 @@
 Those modules import the heavy libraries inside their commands, which keeps `--help` instant.
 """
 
-import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -13,6 +12,7 @@ import typer
 
 from beag import __version__
 from beag_core.errors import BeagError, InputError
+from beag_core.program import tune_interpreter
 
 
 def _show_version(asked: bool) -> None:
@@ -44,8 +44,7 @@ def make_app() -> typer.Typer:
 
 
 def main() -> None:
-    # Our matrices are too small to share out; idle BLAS threads would only spin on other cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_interpreter()
     try:
         make_app()(prog_name="beag")
     except BeagError as error:

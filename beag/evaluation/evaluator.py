@@ -46,6 +46,8 @@ class Evaluator:
     """One robot goes from each of the task's goals to the next with no reset, as in service."""
     timed: bool = False
     """Measure `planning_ms` for the task's goals."""
+    end_on_arrival: bool = False
+    """Judge each episode when it arrives, though the robot's rule looks at its last step."""
     coverage_map: dict[str, np.ndarray] = field(default_factory=dict, init=False)
     """The goals of the latest `coverage`, and whether each succeeded."""
 
@@ -53,18 +55,21 @@ class Evaluator:
         """Episodes to the task's goals, or one to each of `goals`."""
         if self.in_a_row and goals is None:
             return self._row(count)
-        batches = (range(first, min(first + _BATCH, count)) for first in range(0, count, _BATCH))
-        return [episode for batch in batches for episode in self._batch(batch, goals)]
+        return self._batches(range(count), goals)
+
+    def extended(self, done: list[Episode], count: int) -> list[Episode]:
+        """`done`, which are the first episodes, and the rest of `count`."""
+        return self._row(count) if self.in_a_row else done + self._batches(range(len(done), count))
 
     def until_decided(self, count: int) -> list[Episode]:
         """Like `episodes`, but stop as soon as the pass rate is out of reach."""
         if self.in_a_row:
             return self._row(count)
         may_fail = int(count * (1 - PASS_RATE) + 1e-9)
-        done = self._batch(range(min(may_fail + 1, count)), None)
+        done = self.episodes(min(may_fail + 1, count))
         if sum(episode.failure is not None for episode in done) > may_fail:
             return done
-        return done + self._batch(range(len(done), count), None)
+        return self.extended(done, count)
 
     def coverage(self, most_goals: int | None = None) -> dict[str, float]:
         """The paper's coverage: mean success over goals spread evenly on the world."""
@@ -76,9 +81,11 @@ class Evaluator:
         found = rates(episodes, self.robot)
         return {"coverage": found["success"], "strict_coverage": found["strict_success"]}
 
+    def _batches(self, numbers: range, goals: Sequence[Target] | None = None) -> list[Episode]:
+        batches = (numbers[first : first + _BATCH] for first in range(0, len(numbers), _BATCH))
+        return [episode for batch in batches for episode in self._batch(batch, goals)]
+
     def _batch(self, numbers: Sequence[int], goals: Sequence[Target] | None) -> list[Episode]:
-        if not numbers:
-            return []
         simulation = Simulation(self.robot, len(numbers), evaluating=True)
         simulation.threads = allowed_cores()
         rngs = [random_stream(self.seed, self.stream, number) for number in numbers]
@@ -116,7 +123,7 @@ class Evaluator:
             aims.append(_aims(tick, guidance, robot))
             for watcher in self.watchers:
                 watcher(Moment(numbers, bodies, tick, guide, guidance, ~over))
-            stopped = arrivals[-1] & (steps > 0) & robot.stops_at_goal
+            stopped = arrivals[-1] & (steps > 0) & (robot.stops_at_goal or self.end_on_arrival)
             over = over | stopped | simulation.ended() | (steps == robot.episode_steps)
             if over.all():
                 break

@@ -1,7 +1,6 @@
 """`python -m beag.nodes NAME [--ros-args ...]`, which `ros2 run` and the launches both start."""
 
 import itertools
-import os
 import signal
 import sys
 import threading
@@ -9,6 +8,7 @@ from pkgutil import resolve_name
 
 from beag.nodes import EXECUTABLES
 from beag_core.errors import BeagError, InputError, unknown
+from beag_core.program import tune_interpreter
 
 
 def main(name: str = "", *ros_arguments: str) -> int:
@@ -21,7 +21,7 @@ def main(name: str = "", *ros_arguments: str) -> int:
 
     for number in (signal.SIGINT, signal.SIGTERM):  # before the slow imports
         signal.signal(number, stop)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_interpreter()
     try:
         if name not in EXECUTABLES:
             raise InputError(unknown("node", name, EXECUTABLES))

@@ -16,7 +16,15 @@ from beag_studies.escape_room.graph import PUBLISHED_NAMES
 from beag_studies.escape_room.run import EscapeRoomRun, plan_escape_room, prepare_escape_room
 
 ESCAPE_ROOM = "escape_room:"
-_EVALUATION = {"evaluation_steps", "evaluation_episodes", "final_episodes"}
+_EVALUATION = {
+    "evaluation_steps",
+    "evaluate_from",
+    "evaluation_episodes",
+    "end_on_arrival",
+    "final_episodes",
+}
+# A sweep is a measurement, so it spares no episodes unless it says so.
+_THOROUGH = {"train": {"end_on_arrival": False, "evaluate_from": 0, "final_episodes": 100}}
 _STOP_RULE = {"max_steps", "stop_rate", "stop_streak"}
 
 
@@ -39,9 +47,8 @@ def train(folder: Path) -> bool:
 
 def _prepare_navigation(trial: Trial, beside: Path, out: Path) -> dict[str, Any]:
     validate(Config, trial.settings | {"task": ""}, "settings")
-    asked = merge(
-        rules_beside(trial.settings, beside), {"seed": trial.seed, "method": trial.method}
-    )
+    own = {"seed": trial.seed, "method": trial.method}
+    asked = merge(_THOROUGH, rules_beside(trial.settings, beside), own)
     if trial.steps:
         asked = merge(asked, {"train": {"steps": trial.steps}})
     if isinstance(asked.get("initial_policy"), str):

@@ -7,14 +7,19 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from threading import Event
 from typing import Any
 
+import numpy as np
+
 from beag import __version__
-from beag.evaluation import PASS_RATE, Evaluator, Moment, figures, rates
+from beag.evaluation import Evaluator, Moment, figures, rates
 from beag.run.checkpoint import CHECKPOINT_SECONDS, Checkpoints
 from beag.run.run import EPISODES, GRID, HISTORY, POLICY, Run
+from beag.training.forecast import Forecast, Position
+from beag.training.judge import Judge, Row, first_passed
 from beag.training.team import Team
 from beag_core.storage import fitting, make_folder, read_bytes, save_state, write_bytes
 
@@ -30,7 +35,7 @@ class TrainingLog:
     """The coach's own part of a checkpoint."""
 
     tick: int = 0
-    rows: list[dict[str, Any]] = field(default_factory=list)  # metrics.jsonl: one per evaluation
+    rows: list[Row] = field(default_factory=list)  # metrics.jsonl: one per evaluation
     kept_steps: int | None = None  # the evaluation whose actor and grid are in the run folder
     train_s: float = 0.0
     eval_s: float = 0.0
@@ -43,12 +48,12 @@ class Coach:
     def __init__(self, run: Run, show: Callable[[dict[str, Any]], None], stop: Event) -> None:
         self._run, self._show, self._stop = run, show, stop
         self._schedule = run.config.train
-        self._has_prior = run.config.policy.corrects_prior(run.spec)
         self._checkpoints = Checkpoints(run.path)
         self._record = TrainingLog()
         self._stats: dict[str, Any] = {}
         self._clock = self._saved_at = time.monotonic()
         self._resumed_from: int | None = None
+        self._activity, self._shown_at, self._ticked_at = "", 0.0, 0.0
 
     def train(self, make_team: Callable[[], Team]) -> dict[str, Any]:
         """Train to the end, or until stopped, and return the summary."""
@@ -57,6 +62,7 @@ class Coach:
             if (summary := run.summary()).get("finished"):
                 return summary
             self._team = make_team()
+            self._forecast = self._make_forecast()  # while a team of nodes is still starting
             self._restore()
             try:
                 self._train()
@@ -64,9 +70,20 @@ class Coach:
                 return self._summarise(self._final_figures() | {"finished": True})
             except _Interrupted:
                 self._save()
-                if self._best() is None:
+                if self._judge.best(self._record.rows) is None:
                     self._keep_unjudged()
                 return self._summarise({"finished": False, "success": None, "strict_success": None})
+
+    @cached_property
+    def _judge(self) -> Judge:
+        run = self._run
+        has_prior = run.config.policy.corrects_prior(run.spec)
+        return Judge(self._schedule, run.robot.episode_steps, has_prior)
+
+    def _make_forecast(self) -> Forecast:
+        robot, spread = self._run.robot, self._coverage_episodes()
+        everywhere = len(robot.coverage_goals(np.random.default_rng(0))) if spread else 0
+        return Forecast(self._judge, spread, everywhere, self._judge.has_prior)
 
     @property
     def _steps(self) -> int:
@@ -78,9 +95,9 @@ class Coach:
             self._keep_unjudged()
             record.kept_steps = 0
             return
-        if self._has_prior and record.tick == 0 and not record.rows:
+        if self._judge.has_prior and record.tick == 0 and not record.rows:
             self._evaluate()  # the untrained policy is the one to beat
-        while not self._is_done():
+        while not self._judge.is_done(record.rows):
             evaluated = record.rows[-1]["steps"] // schedule.robots if record.rows else 0
             barrier = schedule.next_evaluation(evaluated)
             while record.tick < barrier:
@@ -95,27 +112,12 @@ class Coach:
             self._evaluate()
             self._save_if_due()
 
-    def _is_done(self) -> bool:
-        schedule, rows = self._schedule, [row for row in self._record.rows if row["steps"]]
-        if rows and rows[-1]["steps"] >= schedule.last_tick * schedule.robots:
-            return True
-        recent = [_score(row) >= schedule.stop_rate for row in rows[-schedule.stop_streak :]]
-        return schedule.steps is None and sum(recent) == schedule.stop_streak
-
     def _evaluate(self) -> None:
-        run, record, schedule = self._run, self._record, self._schedule
-        started = time.monotonic()
+        run, record, started = self._run, self._record, time.monotonic()
         self._report("evaluating")
         candidate = self._export_candidate()
-        if self._has_prior:
-            evaluator = self._evaluator(candidate, "comparison")
-            episodes = evaluator.episodes(schedule.evaluation_episodes)
-        else:
-            evaluator = self._evaluator(candidate, f"evaluation at {self._steps}")
-            episodes = evaluator.until_decided(schedule.evaluation_episodes)
-        found = rates(episodes, run.robot)
-        if self._coverage_episodes():
-            found |= evaluator.coverage(self._coverage_episodes())
+        stream = "comparison" if self._judge.has_prior else f"evaluation at {self._steps}"
+        found = self._rates(evaluator := self._evaluator(candidate, stream))
         earlier = record.rows[-1] if record.rows else {"steps": 0, "seconds": 0.0}
         steps, seconds = self._steps - earlier["steps"], record.train_s - earlier["seconds"]
         rate = steps / seconds if steps else None
@@ -125,11 +127,27 @@ class Coach:
         if snapshot := evaluator.robot.places.graph(evaluator.guide.snapshot()):
             picture = make_folder(run.path / HISTORY) / f"{self._steps}.npz"
             save_state(picture, "snapshot", snapshot | evaluator.coverage_map)
-        if self._best() in (None, record.rows[-1]):
+        if self._judge.best(record.rows) in (None, record.rows[-1]):
             run.keep(candidate)
             record.kept_steps = self._steps
         shutil.rmtree(candidate)
+        self._forecast.evaluation_ended()
         record.eval_s += time.monotonic() - started
+
+    def _rates(self, evaluator: Evaluator) -> dict[str, Any]:
+        """Episodes are spent only while they can change what happens next."""
+        schedule, robot = self._schedule, evaluator.robot
+        evaluator.end_on_arrival = schedule.end_on_arrival
+        if self._judge.has_prior:
+            episodes = evaluator.episodes(schedule.evaluation_episodes)
+        else:
+            episodes = evaluator.until_decided(schedule.screening_episodes)
+        spread = evaluator.coverage(self._coverage_episodes()) if self._coverage_episodes() else {}
+        found = rates(episodes, robot) | spread
+        stops = self._judge.stops_by_rule([*self._record.rows, found | {"steps": self._steps}])
+        if stops and len(episodes) < schedule.evaluation_episodes:
+            found |= rates(evaluator.extended(episodes, schedule.evaluation_episodes), robot)
+        return found
 
     def _keep_unjudged(self) -> None:
         self._run.keep(candidate := self._export_candidate())
@@ -140,62 +158,49 @@ class Coach:
         self._team.order("export", candidate)
         return candidate
 
-    def _best(self) -> dict[str, Any] | None:
-        """With a prior, where all meet the same goals: the most reached, then the quickest, then
-        the earliest. Otherwise the best evaluation that passed; of equals, the latest."""
-        if self._has_prior:
-            return max(self._record.rows, key=_score_then_speed, default=None)
-        passed = [row for row in reversed(self._record.rows) if _score(row) >= PASS_RATE]
-        return max(passed, key=_score, default=None)
-
     def _coverage_episodes(self) -> int:
         if self._schedule.coverage_episodes is not None:
             return self._schedule.coverage_episodes
         return self._schedule.evaluation_episodes if self._run.config.sim.goals == "random" else 0
 
     def _final_figures(self) -> dict[str, Any]:
-        run, started = self._run, time.monotonic()
+        run, record, started = self._run, self._record, time.monotonic()
         self._report("final evaluation")
         evaluator = self._evaluator(run.path, "final evaluation")
         evaluator.timed = True
-        episodes = evaluator.episodes(self._schedule.final_episodes)
+        kept = next((row for row in record.rows if row["steps"] == record.kept_steps), None)
+        episodes = evaluator.episodes(self._judge.final_episodes(kept))
         repeatable = [asdict(replace(episode, planning_ms=None)) for episode in episodes]
         save_state(run.path / EPISODES, "episodes", {"episodes": repeatable})
         coverage = evaluator.coverage() if self._coverage_episodes() else {}
-        self._record.eval_s += time.monotonic() - started
+        record.eval_s += time.monotonic() - started
         return figures(episodes, run.robot) | coverage
 
     def _evaluator(self, folder: Path, stream: str) -> Evaluator:
         run = self._run
         policy, guide = run.load_policy(folder), run.load_guide(folder)
-        return Evaluator(
-            run.robot,
-            policy,
-            guide,
-            run.config.seed,
-            stream,
-            [self._check_stop],
-            self._schedule.in_a_row,
-        )
+        seed, in_a_row = run.config.seed, self._schedule.in_a_row
+        self._ticked_at = time.monotonic()
+        return Evaluator(run.robot, policy, guide, seed, stream, [self._watch], in_a_row)
 
-    def _check_stop(self, moment: Moment | None = None) -> None:
+    def _watch(self, moment: Moment) -> None:
+        self._check_stop()
+        earlier, self._ticked_at = self._ticked_at, time.monotonic()
+        self._forecast.count(moment, self._ticked_at - earlier)
+        if self._ticked_at - self._shown_at > STRETCH_SECONDS:
+            self._report(self._activity)
+
+    def _check_stop(self) -> None:
         if self._stop.is_set():
             raise _Interrupted
 
     def _report(self, activity: str) -> None:
-        record, schedule = self._record, self._schedule
-        self._show(
-            (record.rows[-1] if record.rows else {})
-            | self._stats
-            | {
-                "activity": activity,
-                "steps": self._steps,
-                "last_step": schedule.last_tick * schedule.robots,
-                "stops_by_rule": schedule.steps is None,
-                "seconds": record.train_s,
-                "eval_s": record.eval_s,
-            }
-        )
+        record = self._record
+        self._activity, self._shown_at = activity, time.monotonic()
+        left = self._forecast.seconds_left(Position(record.tick, record.train_s, record.rows))
+        now = {"steps": self._steps, "seconds": record.train_s, "seconds_left": left}
+        latest = record.rows[-1] if record.rows else {}
+        self._show(latest | self._stats | now | {"activity": activity})
 
     def _save_if_due(self) -> None:
         if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
@@ -228,15 +233,15 @@ class Coach:
     def _summarise(self, outcome: dict[str, Any]) -> dict[str, Any]:
         self._count_wall_time()
         record, config = self._record, self._run.config
-        passed = [row for row in record.rows if _lower_rate(row) >= PASS_RATE]
+        passed = first_passed(record.rows)
         summary = {
             "task": config.task,
             "method": config.method,
             "seed": config.seed,
             **outcome,
             "steps": self._steps,
-            "steps_to_80": passed[0]["steps"] if passed else None,
-            "seconds_to_80": passed[0]["seconds"] if passed else None,
+            "steps_to_80": passed["steps"] if passed else None,
+            "seconds_to_80": passed["seconds"] if passed else None,
             "kept_steps": record.kept_steps,
             "wall_s": record.wall_s,
             "train_s": record.train_s,
@@ -247,19 +252,6 @@ class Coach:
         }
         self._run.save_summary(summary)
         return summary
-
-
-def _lower_rate(row: dict[str, Any]) -> float:
-    return float(min(row["success"], row["strict_success"]))
-
-
-def _score(row: dict[str, Any]) -> float:
-    """What the stop rule and the choice of actor go by: the worst of an evaluation's rates."""
-    return float(min(_lower_rate(row), row.get("coverage", 1)))
-
-
-def _score_then_speed(row: dict[str, Any]) -> tuple[float, float]:
-    return _score(row), -(row["mean_steps_to_goal"] or 0)
 
 
 def _copy_deployment(source: Path, destination: Path) -> None:

@@ -42,19 +42,19 @@ class ProgressLine:
 
 
 def describe_progress(figures: dict[str, Any]) -> str:
-    steps, seconds = max(figures["steps"], 1), max(figures["seconds"], 1e-9)
+    seconds = max(figures["seconds"], 1e-9)
     parts = [f"{figures['steps']:,} steps", f"{figures['steps'] / seconds:,.0f} steps/s"]
     parts.append(
-        f"success {figures['success']:.0%} (strict {figures['strict_success']:.0%})"
+        f"success {figures['success']:.0%} (strict {figures['strict_success']:.0%}) "
+        f"of {figures['episodes']}"
         if "success" in figures
         else "success -"
     )
     if figures.get("nodes_reached"):
         parts.append(f"nodes {figures['nodes_reached']} reached, {figures['nodes_marked']} marked")
-    if figures["steps"] and figures["activity"] != "final evaluation":
-        left = round((figures["last_step"] - steps) * (seconds + figures["eval_s"]) / steps)
-        at_most = "at most " if figures["stops_by_rule"] else ""
-        parts.append(f"{at_most}{left // 60:.0f}:{left % 60:02.0f} left")
+    if figures["seconds_left"] is not None:
+        minutes, rest = divmod(round(figures["seconds_left"]), 60)
+        parts.append(f"about {minutes}:{rest:02} left")
     return " | ".join([*parts, figures["activity"]])
 
 

@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 from scipy.linalg import block_diag
 
+from beag_core.schedule import Schedule, affordable_episodes
 from beag_core.settings import Preset, validate
 from beag_core.spec import FeatureSpec, RobotSpec, Servo, Symmetry, Term
 from beag_robots.description.xml_text import numbers
@@ -81,7 +82,11 @@ class Ant(Robot):
     def defaults(self, preset: Preset) -> dict[str, Any]:
         if preset == "paper":
             return {"train": {"random_steps": 200 * self.episode_steps, "max_steps": 4_000_000}}
-        return {"planner": {"min_spacing": 0.7}, "policy": {"batch_size": 128}}
+        return {
+            "train": _evaluations(self.episode_steps),
+            "planner": {"min_spacing": 0.7},
+            "policy": {"batch_size": 128},
+        }
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         return self.ground.goal_problem(goal)
@@ -123,6 +128,19 @@ class AntBody(MujocoBody):
 
     def success(self, distances: np.ndarray, strict: bool) -> bool:
         return bool(distances[-1] <= 5 * self._ant.task.world.cell / 8)
+
+
+def _evaluations(episode_steps: int) -> dict[str, Any]:
+    """In a large maze they are long, so they start later and are made less often."""
+    gap = 5_000 * math.ceil(episode_steps / 2_000)
+    first_episodes = Schedule().robots * episode_steps
+    return {
+        "evaluation_steps": gap,
+        "evaluate_from": first_episodes // gap * gap,
+        "evaluation_episodes": affordable_episodes(episode_steps),
+        # Success allows ten times the distance of arrival, and an ant that has arrived stays.
+        "end_on_arrival": True,
+    }
 
 
 def _mjcf(ground: Ground, task: Task) -> str:

@@ -43,7 +43,7 @@ def logging_to_tensorboard(folder: RunFolder, show: Show) -> Show:
     def show_and_log(figures: dict[str, Any]) -> None:
         nonlocal evaluating
         show(figures)
-        if evaluating:
+        if evaluating and figures["activity"] != "evaluating":
             with _never_fatal(folder):
                 from beag.views.report.tensorboard_log import update_tensorboard_log
 

@@ -1,0 +1,118 @@
+"""The time that a training has left, evaluations included.
+
+Evaluation is counted in *work*: one robot's step is 1, and a batch's tick costs a few more.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from beag.evaluation import Moment
+from beag.training.judge import Judge, Row
+
+_TICK_WORK = 3  # planner and policy, which serve a whole batch at once
+_WORK_PER_TRAINING_STEP = 2.5  # until an evaluation has been timed
+_USUAL_STEPS = 20_000  # until the stop rate is first met
+_USUAL_EPISODES = 10  # the same in episodes, for a large world
+_OVERRUN = 1.5  # a run that is overdue is expected to last this many times as long again
+_CLOSING_SECONDS = 1.0  # the last checkpoint and the report
+_FAILED_EPISODES = 3  # after which a hopeless evaluation ends
+
+
+class Position(NamedTuple):
+    """Where a training stands."""
+
+    tick: int
+    train_s: float
+    rows: Sequence[Row]
+
+
+@dataclass
+class Forecast:
+    judge: Judge
+    coverage_episodes: int
+    final_coverage_episodes: int
+    ends_early: bool
+    """Whether the robot's own episodes end at their goal."""
+    _work: float = 0.0
+    _seconds: float = 0.0
+    _begun: float = 0.0  # the work done before the evaluation that is under way
+
+    def count(self, moment: Moment, seconds: float) -> None:
+        """A tick of evaluation, which took `seconds`."""
+        self._work += _TICK_WORK + int(moment.moved.sum())
+        self._seconds += seconds
+
+    def evaluation_ended(self) -> None:
+        self._begun = self._work
+
+    def seconds_left(self, now: Position) -> float | None:
+        """None until there is a rate to go by."""
+        robots = self.judge.schedule.robots
+        if not (now.tick or self._work):
+            return None
+        per_work = self._seconds / self._work if self._work else 0.0
+        per_tick = (
+            now.train_s / now.tick if now.tick else per_work * _WORK_PER_TRAINING_STEP * robots
+        )
+        per_work = per_work or per_tick / robots / _WORK_PER_TRAINING_STEP
+        ticks, works = self._evaluations(now)
+        works.append(self._final_work(now.rows))
+        # One that outlasts its forecast is probably a large part of the way through.
+        done = self._work - self._begun
+        works[0] = max(works[0] - done, done / 10)
+        return (ticks - now.tick) * per_tick + sum(works) * per_work + _CLOSING_SECONDS
+
+    def _evaluations(self, now: Position) -> tuple[int, list[float]]:
+        """The tick at which training will end, and the work of each evaluation until then."""
+        judge, schedule, rows = self.judge, self.judge.schedule, now.rows
+        if schedule.steps == 0 or judge.is_done(rows):
+            return now.tick, []
+        tick = rows[-1]["steps"] // schedule.robots if rows else 0
+        solved_at, streak = self._solved_at(rows), judge.streak(rows)
+        works = [self._passing_work(rows, True)] if judge.has_prior and not rows else []
+        while True:
+            tick = schedule.next_evaluation(tick)
+            solved = tick * schedule.robots >= solved_at
+            streak += solved
+            stops = schedule.steps is None and streak >= schedule.stop_streak
+            if solved or judge.has_prior:
+                works.append(self._passing_work(rows, stops))
+            else:
+                failed = min(_FAILED_EPISODES, schedule.screening_episodes)
+                works.append(_work(failed + self.coverage_episodes, judge.episode_steps))
+            if stops or tick >= schedule.last_tick:
+                return tick, works
+
+    def _solved_at(self, rows: Sequence[Row]) -> float:
+        """The steps from which evaluations are expected to meet the stop rate."""
+        judge = self.judge
+        if judge.meets(rows[-1]) if rows else judge.has_prior:
+            return 0
+        if rows and rows[-1]["strict_success"] and not any(map(judge.meets, rows)):
+            return rows[-1]["steps"] * (1 + (_OVERRUN - 1) / 2)
+        usual = max(_USUAL_STEPS, _USUAL_EPISODES * judge.episode_steps)
+        return max(usual, _OVERRUN * rows[-1]["steps"]) if rows else usual
+
+    def _passing_work(self, rows: Sequence[Row], stops: bool) -> float:
+        schedule = self.judge.schedule
+        whole = stops or self.judge.has_prior
+        count = schedule.evaluation_episodes if whole else schedule.screening_episodes
+        length = self._length(rows, self.ends_early or schedule.end_on_arrival)
+        return _work(count + self.coverage_episodes, length, schedule.in_a_row)
+
+    def _final_work(self, rows: Sequence[Row]) -> float:
+        judge = self.judge
+        kept = (judge.best(rows) or rows[-1]) if judge.is_done(rows) else None
+        count = judge.final_episodes(kept) + self.final_coverage_episodes
+        return _work(count, self._length(rows, self.ends_early), judge.schedule.in_a_row)
+
+    def _length(self, rows: Sequence[Row], ends_early: bool) -> float:
+        """Of an episode, in steps."""
+        limit = self.judge.episode_steps
+        arrivals = [row["mean_steps_to_goal"] for row in rows if row["mean_steps_to_goal"]]
+        return limit if not ends_early else arrivals[-1] if arrivals else limit / 2
+
+
+def _work(episodes: int, length: float, in_a_row: bool = False) -> float:
+    return length * (episodes + _TICK_WORK * (episodes if in_a_row else 1))
