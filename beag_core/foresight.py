@@ -65,6 +65,11 @@ class Foresight:
         """
         return goal[None]
 
+    def alike(self, robot: int, ends: np.ndarray) -> np.ndarray:
+        """Which [G] of two or more `ends` are as welcome as the first. The others are for when
+        no way to these is found, however much nearer they lie."""
+        return np.ones(len(ends), bool)
+
     def openings(
         self, robot: int, low: np.ndarray, high: np.ndarray, interval: float
     ) -> Sequence[np.ndarray]:

@@ -77,12 +77,8 @@ class Scout:
         """The points [P, k] from `position` to one of `ends` [G, k], of which the first is best.
         A graph grows within `box` [2, k]."""
         self._box = box
-        # A far end in plain sight would be the best route at once, and a short way round to a near
-        # one never grown. For an arm, that is a swing into another configuration.
-        gaps = np.linalg.norm(ends - position, axis=1)
-        near = gaps <= gaps[:1] + _AS_NEAR * self._settings.interval
-        if not (self._on_lattice or self.pricer.has_snags or near.all()):
-            way = yield from self._route(position, ends[near], _NEAR_EFFORT)
+        for best in [] if self._on_lattice or self.pricer.has_snags else self._best(position, ends):
+            way = yield from self._route(position, best, _NEAR_EFFORT)
             if way is not None:
                 return way
         # Only a cut makes a graph grow, so it goes round a snag only if that counts as one.
@@ -94,6 +90,17 @@ class Scout:
                 return way
         self._shuns_snags = False
         return (yield from self._route(position, ends))
+
+    def _best(self, position: np.ndarray, ends: np.ndarray) -> list[np.ndarray]:
+        """Ever more of `ends`, to try before all. A far end in plain sight would be the best route
+        at once, and a short way round to a near one never grown."""
+        if len(ends) < 2:
+            return []
+        gaps = np.linalg.norm(ends - position, axis=1)
+        alike = self.pricer.foresight.alike(self.pricer.robot, ends)
+        near = alike & (gaps <= gaps[0] + _AS_NEAR * self._settings.interval)
+        tiers = [(near, alike), (alike, np.ones(len(ends)))]
+        return [ends[tier] for tier, wider in tiers if tier.sum() < wider.sum()]
 
     def _route(self, position: np.ndarray, ends: np.ndarray, effort: float = 1.0) -> Legs:
         """`effort` is the share of the work allowed for growth that it may spend."""

@@ -22,7 +22,7 @@ class ArmForesight(Foresight):
 
     def __init__(self, rig: Rig) -> None:
         self._rig, self._collisions = rig, rig.collisions
-        self._contexts = np.zeros((0, 0))
+        self._configurations, self._contexts = rig.configurations, np.zeros((0, 0))
         self._collisions.crowding(rig.chain.middle[None])  # loads the code before the first tick
 
     def see(self, tick: Tick) -> list[Change]:
@@ -49,6 +49,10 @@ class ArmForesight(Foresight):
     def ends(self, robot: int, goal: np.ndarray) -> np.ndarray | None:
         direct, others = read_context(self._contexts[robot], len(goal))
         return None if direct else np.concatenate([goal[None], others])
+
+    def alike(self, robot: int, ends: np.ndarray) -> np.ndarray:
+        alike: np.ndarray = self._configurations.flips(ends[0], ends) == 0
+        return alike
 
     def eased(self, robot: int, way: np.ndarray) -> Iterator[np.ndarray]:
         limits = self._rig.limits.taking_in(way[-1:])  # as far as the shaper will let the arm go

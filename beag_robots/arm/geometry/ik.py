@@ -28,12 +28,13 @@ _RESCUES = 40  # postures that are pushed out of what they touch, when none is c
 # What makes one posture better than another, beside the seconds that it takes to get there.
 _SWING = 0.3  # for each reach that the links sweep, so that turning a wrist beats flipping an elbow
 _OTHER_JOINTS, _FROM_HOME, _AT_A_LIMIT, _TIGHT = 0.3, 0.25, 0.5, 0.3
+_FLIP = 100.0  # of the shoulder or the elbow, which is only for when nothing else is clear
 
 
 class InverseKinematics:
     def __init__(self, rig: Rig, home: np.ndarray) -> None:
         self._rig, self._home, self.tool = rig, home, Tool(rig.chain)
-        limits = rig.limits
+        limits, self._configurations = rig.limits, rig.configurations
         self._turns = ~rig.chain.slides & (np.abs(rig.chain.coupling) % 1 == 0).all(axis=0)
         self._wraps = self._turns & (limits.high - limits.low >= _TURN)
         self._levers = rig.pairs.lever.max(axis=0, initial=0) / rig.reach
@@ -122,6 +123,7 @@ class InverseKinematics:
             + _FROM_HOME * from_home.mean(axis=1)
             + _AT_A_LIMIT * (1 - room.min(axis=1) / _INSET).clip(min=0)
             + _TIGHT * tightness
+            + _FLIP * self._configurations.flips(start, postures)
         )
         return np.asarray(postures[cost.argsort(kind="stable")[: np.isfinite(cost).sum()]])
 

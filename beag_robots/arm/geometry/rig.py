@@ -20,6 +20,7 @@ from beag_robots.description.tree import Pose
 
 if TYPE_CHECKING:
     from beag_robots.arm.geometry.collisions import Collisions
+    from beag_robots.arm.geometry.configurations import Configurations
 
 CLEARANCE = 0.015
 """The default, as a share of the reach."""
@@ -69,6 +70,12 @@ class Rig:
 
         speed = float((self.limits.speed / self.limits.unit).max())
         return Collisions(self.kinematics(), self.pairs, _ROOMY_SECONDS * speed * self.reach)
+
+    @cached_property
+    def configurations(self) -> "Configurations":
+        from beag_robots.arm.geometry.configurations import Configurations  # compiled too
+
+        return Configurations(self.chain)
 
     def pose_problem(self, q: np.ndarray) -> str | None:
         """Why the arm cannot start from `q`: a joint past its limit, or something touching."""

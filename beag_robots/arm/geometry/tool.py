@@ -1,5 +1,6 @@
 """The tool as the joints place it, and what a goal asks of it. Nothing here knows of shapes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +60,8 @@ class Tool:
                 since = np.linalg.inv(on_axis)
         self._chain = (np.array([*frames, since])[:, :3].copy(), np.array(drives, float))
         self._joints = len(chain.names)
+        self.hinges = [number for number, drive in enumerate(drives) if not drive[3]]
+        """Which of the m joints on the way to the tool turn, mimics included."""
 
     def poses(self, postures: np.ndarray) -> np.ndarray:
         """[..., 3, 4] at `postures` [..., n]."""
@@ -70,6 +73,16 @@ class Tool:
     def points(self, postures: np.ndarray) -> np.ndarray:
         """[..., 3] at `postures` [..., n]."""
         return self.poses(postures)[..., 3]
+
+    def joint_frames(self, postures: np.ndarray, joints: Sequence[int] = ()) -> np.ndarray:
+        """[P, J, 3, 4] at `postures` [P, n]: frames on the axes of `joints`, with z along them.
+        Number m stands for the tool, and the default is all."""
+        (frames, drives), rows = self._chain, np.array(postures, float, order="C")
+        joints = joints or range(len(frames))
+        poses, unused = np.empty((len(joints), len(rows), 3, 4)), np.empty((6, self._joints))
+        for joint, pose in zip(joints, poses, strict=True):
+            ik_kernels.place_tools(frames[: joint + 1], drives[:joint], rows, pose, unused)
+        return poses.swapaxes(0, 1)
 
     def gap(self, aim: ToolAim, q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The move [6] that is left to `aim`, and its Jacobian [6, n], all in metres."""
