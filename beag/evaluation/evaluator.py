@@ -34,7 +34,8 @@ class Moment:
 
 @dataclass
 class Evaluator:
-    """Episode n of one `seed` and `stream` is always the same, however episodes are batched."""
+    """Episode n of one `seed` and `stream` always has the same start and goal. The same request
+    gives the same episodes; in a batch of another size, the policy rounds differently."""
 
     robot: Robot
     policy: Policy
