@@ -38,7 +38,7 @@ class Schedule(Settings):
     when training goals are random, and otherwise none."""
     final_episodes: int | None = Field(None, ge=1, le=100_000)
     """Episodes behind the final rates, run with the exported policy and saved grid. Unset: 20, down
-    to 10 if they are very long, and 5 if the last evaluation reached no goal."""
+    to 10 if they are very long; or the last evaluation's own, if it reached no goal."""
     in_a_row: bool = False
     """Evaluate an arm or a base on goals in a row, with no reset between them."""
 

@@ -22,6 +22,7 @@ from beag.training.forecast import Forecast, Position
 from beag.training.judge import Judge, Row, first_passed
 from beag.training.team import Team
 from beag_core.storage import fitting, make_folder, read_bytes, save_state, write_bytes
+from beag_sim.episode import Episode
 
 STRETCH_SECONDS = 0.5
 
@@ -53,6 +54,7 @@ class Coach:
         self._stats: dict[str, Any] = {}
         self._clock = self._saved_at = time.monotonic()
         self._resumed_from: int | None = None
+        self._episodes: list[Episode] = []  # of the latest evaluation
         self._activity, self._shown_at, self._ticked_at = "", 0.0, 0.0
 
     def train(self, make_team: Callable[[], Team]) -> dict[str, Any]:
@@ -89,6 +91,11 @@ class Coach:
     def _steps(self) -> int:
         return self._record.tick * self._schedule.robots
 
+    @property
+    def _stream(self) -> str:
+        """Of the episodes of an evaluation now."""
+        return "comparison" if self._judge.has_prior else f"evaluation at {self._steps}"
+
     def _train(self) -> None:
         record, schedule, stretch = self._record, self._schedule, 5
         if schedule.steps == 0:
@@ -116,8 +123,7 @@ class Coach:
         run, record, started = self._run, self._record, time.monotonic()
         self._report("evaluating")
         candidate = self._export_candidate()
-        stream = "comparison" if self._judge.has_prior else f"evaluation at {self._steps}"
-        found = self._rates(evaluator := self._evaluator(candidate, stream))
+        found = self._rates(evaluator := self._evaluator(candidate, self._stream))
         earlier = record.rows[-1] if record.rows else {"steps": 0, "seconds": 0.0}
         steps, seconds = self._steps - earlier["steps"], record.train_s - earlier["seconds"]
         rate = steps / seconds if steps else None
@@ -143,7 +149,7 @@ class Coach:
         else:
             episodes = evaluator.until_decided(schedule.screening_episodes)
         spread = evaluator.coverage(self._coverage_episodes()) if self._coverage_episodes() else {}
-        found = rates(episodes, robot) | spread
+        found, self._episodes = rates(episodes, robot) | spread, episodes
         stops = self._judge.stops_by_rule([*self._record.rows, found | {"steps": self._steps}])
         if stops and len(episodes) < schedule.evaluation_episodes:
             found |= rates(evaluator.extended(episodes, schedule.evaluation_episodes), robot)
@@ -168,8 +174,12 @@ class Coach:
         self._report("final evaluation")
         evaluator = self._evaluator(run.path, "final evaluation")
         evaluator.timed = True
-        kept = next((row for row in record.rows if row["steps"] == record.kept_steps), None)
-        episodes = evaluator.episodes(self._judge.final_episodes(kept))
+        if self._judge.is_hopeless(record.rows):
+            # After a resume they are played again.
+            again = replace(evaluator, stream=self._stream, timed=False)
+            episodes = self._episodes or again.episodes(record.rows[-1]["episodes"])
+        else:
+            episodes = evaluator.episodes(self._judge.final_episodes)
         repeatable = [asdict(replace(episode, planning_ms=None)) for episode in episodes]
         save_state(run.path / EPISODES, "episodes", {"episodes": repeatable})
         coverage = evaluator.coverage() if self._coverage_episodes() else {}

@@ -57,7 +57,7 @@ class Forecast:
         )
         per_work = per_work or per_tick / robots / _WORK_PER_TRAINING_STEP
         ticks, works = self._evaluations(now)
-        works.append(self._final_work(now.rows))
+        works.append(self._final_work(now.rows, ticks))
         # One that outlasts its forecast is probably a large part of the way through.
         done = self._work - self._begun
         works[0] = max(works[0] - done, done / 10)
@@ -101,11 +101,15 @@ class Forecast:
         length = self._length(rows, self.ends_early or schedule.end_on_arrival)
         return _work(count + self.coverage_episodes, length, schedule.in_a_row)
 
-    def _final_work(self, rows: Sequence[Row]) -> float:
-        judge = self.judge
-        kept = (judge.best(rows) or rows[-1]) if judge.is_done(rows) else None
-        count = judge.final_episodes(kept) + self.final_coverage_episodes
-        return _work(count, self._length(rows, self.ends_early), judge.schedule.in_a_row)
+    def _final_work(self, rows: Sequence[Row], last_tick: int) -> float:
+        judge, schedule = self.judge, self.judge.schedule
+        if judge.is_done(rows) or schedule.final_episodes or schedule.steps == 0:
+            hopeless = judge.is_hopeless(rows)
+        else:
+            # Well short of the steps that it usually takes, no goal is reached.
+            hopeless = 2 * last_tick * schedule.robots < self._solved_at(rows)
+        count = (0 if hopeless else judge.final_episodes) + self.final_coverage_episodes
+        return _work(count, self._length(rows, self.ends_early), schedule.in_a_row) if count else 0
 
     def _length(self, rows: Sequence[Row], ends_early: bool) -> float:
         """Of an episode, in steps."""

@@ -11,8 +11,6 @@ from beag_core.schedule import Schedule, affordable_episodes
 Row = dict[str, Any]
 """One evaluation, as a line of `metrics.jsonl`."""
 
-_HOPELESS_EPISODES = 5  # enough to name the cause
-
 
 @dataclass(frozen=True)
 class Judge:
@@ -43,14 +41,16 @@ class Judge:
         passed = [row for row in reversed(rows) if _score(row) >= PASS_RATE]
         return max(passed, key=_score, default=None)
 
-    def final_episodes(self, kept: Row | None) -> int:
-        """Their number follows from the evaluation of the `kept` policy, and never from their own
-        outcomes, which would bias the final rates."""
-        if self.schedule.final_episodes:
-            return self.schedule.final_episodes
-        if kept and not (kept["success"] or kept["strict_success"]):
-            return _HOPELESS_EPISODES
-        return affordable_episodes(self.episode_steps)
+    @property
+    def final_episodes(self) -> int:
+        return self.schedule.final_episodes or affordable_episodes(self.episode_steps)
+
+    def is_hopeless(self, rows: Sequence[Row]) -> bool:
+        """Whether the last evaluation stands as the final one: it reached no goal, so its episodes
+        were whole, and none had passed before it, so it chose nothing."""
+        if not rows or self.schedule.final_episodes or self.best(rows):
+            return False
+        return not (rows[-1]["success"] or rows[-1]["strict_success"])
 
 
 def first_passed(rows: Sequence[Row]) -> Row | None:

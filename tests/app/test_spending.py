@@ -36,8 +36,14 @@ def trained(tmp_path, goal, *settings):
 def test_a_hopeless_policy_gets_few_episodes(tmp_path):
     run, summary, shown = trained(tmp_path, [8, 8])
     assert [each["episodes"] for each in run.metrics()] == [3, 3, 3, 3]
-    assert (summary["episodes"], summary["success"]) == (5, 0)
+    assert (summary["episodes"], summary["success"]) == (3, 0)
     assert "success 0% (strict 0%) of 3 | " in describe_progress(shown[-1])
+
+    paths = (run.path / "episodes.npz").read_bytes()
+    (run.path / "summary.json").unlink()  # as if it had been killed after its last checkpoint
+    resumed = Coach(run, shown.append, threading.Event()).train(lambda: LocalTeam(run))
+    assert resumed["failures"] == summary["failures"]
+    assert (run.path / "episodes.npz").read_bytes() == paths
 
 
 def test_only_the_evaluation_that_stops_a_run_gets_all_its_episodes(tmp_path):
@@ -63,7 +69,7 @@ def test_the_final_episodes_are_whole_and_as_many_as_asked(tmp_path):
 def test_long_episodes_are_evaluated_later_and_fewer(task, first, final):
     robot, config = plan_run(task, {})
     assert config.train.next_evaluation(0) * config.train.robots == first
-    assert Judge(config.train, robot.episode_steps, False).final_episodes(row(first, 1)) == final
+    assert Judge(config.train, robot.episode_steps, False).final_episodes == final
 
 
 @pytest.mark.parametrize(
@@ -95,7 +101,8 @@ def test_the_time_left_is_within_a_factor_of_two(episode_steps, steps, solved_at
         rows_then = [*rows, row(8 * tick, int(8 * tick >= solved_at))]
         evaluate(20 if judge.stops_by_rule(rows_then) else 10 if rows_then[-1]["success"] else 3)
         rows = rows_then
-    evaluate(judge.final_episodes(rows[-1]))
+    if not judge.is_hopeless(rows):
+        evaluate(judge.final_episodes)
     end = clock + 1
     ratios = [left / (end - at) for at, left in said if at > end / 5]
     assert min(ratios) > 0.5 and max(ratios) < 2
