@@ -138,7 +138,8 @@ class Run(VerifiedFolder):
             config = config.model_copy(update={"planner": planner})
         guide = as_guide(find_method(config.method).make_guide(config, spec, learner))
         if self.config.planner.foresight:
-            guide.foresee((robot or self.setup).foresight(mapped))
+            built = robot or vars(self).get("robot")  # a large map takes seconds to read again
+            guide.foresee((built or self.setup).foresight(mapped))
         return guide
 
     def make_learner(self) -> Learner:

@@ -41,8 +41,8 @@ def carry_out(name: str, part: Part, verb: str, folder: Path) -> None:
 class LocalTeam:
     def __init__(self, run: Run) -> None:
         self.learner = run.make_learner()
-        self.guide = run.make_guide(self.learner)
         self.simulation = run.make_simulation()
+        self.guide = run.make_guide(self.learner)
         self._parts: dict[str, Part] = {
             "sim": self.simulation,
             "planner": self.guide,
