@@ -1,11 +1,13 @@
 """Timing a `beag` command from outside, children included."""
 
+import os
 import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -17,30 +19,35 @@ _MEMORY_POLL_SECONDS = 1.0  # reading a process's proportional memory stalls it 
 @dataclass
 class Timing:
     seconds: float
-    first_step_seconds: float | None  # until the first progress line
     peak_megabytes: float  # of all its processes, counting shared pages once
+    lines: list[tuple[float, str]]  # what it printed, and after how many seconds
+
+    @property
+    def first_step_seconds(self) -> float:
+        """Until a training's first progress line."""
+        return next(seconds for seconds, line in self.lines if "steps/s" in line)
 
 
-def time_command(*arguments: object) -> Timing:
+def time_command(*arguments: object, checkout: Path | None = None) -> Timing:
+    """`checkout` is the folder of another version of beag, to run in place of this one."""
     command = [sys.executable, "-m", "beag", *map(str, arguments)]
-    started, first_step, lines, peaks = time.perf_counter(), None, [], [0.0]
-    ended = threading.Event()
-    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as root:
+    environment = os.environ | ({"PYTHONPATH": str(checkout)} if checkout else {})
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    started, peaks, ended = time.perf_counter(), [0.0], threading.Event()
+    with psutil.Popen(command, cwd=checkout, env=environment, **output) as root:
         watcher = threading.Thread(target=_watch_memory, args=(root, ended, peaks))
         watcher.start()
         try:
-            for line in root.stdout:
-                lines.append(line)
-                if first_step is None and "steps/s" in line:
-                    first_step = time.perf_counter() - started
+            lines = [(time.perf_counter() - started, line) for line in root.stdout]
             code = root.wait()
             seconds = time.perf_counter() - started
         finally:
             ended.set()
             watcher.join()
     if code:
-        raise BeagError(f"beag {' '.join(command[3:])} failed:\n{''.join(lines[-10:])}")
-    return Timing(seconds, first_step, max(peaks))
+        last = "".join(line for _, line in lines[-10:])
+        raise BeagError(f"beag {' '.join(command[3:])} failed:\n{last}")
+    return Timing(seconds, max(peaks), lines)
 
 
 def _watch_memory(root: psutil.Process, ended: threading.Event, peaks: list[float]) -> None:

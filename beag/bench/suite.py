@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from beag.bench import commands, parts, training
+from beag.bench import commands, parts, training, whole_runs
 from beag.bench.process import time_command
 from beag.run import Run
 from beag_core.cores import allowed_cores
+from beag_core.errors import InputError
 
 Figures = dict[str, Any]
 
@@ -36,7 +38,11 @@ class Suite:
         problems: Path | None = None,
         worlds: Path | None = None,
         policy: Path | None = None,
+        against: Path | None = None,
     ) -> None:
+        if against and not (against / "beag" / "__main__.py").is_file():
+            raise InputError(f"--against: {against} is not a checkout of beag")
+        self._against = against and against.absolute()
         self._problems, self._worlds, self._policy = problems, worlds, policy
         self._scratch, self._repeats, self._note = scratch, repeats, note
 
@@ -53,7 +59,7 @@ class Suite:
             for name in ["train", "ros"] if has_ros else ["train"]:
                 rate, timing = training.train_rate(self._scratch / f"{name}{repeat}", name == "ros")
                 samples[f"{name}_steps_per_s"].append(rate)
-                samples[f"{name}_first_step_s"].append(timing.first_step_seconds or timing.seconds)
+                samples[f"{name}_first_step_s"].append(timing.first_step_seconds)
                 samples[f"{name}_peak_mb"].append(timing.peak_megabytes)
             if has_peer:
                 for name, settings, steps in (("sb3", fast, 3_200), ("sb3_paper", paper, 80)):
@@ -72,6 +78,23 @@ class Suite:
             estimate = training.PUBLISHED_UPDATES / figures["sb3_paper_steps_per_s"]
             figures["estimated_published_seconds_to_80"] = estimate
             figures["estimated_speed_up_to_80"] = estimate / figures["seconds_to_80"]
+        return figures
+
+    def runs(self) -> Figures:
+        """One for each seed from 0. Another checkout runs straight after this one."""
+        ways = {"train": False} | ({"ros": True} if self._has("rclpy", _ROS_REMEDY) else {})
+        figures: Figures = defaultdict(dict)
+        for seed, task, (way, over_ros) in product(
+            range(self._repeats), whole_runs.TASKS, ways.items()
+        ):
+            self._note(f"{task}, seed {seed}, {way}")
+            out = self._scratch / f"{task}_{way}_{seed}"
+            own: Figures = whole_runs.run_figures(task, seed, over_ros, out)
+            if self._against:
+                out = out.with_suffix(".other")
+                own["other"] = whole_runs.run_figures(task, seed, over_ros, out, self._against)
+                own["times_quicker"] = own["other"]["seconds"] / own["seconds"]
+            figures[task][f"{way}_seed{seed}"] = own
         return figures
 
     def learner(self) -> Figures:

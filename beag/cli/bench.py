@@ -13,6 +13,7 @@ from beag.cli._options import AsJson
 
 class Section(StrEnum):
     training = "training"
+    runs = "runs"
     learner = "learner"
     planner = "planner"
     latency = "latency"
@@ -25,11 +26,16 @@ class Section(StrEnum):
 
 def bench(
     only: Annotated[list[Section] | None, Option(help="Just this section; repeatable.")] = None,
-    repeats: Annotated[int, Option(min=1, max=100, help="Rounds of the training rates.")] = 3,
+    repeats: Annotated[
+        int, Option(min=1, max=100, help="Rounds of training, and seeds of whole runs.")
+    ] = 3,
     problems: Annotated[Path | None, Option(help="A folder of an arm's planning problems.")] = None,
     worlds: Annotated[Path | None, Option(help="A JSON file of BARN worlds.")] = None,
     policy: Annotated[
         Path | None, Option(help="A run of that arm, to time beside the untrained policy.")
+    ] = None,
+    against: Annotated[
+        Path | None, Option(help="Another checkout of beag, to time whole runs beside.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -41,7 +47,7 @@ def bench(
 
     figures = {}
     with tempfile.TemporaryDirectory(prefix="beag-bench-") as scratch:
-        suite = Suite(Path(scratch), repeats, note, problems, worlds, policy)
+        suite = Suite(Path(scratch), repeats, note, problems, worlds, policy, against)
         for section in only or Section:
             note(f"measuring: {section}")
             figures[section.value] = getattr(suite, section)()

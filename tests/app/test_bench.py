@@ -8,7 +8,8 @@ import pytest
 
 from beag.bench import parts
 from beag.bench.arm_motion import motion_figures
-from beag.bench.process import time_command
+from beag.bench.process import Timing, time_command
+from beag.bench.whole_runs import time_left_error
 from beag_core.errors import BeagError
 from beag_robots.arm.reading import UR5E
 from beag_robots.arm.setup import UR5E_HOME
@@ -17,6 +18,18 @@ from beag_robots.arm.setup import UR5E_HOME
 def test_a_command_that_fails_gives_no_time():
     with pytest.raises(BeagError, match="unknown task 'nowhere'"):
         time_command("train", "nowhere")
+
+
+def test_another_checkout_is_the_one_that_runs(tmp_path):
+    (tmp_path / "beag").mkdir()
+    (tmp_path / "beag/__init__.py").touch()
+    (tmp_path / "beag/__main__.py").write_text("print('the other one')")
+    assert [line for _, line in time_command(checkout=tmp_path).lines] == ["the other one\n"]
+
+
+def test_the_time_left_is_judged_from_a_fifth_of_the_way():
+    lines = [(10, "about 9:00 left"), (40, "about 0:20 left"), (70, "about 1:00 left"), (99, "")]
+    assert time_left_error(Timing(100, 0, lines)) == pytest.approx(3)
 
 
 def test_the_matmul_floor_counts_every_layer_of_an_update(tiny_run, monkeypatch):
