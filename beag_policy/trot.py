@@ -4,6 +4,9 @@ Diagonal feet move together. A foot on the ground carries half the weight, holds
 and pushes it towards the speed wanted. A foot in the air goes to where it will keep that speed
 (Raibert, Legged Robots That Balance, 1986), which also catches a push.
 
+No downward force of two feet can stop the body from rolling about the line between them. Only a
+level push across that line can, so across it the feet serve the tilt first and the speed second.
+
 Inside, lengths are in standing heights h and times in √(h / g), so one set of gains suits robots
 of any size. Feet are [B, 4, 3], in the body's frame.
 """
@@ -22,16 +25,17 @@ STRIDE_SCALE = (1.0, 0.4, 0.5, 0.15, 0.15)
 """What ±1 stands for in each part of `beag_core.gait.STRIDE`."""
 
 # One search set these for four robots of 2.5 to 52 kg at once, with pushes and late sensors.
-_MOST_CHANGE, _MOST_TURN_CHANGE = 0.27, 0.18  # of the speeds; so it leans gently on a wall
-_LATENESS = 0.06  # how old a measurement is taken to be
-_LOAD, _LOAD_SHIFT = 0.9, 0.35  # of the weight; how much moves to the foot that is under it
-_LEAN = 0.25  # how far a foot pushes along its leg, rather than straight down
-_YIELD, _TILT_DAMPING = 0.4, 0.02  # planted feet follow some of a tilt, and so keep their grip
-_CAPTURE, _CORNERING = 0.42, 0.45  # step per speed unwanted, and per sideways acceleration
-_LONGEST_STEP, _FURTHEST_IN, _WIDER = 0.65, 0.2, 0.02
-_LEVELLING = 0.55  # how much of a tilt is taken out of a landing
-_LIFT, _PRESS = 0.18, 0.02  # a swinging foot's highest point, and how far under the floor it ends
-_SWING_LEAD, _SWING_TRAVEL = 1.25, 0.6  # ticks ahead; the share of a swing in which it moves over
+_MOST_CHANGE, _MOST_TURN_CHANGE = 0.35, 0.22  # of the speeds; so it leans gently on a wall
+_LATENESS = 0.07  # how old a measurement is taken to be
+_LOAD = 0.85  # of the weight; the servos' springs find the rest
+_RIGHTING = 1.1  # how far planted feet shift per radian of tilt
+_ACROSS_RIGHTING, _ACROSS_DAMPING = 1.4, 0.36  # more across their line, and per rate of tilt
+_ACROSS_YIELD = 0.5  # the share of a change of speed across that line which is left to later steps
+_STEP_AHEAD = 0.4  # the share of a stance's travel by which a foot lands ahead of its place
+_CAPTURE, _CORNERING = 0.4, 0.5  # step per speed unwanted, and per sideways acceleration
+_LONGEST_STEP, _FURTHEST_IN, _WIDER = 0.65, 0.22, 0.05
+_LIFT, _PRESS = 0.2, 0.01  # a swinging foot's highest point, and how far under the floor it ends
+_SWING_LEAD, _SWING_TRAVEL = 1.2, 0.6  # ticks ahead; the share of a swing in which it moves over
 _STILL_SPEED, _STILL_FEET = 0.12, 0.13  # with less of both and no stride, it stands
 
 
@@ -41,10 +45,10 @@ class Trot(nn.Module):
     held: Tensor
     ready: Tensor
     neutral: Tensor
+    across: Tensor
     standing: Tensor
     low: Tensor
     high: Tensor
-    pair: Tensor
     up: Tensor
     flat: Tensor
     side: Tensor
@@ -93,6 +97,8 @@ class Trot(nn.Module):
             self.register_buffer(name, torch.tensor(np.array(values), dtype=torch.float32))
         feet, slopes = self._feet(self.ready[None])
         self.register_buffer("neutral", feet)
+        across = self._cross(self.up, feet - feet[:, [3, 2, 1, 0]])
+        self.register_buffer("across", across / _length(across))
         self.register_buffer("standing", self.ready - self._give / 4 * slopes[..., 2])
 
     def forward(self, observation: Tensor, stride: Tensor) -> Tensor:
@@ -113,14 +119,14 @@ class Trot(nn.Module):
         turn = turn + (stride[..., 2:3] - turn).clamp(-_MOST_TURN_CHANGE, _MOST_TURN_CHANGE)
         ground_speed = velocity + turn * self._cross(self.up, feet)  # of the body over each foot
 
-        planted = self._planted(feet, ground_speed + change, up, spin)
-        step = self._stance_time / 2 * ground_speed - _CAPTURE * change
+        planted = self._planted(feet, ground_speed, change, up, spin)
         step = (
-            step
+            _STEP_AHEAD * self._stance_time * ground_speed
+            - _CAPTURE * change
             + _CORNERING * turn * self._cross(velocity, self.up)
             + stride[..., [3, 4, 4]] * self.flat
         )
-        landing = self._landing(step, lift, up)
+        landing = self._landing(step, lift)
         swung = landing + (1 - closing) * (feet - landing) * self.flat
         targets = self._solve(angles, feet, slopes, planted + in_air * (swung - planted))
         # A servo gives way under load, so its target leads by the torque over the stiffness.
@@ -135,27 +141,30 @@ class Trot(nn.Module):
         targets = self.standing + (100 * unrest).clamp(max=1) * (targets - self.standing)
         return targets.clamp(self.low, self.high).flatten(1) @ self.pick.T + self.held
 
-    def _planted(self, feet: Tensor, ground_speed: Tensor, up: Tensor, spin: Tensor) -> Tensor:
+    def _planted(
+        self, feet: Tensor, ground_speed: Tensor, change: Tensor, up: Tensor, spin: Tensor
+    ) -> Tensor:
         """Where feet on the ground should be by the time that their servos have followed."""
-        raised = (feet * up * self.flat).sum(2, keepdim=True)
-        rising = self._cross(spin, feet)[..., 2:]
-        depth = self.neutral[..., 2:] - _YIELD * raised + _TILT_DAMPING * rising
-        return (feet - self._lead * ground_speed) * self.flat + depth * self.up
+        shift = _RIGHTING * up - self._lead * (ground_speed + change)
+        more = (
+            _ACROSS_RIGHTING * up
+            + _ACROSS_DAMPING * self._cross(self.up, spin)
+            + _ACROSS_YIELD * self._lead * change
+        )
+        shift = shift + (more * self.across).sum(2, keepdim=True) * self.across
+        return (feet + shift) * self.flat + self.neutral * self.up
 
-    def _landing(self, step: Tensor, lift: Tensor, up: Tensor) -> Tensor:
+    def _landing(self, step: Tensor, lift: Tensor) -> Tensor:
         step = _no_longer(step, _LONGEST_STEP)
         inwards = -(step * self.side).sum(2, keepdim=True)
         step = step + self.side * (_WIDER + (inwards - _FURTHEST_IN).relu())
-        landing = self.neutral + step + lift * self.up
-        return landing + _LEVELLING * self._cross(self._cross(self.up, up), landing)
+        return self.neutral + step + lift * self.up
 
     def _forces(self, feet: Tensor, on_ground: Tensor, up: Tensor) -> Tensor:
-        """What each foot should push the floor with, in weights."""
+        """What each foot should push the floor with, in weights. Together they push straight
+        away from the centre of mass, which does not turn the body."""
         support = ((feet - self.neutral) * on_ground).sum(1, keepdim=True) * self.flat / 2
-        lever = self.neutral * self.flat
-        shift = (support * lever).sum(2, keepdim=True) / _length(lever).square()
-        share = on_ground * (_LOAD - _LOAD_SHIFT * shift).clamp(0, 2) / 2
-        return share * (_LEAN * support - up)
+        return on_ground * _LOAD / 2 * (support - up)
 
     def _feet(self, angles: Tensor) -> tuple[Tensor, Tensor]:
         """Each foot, and its slopes [B, 4, n, 3] by its leg's `angles` [B, 4, n]."""

@@ -22,8 +22,8 @@ TICKS_PER_CYCLE = 12
 _CYCLE = 1.85
 _STIFFNESS = 1.8  # per radian
 _SERVO_LAG = 0.165  # damping over stiffness
-_TOP_SPEED = 0.72
-_SWEEP = 0.35  # top speed per joint speed limit, which leaves some for catching a push
+_TOP_SPEED = 0.85
+_SWEEP = 0.4  # top speed per joint speed limit, which leaves some for catching a push
 _STRAIGHTEST = 0.76  # of its reach: a leg that is straighter cannot step out to catch a fall
 
 
