@@ -77,7 +77,7 @@ class LeggedBody(MujocoBody):
 
     def begin(self, target: Target) -> None:
         self._now.goal, self._now.still_ticks = target.point.tolist(), 0
-        self._log = GaitLog()
+        self._log = GaitLog(self._quadruped.period)
 
     def step(self, action: np.ndarray) -> None:
         model, data = self.model, self.data
@@ -127,7 +127,7 @@ class LeggedBody(MujocoBody):
         return self.settled() and not self._now.fallen
 
     def notes(self) -> dict[str, float]:
-        return self._log.totals(self._quadruped.period)
+        return dict(self._log.totals)
 
     def state(self) -> State:
         return super().state() | {"now": asdict(self._now), "sensed": np.array(self._sensed)}
@@ -135,7 +135,7 @@ class LeggedBody(MujocoBody):
     def restore(self, state: State, rng: np.random.Generator) -> None:
         super().restore(state, rng)
         self._rng, self._now, self._sensed = rng, _Episode(**state["now"]), list(state["sensed"])
-        self._stumbled, self._log = False, GaitLog()
+        self._stumbled, self._log = False, GaitLog(self._quadruped.period)
 
     def _draw_goal(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
         robot, listed = self._robot, self._robot.ground.plan.goals

@@ -1,41 +1,41 @@
 """How a quadruped walked, from its true state rather than from what it sensed."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from beag_robots.legged.quadruped import TICKS_PER_CYCLE, Quadruped
 from beag_sim.episode import Episode
 
 
 class GaitLog:
-    """One episode. Places and headings are complex numbers, x + iy."""
+    """The way to one goal, as running totals, since a live robot may wait at its goal for days.
+    Places and headings are complex numbers, x + iy."""
 
-    def __init__(self) -> None:
-        self._rows: list[tuple[complex, complex, float, bool, bool]] = []
+    def __init__(self, period: float) -> None:
+        self._period, self._place, self._facing = period, 0j, 1 + 0j
+        names = ("seconds", "metres", "crabbing", "steps", "tilt", "most_tilt", "stumbles")
+        self.totals = dict.fromkeys(names, 0.0)
 
     def add(
         self, place: complex, heading: complex, tilt: float, stumbled: bool, under_way: bool
     ) -> None:
-        self._rows.append((place, heading, tilt, stumbled, under_way))
-
-    def totals(self, period: float) -> dict[str, float]:
         """Travel is measured over whole cycles, so that swaying on the spot counts for nothing."""
-        place, heading, tilt, stumbled, under_way = map(np.array, zip(*self._rows, strict=True))
-        cycle = TICKS_PER_CYCLE
-        travel = np.diff(place[::cycle]) * (counted := under_way[cycle::cycle])
-        facing = heading[cycle // 2 :: cycle][: len(travel)]
-        return {
-            "seconds": float(counted.sum() * cycle * period),
-            "metres": float(np.abs(travel).sum()),
-            "crabbing": float(np.abs(travel) @ np.abs(np.angle(travel / facing))),
-            "steps": len(tilt),
-            "tilt": float(tilt.sum()),
-            "most_tilt": float(tilt.max()),
-            "stumbles": int(stumbled.sum()),
-        }
+        totals = self.totals
+        phase = totals["steps"] % TICKS_PER_CYCLE
+        if phase == 0:
+            travel, self._place = place - self._place, place
+            if under_way and totals["steps"]:
+                totals["seconds"] += TICKS_PER_CYCLE * self._period
+                totals["metres"] += abs(travel)
+                totals["crabbing"] += abs(travel) * abs(cmath.phase(travel / self._facing))
+        elif phase == TICKS_PER_CYCLE // 2:
+            self._facing = heading
+        totals["steps"] += 1
+        totals["tilt"] += tilt
+        totals["most_tilt"] = max(totals["most_tilt"], tilt)
+        totals["stumbles"] += stumbled
 
 
 def gait_figures(episodes: Sequence[Episode], quadruped: Quadruped) -> dict[str, Any]:

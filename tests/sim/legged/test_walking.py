@@ -35,7 +35,9 @@ def test_it_turns_walks_forwards_and_stands_still_at_its_goal(untrained, tmp_pat
     assert np.abs(qvel[-10:, :2]).max() < 0.05
     turns = Rotation.from_quat(qpos[:, [4, 5, 6, 3]])
     tilts = np.degrees(np.arccos(turns.apply([0, 0, 1])[:, 2]))
-    assert figures["gait"]["tilt_deg"] == pytest.approx(tilts.mean(), abs=0.1) and tilts.mean() < 5
+    assert figures["gait"]["tilt_deg"] == pytest.approx(tilts.mean(), abs=0.1)
+    assert figures["gait"]["max_tilt_deg"] == pytest.approx(tilts.max(), abs=0.1)
+    assert tilts.max() < 5
     forwards = turns.inv().apply(qvel[:, :3])[:, 0]
     assert np.quantile(forwards, 0.8) > 0.4 * np.sqrt(9.81 * 0.28)
     model, touching = untrained.robot.model, set()
