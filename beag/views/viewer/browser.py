@@ -11,7 +11,7 @@ import numpy as np
 import viser
 from websockets.asyncio.server import broadcast
 
-from beag.views.viewer.server import Connection
+from beag.views.viewer.server import Connection, other_name
 from beag_core.overlay import Overlay
 
 Parts = dict[str, dict[str, Any]]
@@ -32,7 +32,8 @@ class Browser:
         self._aspect = 0.0
         assert connection.request
         socket = f"ws://{connection.request.headers['Host']}{self.scene_path}"
-        self.show({"scene": {"src": f"/index.html?websocket={socket}"}})
+        scene = f"http://{other_name(connection.request)}/scene?websocket={socket}"
+        self.show({"scene": {"src": scene}})
 
     def show(self, parts: Parts, ending: str = "") -> None:
         """With an `ending`, the page says that once the socket closes."""

@@ -21,10 +21,23 @@ SOCKET_PATH: ContextVar[str] = ContextVar("path")
 """In viser's callbacks, the path at which that browser's scene connected."""
 
 _OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost)(:\d+)?")
-_PAGE = Path(__file__).with_name("page.html")
+_PAGES = {
+    "/": Path(__file__).with_name("page.html"),
+    "/scene": Path(__file__).with_name("scene.html"),
+}
 
 Connection = websockets.ServerConnection
 Handler = Callable[[Connection], Awaitable[None]]
+
+
+def other_name(request: Request) -> str:
+    """This server's host and port, under the name by which the browser did not call it.
+
+    A browser takes that for another site, and runs it in another process. So a scene that is
+    loaded from there cannot keep the page from taking a click on Stop."""
+    called = _OWN_PAGES.fullmatch(f"http://{request.headers.get('Host')}")
+    name, port = called.groups("") if called else ("", "")
+    return ("localhost" if name == HOST else HOST) + port
 
 
 class LocalServer(viser.ViserServer):
@@ -37,14 +50,15 @@ class LocalServer(viser.ViserServer):
             scene: Handler, *address: Any, process_request: Any, **options: Any
         ) -> Any:
             def respond(connection: Connection, request: Request) -> Any:
-                if request.path.partition("?")[0] == "/":
-                    response = connection.respond(HTTPStatus.OK, _PAGE.read_text())
+                if page := _PAGES.get(request.path.partition("?")[0]):
+                    response = connection.respond(HTTPStatus.OK, page.read_text())
                     del response.headers["Content-Type"]
                     response.headers["Content-Type"] = "text/html; charset=utf-8"
                 else:
                     response = process_request(connection, request)
                 if response:  # or another site could frame the page, and steer a click to Enable
-                    response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+                    twin = "" if page == _PAGES["/"] else f" http://{other_name(request)}"
+                    response.headers["Content-Security-Policy"] = f"frame-ancestors 'self'{twin}"
                 return response
 
             async def route(connection: Connection) -> None:
