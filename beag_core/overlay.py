@@ -1,12 +1,13 @@
 """What the planner knows and intends, as shapes: grid, plans, waypoints, goals, trails, status."""
 
 import math
+import textwrap
 from collections import deque
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from beag_core.scene import Colour, Kind, Shape, cube
+from beag_core.scene import Colour, Kind, Shape, contours, cube
 from beag_core.storage import State
 
 # Okabe and Ito's palette, which holds up under colour blindness. Node states also differ in form.
@@ -25,6 +26,7 @@ COLOURS: dict[str, Colour] = {
     "waypoint": (0.0, 0.0, 0.0, 1.0),
     "goal": (0.0, 0.62, 0.45, 0.8),
     "robots": (0.8, 0.6, 0.4, 1.0),
+    "cages": (0.3, 0.32, 0.36, 1.0),
     "status": (0.1, 0.1, 0.1, 1.0),
 }
 
@@ -39,6 +41,7 @@ _NODES: dict[str, tuple[Kind, float]] = {
 }
 _NODE_SIZES = 3
 _TRAIL_POINTS = 100
+_LINE_LETTERS, _MOST_LINES = 64, 12
 
 
 class Overlay:
@@ -128,15 +131,28 @@ class Overlay:
         direction = np.array([0, -0.4, 1.6] if self.flat else [1.6, -0.8, 0.9])
         return centre + self.extent * direction, centre
 
+    def beside(self) -> np.ndarray:
+        """[3] a place on the floor before the near edge of the goal box."""
+        return np.array(
+            [(self.low[0] + self.high[0]) / 2, self.low[1] - self.extent / 11, self.hover]
+        )
+
     def status(self, text: str) -> list[Shape]:
-        """One line, beyond the far edge or above the top of the goal box."""
-        position, height = (self.low + self.high) / 2, self.extent / 28
+        """Short lines, beyond the far edge or above the top of the goal box."""
+        lines = _wrapped(text)
+        position, height = (self.low + self.high) / 2, self.extent / 30
+        half = len(lines) * height / 2
         if self.flat:
-            position[1:] = self.high[1] + self.extent / 10, height
+            position[1:] = self.high[1] + self.extent / 10 + half, height + half
         else:
-            position[2] = self.high[2] + self.extent / 3
-        size = (0.3 * height, height, height)
-        return [Shape("status", "text", COLOURS["status"], size, position, text=text)]
+            position[2] = self.high[2] + self.extent / 4 + half
+        size = (0.4 * height, height, height)
+        return [Shape("status", "text", COLOURS["status"], size, position, text="\n".join(lines))]
+
+    def cages(self, world: Iterable[Shape]) -> list[Shape]:
+        """The obstacles as wire. RViz lets no click through a surface, however translucent."""
+        wires = [contours(one, self.extent / 10) for one in world if one.layer == "obstacles"]
+        return self._list("cages", "lines", _joined(wires), self.extent / 600)
 
     def _list(self, layer: str, kind: Kind, points: np.ndarray, size: float) -> list[Shape]:
         # One NaN, as from a lost sensor, would make RViz drop the whole list.
@@ -180,6 +196,17 @@ def node_states(snapshot: State) -> dict[str, np.ndarray]:
         "failed": ~reached & ~marked & tried,
         "marked": marked,
     }
+
+
+def _wrapped(text: str) -> list[str]:
+    """Lines end after a `|` where they can. Each break takes the place of one space."""
+    lines = [""]
+    for part in text.replace(" | ", " |\n").splitlines():
+        if len(joined := f"{lines[-1]} {part}".lstrip()) <= _LINE_LETTERS:
+            lines[-1] = joined
+        else:
+            lines += textwrap.wrap(part, _LINE_LETTERS, break_on_hyphens=False)
+    return list(filter(None, lines))[:_MOST_LINES]
 
 
 def _joined(points: list[np.ndarray]) -> np.ndarray:

@@ -22,6 +22,11 @@ def user_path(name: str | Path, folder: Path | None = None) -> Path:
     return path
 
 
+def cache_folder() -> Path:
+    """For files that beag can make again. It may not exist yet."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "beag"
+
+
 def output_file(option: str, path: Path, *suffixes: str) -> Path:
     """`path` with `~` expanded. One that will not do is refused now, not after the work."""
     path = user_path(path)

@@ -10,6 +10,8 @@ import numpy as np
 Colour = tuple[float, float, float, float]
 """Red, green, blue and opacity, each from 0 to 1."""
 
+_MOST_CONTOURS = 40
+
 Kind = Literal["box", "ball", "cylinder", "triangles", "balls", "cubes", "lines", "text"]
 
 
@@ -63,6 +65,22 @@ def merged(solids: Iterable[Shape]) -> list[Shape]:
         Shape(layer, "triangles", colour, points=np.concatenate(surfaces).reshape(-1, 3))
         for (layer, colour), surfaces in groups.items()
     ]
+
+
+def contours(solid: Shape, spacing: float) -> np.ndarray:
+    """[L, 2, 3] in the world: where planes across the solid's own axes cut its surface. They are
+    about `spacing` apart, and the outermost lie at its ends."""
+    corners = solid.triangles()
+    ahead, lines = np.roll(corners, -1, axis=1), [np.empty((0, 3))]
+    for axis in range(3):
+        low, high = corners[..., axis].min(), corners[..., axis].max()
+        count, inset = min(round((high - low) / spacing), _MOST_CONTOURS), 1e-4 * (high - low)
+        for level in np.linspace(low + inset, high - inset, max(count, 1) + 1):
+            # Each triangle that a plane cuts has two sides that cross it.
+            crossing = (corners[..., axis] < level) != (ahead[..., axis] < level)
+            start, side = corners[crossing], (ahead - corners)[crossing]
+            lines.append(start + side * ((level - start[:, axis]) / side[:, axis])[:, None])
+    return solid.placed(np.concatenate(lines).reshape(-1, 2, 3))
 
 
 @cache

@@ -8,6 +8,9 @@ import numpy as np
 
 from beag_core.overlay import COLOURS, Overlay
 from beag_core.scene import Colour, Kind, Shape, cube, merged
+from beag_robots.description.skeleton import linked_bodies, skeleton
+from beag_robots.description.tree import Description
+from beag_robots.floor.floor import Floor
 from beag_robots.obstacles import Box, Cylinder
 from beag_robots.setup import RobotSetup
 
@@ -36,7 +39,10 @@ class Scenery:
             self._data = mujoco.MjData(model)
             drawn = (model.geom_rgba[:, 3] > 0) & (model.geom_type != int(_GEOM.mjGEOM_PLANE))
             self._scenery = np.flatnonzero(drawn & (model.geom_bodyid == 0)).tolist()
-            self._parts = np.flatnonzero(drawn & (model.geom_bodyid != 0)).tolist()
+            moving = drawn & (model.geom_bodyid != 0)
+            linked = np.isin(model.geom_bodyid, linked_bodies(model, self.overlay.flat))
+            self._parts = np.flatnonzero(moving & linked).tolist()
+            self._loose = np.flatnonzero(moving & ~linked).tolist()  # in no `description`
 
     @cached_property
     def world(self) -> list[Shape]:
@@ -59,6 +65,16 @@ class Scenery:
         centre = np.array([*(low + high)[:2] / 2, -0.6 * thickness])
         return [Shape("floor", "box", _FLOOR, (width, depth, thickness), centre), *solids]
 
+    @property
+    def floor(self) -> Floor | None:
+        ground = getattr(self._robot, "ground", None)
+        return ground if isinstance(ground, Floor) else None
+
+    def description(self) -> Description | None:
+        """The robot's links and their shapes, if it has a model."""
+        spec = self._robot.spec
+        return self._model and skeleton(self._model, spec.name, spec.frame, self.overlay.flat)
+
     def start(self) -> tuple[np.ndarray, np.ndarray]:
         """The position [1, k] and qpos [1, nq] at which the robot starts."""
         return (self.overlay.low + self.overlay.high)[None] / 2, np.empty((1, 0))
@@ -72,6 +88,7 @@ class Scenery:
                 self._data.qpos = qpos[number]
                 mujoco.mj_kinematics(self._model, self._data)
                 shapes += self._solids(f"robot {number}", self._parts, 1.0)
+                shapes += self._solids("loose parts", self._loose, 1.0)
                 as_ball[number] = False
         return shapes + self.overlay.balls(positions[as_ball])
 

@@ -4,15 +4,19 @@ import io
 from array import array
 from collections.abc import Iterable, Mapping
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Pose, PoseStamped
 from nav_msgs.msg import Path
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header, UInt8MultiArray
 
 from beag_core.storage import State, read_state, write_state
+
+if TYPE_CHECKING:
+    from beag_robots.wheeled.senses.beams import Laser
 
 _GOAL_LEVELS = {
     **dict.fromkeys(["idle", "moving", "arrived", "planned", "cancelled"], DiagnosticStatus.OK),
@@ -33,6 +37,15 @@ def read_point(pose: Pose, k: int) -> np.ndarray:
 
 def path_message(header: Header, points: Iterable[Iterable[float]]) -> Path:
     return Path(header=header, poses=[pose_message(header, point) for point in points])
+
+
+def scan_message(header: Header, laser: "Laser", seconds: float) -> LaserScan:
+    """`seconds` is the time from one scan to the next."""
+    scan = LaserScan(header=header, scan_time=seconds, ranges=array("f", laser.ranges))
+    scan.angle_min, scan.angle_increment = float(laser.angle_min), float(laser.angle_increment)
+    scan.angle_max = scan.angle_min + scan.angle_increment * (len(laser.ranges) - 1)
+    scan.range_min, scan.range_max = float(laser.range_min), float(laser.range_max)
+    return scan
 
 
 def status_message(

@@ -1,13 +1,17 @@
-"""A simulated body on `odom` and `joint_states`."""
+"""A simulated body on `odom`, `joint_states` and `scan`."""
+
+from typing import Any
 
 import mujoco
 import numpy as np
 from geometry_msgs.msg import Quaternion, Vector3
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import JointState, LaserScan
+from std_msgs.msg import Header
 
+from beag_robots.description.mjcf import joint_name
 from beag_ros import topics
-from beag_ros.messages import pose_message
+from beag_ros.messages import pose_message, scan_message
 from beag_ros.node import BeagNode
 from beag_sim.robots.base import Body, Robot
 
@@ -21,10 +25,12 @@ class StateTopics:
         self._node, self._spec, self._model = node, robot.spec, robot.model
         self._places = robot.places
         self._odom = node.create_publisher(Odometry, topics.ODOM, topics.EVENTS)
+        self._scans: Any = None
         if (model := robot.model) is not None:
             self._data = mujoco.MjData(model)
             joints = map(model.joint, range(model.njnt))
             self._joints = [joint for joint in joints if joint.type[0] in _SCALAR_JOINTS]
+            self._names = [joint_name(model, joint.id) for joint in self._joints]
             self._states = node.create_publisher(JointState, topics.JOINT_STATES, topics.EVENTS)
 
     def publish(self, body: Body, position: np.ndarray) -> None:
@@ -34,13 +40,21 @@ class StateTopics:
         odom.pose.pose = pose_message(header, position).pose
         if self._model is not None and (physics := body.physics()):
             qpos, qvel = physics["qpos"], physics["qvel"]
-            states = JointState(header=header, name=[joint.name for joint in self._joints])
+            states = JointState(header=header, name=self._names)
             states.position = [float(qpos[joint.qposadr[0]]) for joint in self._joints]
             states.velocity = [float(qvel[joint.dofadr[0]]) for joint in self._joints]
             self._states.publish(states)
             if on_ground:
                 self._add_base_motion(odom, self._model, qpos, qvel)
         self._odom.publish(odom)
+        if (self._scans is None or self._scans.get_subscription_count()) and (
+            laser := body.laser()
+        ):
+            self._scans = self._scans or self._node.create_publisher(
+                LaserScan, topics.SCAN, topics.EVENTS
+            )
+            on_base = Header(stamp=header.stamp, frame_id=laser.frame)
+            self._scans.publish(scan_message(on_base, laser, self._spec.control_period))
 
     def _add_base_motion(
         self, odom: Odometry, model: mujoco.MjModel, qpos: np.ndarray, qvel: np.ndarray

@@ -103,9 +103,9 @@ class _Launch:
             EmitEvent(
                 event=SignalProcess(signal_number=number, process_matcher=matches_action(node))
             )
-            for node in self._nodes
+            for node, process in zip(self._nodes, self._lineup["processes"], strict=True)
             if node is not event.action
-            for number in (signal.SIGUSR1, signal.SIGCONT)
+            for number in (signal.Signals(process["end_signal"]), signal.SIGCONT)
         ]
         if not interrupted and not (is_lead and code == 0):
             actions.append(OpaqueFunction(function=partial(_fail, name, code)))

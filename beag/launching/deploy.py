@@ -62,6 +62,9 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
     if plan.simulated:
         plan.add(SIM_DRIVER, typed_for(SIM_DRIVER.settings, arguments), run=run.path, **choices)
 
+    shown = {"RobotModel": "robot_description", "LaserScan": "scan", "Odometry": "odom"}
+    plan.rviz_topics = {name: getattr(profile, key, None) for name, key in shown.items()}
+
     topic = profile.command_topic
     topic = topic if topic.startswith("/") else f"{plan.namespace}/{topic}"
     whose = "a simulated driver" if plan.simulated else "the REAL driver"

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from beag.launching.lineup import Lineup, Process, make_lineup
-from beag_core.lifeline import END_NOW, PEER_SILENT
+from beag_core.lifeline import PEER_SILENT
 from beag_ros.isolation import sweep_shared_memory
 
 _POLL_SECONDS = 0.05
@@ -83,7 +83,9 @@ class _Launcher:
         return 0
 
     def _end_all(self) -> None:
-        self._signal_all(END_NOW)
+        for process in self._lineup.processes:
+            if child := self._children.get(process.name):
+                child.send_signal(process.end_signal)
         self._signal_all(signal.SIGCONT)
         limit = time.monotonic() + _LAST_SECONDS
         for child in self._children.values():

@@ -7,6 +7,7 @@ plan.
 
 import json
 import os
+import signal
 import socket
 import sys
 from dataclasses import asdict, dataclass
@@ -27,6 +28,8 @@ from beag.nodes.display import DISPLAY, VIEWER
 from beag.views import rviz
 from beag.views.viewer import require_viser
 from beag_core.errors import BeagError, InputError, unknown
+from beag_core.lifeline import END_NOW
+from beag_core.overlay import Overlay
 from beag_core.parameter_values import to_parameter
 from beag_core.user_code import TRUSTED
 from beag_ros import isolation, require_ros
@@ -40,6 +43,8 @@ class Process:
     """As `-p name:=value`, for after `--ros-args`."""
     essential: bool = False
     """Whether its exit ends the launch."""
+    end_signal: int = END_NOW
+    """What it is sent when the launch ends."""
 
 
 @dataclass
@@ -85,15 +90,13 @@ def make_lineup(name: str, words: list[str], claim: socket.socket, launcher: int
     shared = {"deadline": common.deadline, "launcher": launcher} | clock
     processes = [_node(node, essential, shared) for node in started.values()]
     if common.rviz:
-        commands = rviz.commands(plan.namespace, **plan.nodes[DISPLAY.name].settings.region())
-        # Our own nodes watch their launcher, and setpriv ends these with it.
-        processes += [
-            Process(name, ["setpriv", "--pdeathsig", "TERM", *command], _as_words(clock))
-            for name, command in commands.items()
-        ]
+        processes.append(_rviz(plan, clock))
     isolation.sweep_shared_memory()
     notes = [f"Namespace {plan.namespace or '/'}", *plan.notes]
     notes += [f"It runs without {node}." for node in without if node in plan.nodes]
+    if simulated and rviz.has_tf() and not common.rviz:
+        rules = f"-r __ns:={plan.namespace} -r /tf:=tf -r /tf_static:=tf_static"
+        notes.append(f"Its tf stays in its namespace: rviz2 --ros-args {rules}")
     return Lineup(
         processes,
         plan.namespace,
@@ -111,6 +114,18 @@ def _node(node: PlannedNode, essential: list[str], shared: dict[str, Any]) -> Pr
     # -P: a folder named like one of our packages must not be imported from the working directory.
     command = [sys.executable, "-P", "-m", "beag.nodes", node.executable.command]
     return Process(name, command, _as_words(node.parameters | peers | shared), name in essential)
+
+
+def _rviz(plan: Plan, parameters: dict[str, Any]) -> Process:
+    display = plan.nodes[DISPLAY.name].settings
+    region = display.region()
+    frame, described = region.pop("frame"), display.state_publisher and rviz.has_tf()
+    config = rviz.fitted_config(
+        frame, Overlay(**region), plan.rviz_topics, described, display.training
+    )
+    # Our own nodes watch their launcher, and setpriv ends this one with it.
+    command = ["setpriv", "--pdeathsig", "TERM", *rviz.command(plan.namespace, config)]
+    return Process("rviz", command, _as_words(parameters), end_signal=signal.SIGINT)
 
 
 def _as_words(parameters: dict[str, Any]) -> list[str]:

@@ -52,6 +52,8 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
         POSE_BRIDGE, typed_for(PoseSource, arguments), **shared, radius=planner.radius
     )
     plan.add(DISPLAY, **shared, simulated=False)
+    odometry = bridge.pose_topic if bridge.pose_type == "Odometry" else None
+    plan.rviz_topics = {"LaserScan": bridge.scan, "Odometry": odometry}
     plan.notes.append(
         f"Planning in {planner.low} to {planner.high} of frame '{planner.frame}', from poses on "
         f"{bridge.pose_topic} and goals on goal_pose."

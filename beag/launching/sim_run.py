@@ -24,7 +24,7 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
     plan.add(SIM_BRIDGE, typed_for(SimBridgeSettings, arguments), run=run.path)
     add_planner(plan, {}, run)
     plan.add(POLICY, run=run.path)
-    plan.add(DISPLAY, run=run.path, simulated=True)
+    plan.add(DISPLAY, run=run.path, simulated=True, state_publisher=True)
     plan.notes.append(
         f"Running {run.path}. Send goals to {plan.namespace}/goal_pose in frame "
         f"'{run.spec.frame}'; Ctrl-C stops."

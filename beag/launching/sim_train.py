@@ -69,7 +69,8 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
         plan.notes.append(f"Training {run.config.task} in {run.path}")
     for node in _NODES.values():
         plan.add(node, run=run.path)
-    plan.add(DISPLAY, run=run.path, simulated=True, training=True)
+    plan.add(DISPLAY, run=run.path, simulated=True, training=True, state_publisher=True)
+    plan.rviz_topics = {"Map": None}  # the scene has the same walls
 
 
 LAUNCH = Launch(

@@ -43,6 +43,8 @@ class Plan:
     nodes: dict[str, PlannedNode] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """Lines to print as it starts."""
+    rviz_topics: dict[str, str | None] = field(default_factory=dict)
+    """Where the robot's own topics are, by the name of RViz's display. None switches one off."""
 
     def read(self, name: str, kind: type[Settings], values: dict[str, Any]) -> Any:
         file = self.params_file

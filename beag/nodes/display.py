@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pkgutil import resolve_name
@@ -33,6 +34,8 @@ class DisplaySettings(RegionSettings):
     """The robot is simulated. The browser viewer sends goals only to such a one, unless asked."""
     training: bool = False
     """The run is being trained, so its progress is shown in place of a goal."""
+    state_publisher: bool = False
+    """Publish `robot_description` and tf for a `sim_bridge`. It needs `simulated`."""
     cell: RelativePath | None = None
     """The changed cell of a deployed arm."""
 
@@ -51,6 +54,7 @@ def _start_display(node: BeagNode) -> None:
     from beag_ros.display.about import About
     from beag_ros.display.goal_marker import GoalMarker
     from beag_ros.display.node import Display
+    from beag_ros.display.simulated import MapServer, StatePublisher
 
     os.nice(_NICENESS)
     settings: DisplaySettings = node.settings
@@ -82,8 +86,14 @@ def _start_display(node: BeagNode) -> None:
 
     display = Display(node, about, scenery, lambda: _describe_training(run) if run else "")
     node.create_subscription(String, topics.CELL, on_cell, topics.LATCHED)
-    if not overlay.flat:
-        GoalMarker(node, about.frame, overlay.extent / 8, start, choices.poses)
+    if not settings.training:
+        GoalMarker(node, about, start, display.note)
+    if run and settings.simulated:
+        simulated = cast("Callable[[], Scenery]", scenery)
+        if settings.state_publisher:
+            StatePublisher(node, about.frame, overlay.flat, simulated)
+        if overlay.flat:
+            MapServer(node, about.frame, simulated)
 
 
 def _describe_training(run: Run) -> str:

@@ -34,9 +34,13 @@ def add_links(spec: mujoco.MjSpec, tree: Description) -> dict[str, mujoco.MjsBod
     for link in tree.links.values():
         parent = spec.worldbody if link.parent is None else bodies[link.parent]
         bodies[link.name] = body = _add_body(parent, link)
-        depth = sum(step.joint is not None for step in tree.path(link.name))
-        add_geoms(spec, body, link.name, link.shapes, _LINK_COLOURS[depth % 2])
+        add_geoms(spec, body, link.name, link.shapes, link_colour(tree, link.name))
     return bodies
+
+
+def link_colour(tree: Description, name: str) -> tuple[float, ...]:
+    """It changes at each joint that moves."""
+    return _LINK_COLOURS[sum(step.joint is not None for step in tree.path(name)) % 2]
 
 
 def add_geoms(

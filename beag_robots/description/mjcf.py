@@ -41,7 +41,7 @@ def load_model(path: Path) -> mujoco.MjModel:
 def read_mjcf(path: Path, tool: str | None) -> Description:
     """The tree of bodies that holds `tool`, a body or a site, under a root link `world`."""
     model = load_model(path)
-    names = _body_names(model)
+    names = body_names(model)
     sites = {model.site(site).name: site for site in range(model.nsite) if model.site(site).name}
     owners = {name: int(model.site_bodyid[site]) for name, site in sites.items()}
     owners |= {name: body for body, name in enumerate(names)}
@@ -52,27 +52,29 @@ def read_mjcf(path: Path, tool: str | None) -> Description:
         _check_numbers(model, body, names[body])
     links = [Link(names[0])]
     for body in filter(None, bodies):
-        links += _links(model, body, names)
+        links += body_links(model, body, names)
     for name, site in sites.items():
         if owners[name] in bodies and name not in names:
-            pose = Pose.of(_matrix(model.site_pos[site], model.site_quat[site]))
+            pose = Pose.of(pose_matrix(model.site_pos[site], model.site_quat[site]))
             links.append(Link(name, names[owners[name]], pose))
     return Description(path.stem, links)
 
 
 def free_robot(model: mujoco.MjModel, name: str) -> Description:
     """The largest tree of bodies. Its first body is the root link, whether or not it is free."""
-    names, root = _body_names(model), int(np.bincount(model.body_rootid[1:], minlength=1).argmax())
+    names, root = body_names(model), int(np.bincount(model.body_rootid[1:], minlength=1).argmax())
     if not root:
         raise InputError("holds no body")
     links: list[Link] = []
     for body in np.flatnonzero(model.body_rootid == root).tolist():
         _check_numbers(model, body, names[body])
-        links += [_link(model, body, names[body])] if body == root else _links(model, body, names)
+        links += (
+            [_link(model, body, names[body])] if body == root else body_links(model, body, names)
+        )
     return Description(name, links)
 
 
-def _body_names(model: mujoco.MjModel) -> list[str]:
+def body_names(model: mujoco.MjModel) -> list[str]:
     return [model.body(body).name or f"body_{body}" for body in range(model.nbody)]
 
 
@@ -91,11 +93,11 @@ def _check_numbers(model: mujoco.MjModel, body: int, name: str) -> None:
         raise InputError(f"body '{name}' has a length past the limit of {MAX_LENGTH}; use metres")
 
 
-def _links(model: mujoco.MjModel, body: int, names: list[str]) -> list[Link]:
+def body_links(model: mujoco.MjModel, body: int, names: list[str]) -> list[Link]:
     """The body, after one link for each joint: a URDF joint sits at its link's origin, and is
     at 0 where MuJoCo's is at its reference."""
     links, parent = [], names[model.body_parentid[body]]
-    origin = _matrix(model.body_pos[body], model.body_quat[body])
+    origin = pose_matrix(model.body_pos[body], model.body_quat[body])
     for index in np.flatnonzero(model.jnt_bodyid == body).tolist():
         joint, anchor = _joint(model, index), Pose(vector(model.jnt_pos[index])).matrix()
         at_zero = origin @ anchor @ joint.motion(-model.qpos0[model.jnt_qposadr[index]])
@@ -107,17 +109,19 @@ def _links(model: mujoco.MjModel, body: int, names: list[str]) -> list[Link]:
 def _link(model: mujoco.MjModel, body: int, name: str) -> Link:
     geoms = np.flatnonzero(model.geom_bodyid == body)
     colliding = geoms[(model.geom_contype | model.geom_conaffinity)[geoms] > 0]
-    shapes = tuple(_shape(model, int(geom)) for geom in (colliding if len(colliding) else geoms))
+    shapes = tuple(
+        geom_solid(model, int(geom)) for geom in (colliding if len(colliding) else geoms)
+    )
     inertial = Inertial(
         float(model.body_mass[body]),
-        Pose.of(_matrix(model.body_ipos[body], model.body_iquat[body])),
+        Pose.of(pose_matrix(model.body_ipos[body], model.body_iquat[body])),
         (*model.body_inertia[body].tolist(), 0.0, 0.0, 0.0),
     )
     return Link(name, shapes=shapes, inertial=inertial if inertial.mass else None)
 
 
 def _joint(model: mujoco.MjModel, index: int) -> Joint:
-    name, kind = _joint_name(model, index), int(model.jnt_type[index])
+    name, kind = joint_name(model, index), int(model.jnt_type[index])
     slides, limited = kind == int(_JOINT.mjJNT_SLIDE), model.jnt_limited[index]
     if not (limited if slides else kind == int(_JOINT.mjJNT_HINGE)):
         raise InputError(f"joint '{name}' must be a hinge, or a slide with a range")
@@ -129,16 +133,20 @@ def _joint(model: mujoco.MjModel, index: int) -> Joint:
         if model.eq_obj1id[equality] == index and leader >= 0:
             offset, multiplier = model.eq_data[equality, :2].tolist()
             own, other = model.qpos0[model.jnt_qposadr[[index, leader]]].tolist()
-            mimic = Mimic(_joint_name(model, leader), multiplier, own + offset - multiplier * other)
+            mimic = Mimic(joint_name(model, leader), multiplier, own + offset - multiplier * other)
     return Joint(name, slides, vector(model.jnt_axis[index]), low, high, effort=effort, mimic=mimic)
 
 
-def _joint_name(model: mujoco.MjModel, index: int) -> str:
+def joint_name(model: mujoco.MjModel, index: int) -> str:
     return str(model.joint(index).name or f"joint_{index}")
 
 
-def _shape(model: mujoco.MjModel, geom: int) -> Solid:
-    pose = Pose.of(_matrix(model.geom_pos[geom], model.geom_quat[geom]))
+def geom_pose(model: mujoco.MjModel, geom: int) -> Pose:
+    return Pose.of(pose_matrix(model.geom_pos[geom], model.geom_quat[geom]))
+
+
+def geom_solid(model: mujoco.MjModel, geom: int) -> Solid:
+    pose = geom_pose(model, geom)
     kind, (x, y, z) = _GEOM(int(model.geom_type[geom])), model.geom_size[geom].tolist()
     if kind == _GEOM.mjGEOM_MESH:
         mesh = model.geom_dataid[geom]
@@ -153,7 +161,7 @@ def _shape(model: mujoco.MjModel, geom: int) -> Solid:
     raise InputError(f"a robot cannot carry a {kind.name} geom; use a primitive or a mesh")
 
 
-def _matrix(position: np.ndarray, quaternion: np.ndarray) -> np.ndarray:
+def pose_matrix(position: np.ndarray, quaternion: np.ndarray) -> np.ndarray:
     matrix, rotation = np.eye(4), np.empty(9)
     mujoco.mju_quat2Mat(rotation, quaternion)
     matrix[:3, :3], matrix[:3, 3] = rotation.reshape(3, 3), position

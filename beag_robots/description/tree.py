@@ -63,6 +63,8 @@ class Solid:
     """Box: full extents. Cylinder and capsule: radius, length along z. Sphere: radius."""
     points: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     """A hull's vertices [V, 3]."""
+    colour: tuple[float, ...] | None = None
+    """Red, green, blue and opacity, where it is only to be drawn."""
 
 
 class Inertial(NamedTuple):

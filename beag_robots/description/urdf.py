@@ -102,7 +102,11 @@ def write_urdf(
             else:
                 continue
             for role in ("visual", "collision"):
-                SubElement(_posed(element, role, shape.pose), "geometry").append(solid)
+                SubElement(part := _posed(element, role, shape.pose), "geometry").append(solid)
+                if shape.colour and role == "visual":
+                    name = bytes(round(255 * share) for share in shape.colour).hex()
+                    material = SubElement(part, "material", name=f"colour_{name}")
+                    SubElement(material, "color", rgba=numbers(shape.colour))
         if link.parent is not None:
             _write_joint(_posed(robot, "joint", link.origin), link, link.parent)
     ElementTree.indent(robot)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from beag_core.errors import InputError
 from beag_robots.floor.floor_plan import FloorPlan
@@ -68,6 +69,13 @@ class Floor:
         for goal in self.plan.goals:
             if problem := self.goal_problem(goal):
                 raise InputError(f"goals: {goal.tolist()} is {problem}")
+
+    def occupancy(self) -> np.ndarray:
+        """[rows, columns] int8 as in an OccupancyGrid: 0 where it is free, 100 on the faces of
+        walls and obstacles, and -1 behind those, where no scanner sees."""
+        free = self.building.without(self.outlines).free
+        faces = ndimage.binary_dilation(free, np.ones((3, 3), bool))
+        return np.select([free, faces], [np.int8(0), np.int8(100)], np.int8(-1))
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
         if problem := self._blocked(goal):

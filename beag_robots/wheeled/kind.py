@@ -48,8 +48,6 @@ class BaseKind(Kind):
 
     def for_rehearsal(self, profile: BaseProfile) -> BaseProfile:
         """The simulated base has its scanner at its centre, and a localiser like AMCL."""
-        like_amcl = BaseProfile().model_dump(include={"scan_mount", "pose_type", "pose_topic"})
-        if profile.pose_topic != TF or find_spec("tf2_msgs"):
-            del like_amcl["pose_topic"]
+        like_amcl = BaseProfile().model_dump(include={"scan_mount", "pose_type"})
         confined: BaseProfile = profile.confined()
         return confined.model_copy(update=like_amcl)

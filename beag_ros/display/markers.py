@@ -7,7 +7,7 @@ import numpy as np
 from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
-from beag_core.scene import Kind, Shape
+from beag_core.scene import Kind, Shape, merged
 
 SCENE, GRID, ROBOTS = "markers/scene", "markers/grid", "markers/robots"
 ABOUT = "markers/about"
@@ -19,10 +19,12 @@ _TYPES: dict[Kind, int] = {
     "cylinder": Marker.CYLINDER,
     "triangles": Marker.TRIANGLE_LIST,
     "balls": Marker.SPHERE_LIST,
-    "cubes": Marker.CUBE_LIST,
+    "cubes": Marker.POINTS,  # flat squares, since RViz shades orange cubes brown
     "lines": Marker.LINE_LIST,
     "text": Marker.TEXT_VIEW_FACING,
 }
+_UNLIT = ("floor", "keep-out")  # RViz's light would turn them dark at a low angle
+_MOST_LOCKED_POINTS = 5_000  # RViz builds a locked marker again for every frame that it draws
 _KINDS = {number: kind for kind, number in _TYPES.items()}
 
 
@@ -40,10 +42,16 @@ class MarkerWriter:
         known, self._points = self._points, {}
         markers, ids = [Marker(action=Marker.DELETEALL)], Counter[str]()
         for shape in shapes:
+            if shape.layer in _UNLIT:
+                shape = merged([shape])[0]
             if (key := shape.points.tobytes()) not in self._points:
                 self._points[key] = known.get(key) or _point_messages(shape.points)
             marker = marker_message(shape)
             marker.id, marker.points = ids[shape.layer], self._points[key]
+            # It then stays in its place when the fixed frame is one that moves.
+            marker.frame_locked = len(shape.points) <= _MOST_LOCKED_POINTS
+            if shape.layer in _UNLIT:
+                marker.colors = [marker.color] * len(shape.points)
             ids[shape.layer] += 1
             markers.append(marker)
         for marker in markers:

@@ -1,5 +1,6 @@
 """The display node: snapshots in, markers out. With no viewer it takes none and builds none."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,14 +18,14 @@ from beag_core.storage import State
 from beag_ros import topics
 from beag_ros.display import markers
 from beag_ros.display.about import About, describe_status
-from beag_ros.display.pacing import LIVE_SHARE, SMALL_SHARE, Pace
+from beag_ros.display.pacing import LIVE_SHARE, SMALL_SHARE, Encore, Pace
 from beag_ros.messages import read_point, read_snapshot, read_values
 from beag_ros.node import BeagNode
 
 if TYPE_CHECKING:  # it loads MuJoCo, which can wait for the first viewer
     from beag_robots.scenery import Scenery
 
-_WATCH_SECONDS = 0.5
+_WATCH_SECONDS, _NOTE_SECONDS = 0.5, 10.0
 _WITHOUT_GOAL = ("idle", "cancelled", "refused")
 
 
@@ -36,6 +37,9 @@ class _Output:
     pace: Pace = field(default_factory=Pace)
     viewers: int = 0
     stale: bool = False
+
+    def __post_init__(self) -> None:
+        self.encore = Encore(self.publisher)
 
 
 class Display:
@@ -60,7 +64,7 @@ class Display:
                 shapes,
             )
             for topic, shapes in (
-                (markers.SCENE, lambda: self._scenery.world if self._scenery else []),
+                (markers.SCENE, self._world),
                 (markers.GRID, lambda: self._overlay.grid(self._grid) if self._grid else []),
                 (markers.ROBOTS, self._action),
             )
@@ -68,6 +72,7 @@ class Display:
         self._abouts = node.create_publisher(DiagnosticStatus, markers.ABOUT, topics.EVENTS)
         self._subscriptions: list[Any] = []
         self._pictures, self._training, self._said = 0, about.training, ""
+        self._note, self._note_until = "", 0.0
         self._forget()
         node.create_wall_timer(_WATCH_SECONDS, self._on_timer)
         node.on_exit.callback(self._say_goodbye)
@@ -78,6 +83,11 @@ class Display:
         for topic in (markers.SCENE, markers.ROBOTS):
             self._outputs[topic].stale = True
             self._draw(topic)
+
+    def note(self, text: str) -> None:
+        """Add `text` to the status for a while."""
+        self._note, self._note_until = text, time.monotonic() + _NOTE_SECONDS
+        self._outputs[markers.ROBOTS].stale = True
 
     @cached_property
     def _scenery(self) -> "Scenery | None":
@@ -100,7 +110,6 @@ class Display:
             self._abouts.publish(self._about.message())
         for output in self._outputs.values():
             viewers = output.publisher.get_subscription_count()
-            # A newcomer that did not ask for the latched picture gets one all the same.
             output.stale |= viewers > output.viewers
             output.viewers = viewers
         watched = any(self._outputs[topic].viewers for topic in (markers.GRID, markers.ROBOTS))
@@ -109,8 +118,12 @@ class Display:
         if watched and self._training:  # no snapshot comes while it evaluates, or after its end
             before, self._said = self._said, self._progress()
             self._outputs[markers.ROBOTS].stale |= before != self._said
-        for topic in self._outputs:
+        if self._note and time.monotonic() > self._note_until:
+            self.note("")
+        for topic, output in self._outputs.items():
             self._draw(topic)
+            if output.viewers:
+                output.encore.repeat()
         self._node.diagnose("watched" if watched else "no viewer", pictures=self._pictures)
 
     def _listen(self, wanted: bool) -> None:
@@ -162,8 +175,12 @@ class Display:
             if topic != markers.GRID:
                 _ = self._scenery  # loading the model is not drawing, and earns no rest
             with output.pace.working():
-                output.publisher.publish(output.write(output.shapes()))
+                output.encore.publish(output.write(output.shapes()))
             output.stale, self._pictures = False, self._pictures + 1
+
+    def _world(self) -> list[Shape]:
+        world = self._scenery.world if self._scenery else []
+        return world if self._overlay.flat else world + self._overlay.cages(world)
 
     def _action(self) -> list[Shape]:
         overlay, status, position = self._overlay, self._status, self._robots.get("position")
@@ -177,14 +194,22 @@ class Display:
             shapes += overlay.goals(self._grid.get("goals", []))
         else:
             doing = describe_status(status) if status else "starting"
-            if status.get("state", "idle") not in _WITHOUT_GOAL and status["goal"]:
+            if _has_goal(status):
                 shapes += overlay.plans([self._plan], position)
                 shapes += overlay.goals([np.array(status["goal"].split(), float)])
             if status.get("state") == "planned" and self._scenery:
                 for qpos in self._grid.get("last_qpos", []):
                     shapes += self._scenery.ghost(qpos)
-        parts = [self._about.title, doing, overlay.describe(self._grid) if self._grid else ""]
+        nodes = overlay.describe(self._grid) if self._grid else ""
+        parts = [self._about.title, doing, self._note or nodes]
         return shapes + overlay.status(" | ".join(filter(None, parts)))
+
+
+def _has_goal(status: dict[str, str]) -> bool:
+    """A robot that is disarmed has dropped its goal, and can only be shown a way."""
+    if not status.get("goal") or status["state"] in _WITHOUT_GOAL:
+        return False
+    return status["robot"] == "armed" or status["state"] == "planned"
 
 
 def _drawn(grid: State) -> list[bytes]:

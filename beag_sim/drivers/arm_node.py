@@ -17,24 +17,27 @@ from beag_core.errors import InputError
 from beag_core.schedule import random_stream
 from beag_robots.arm.matching import controller_joints, driver_names
 from beag_robots.arm.scene import read_scene
+from beag_robots.description.skeleton import drawable_urdf
 from beag_robots.piloting.profile import ArmProfile, Signal
 from beag_ros import topics
+from beag_ros.broadcaster import Broadcaster, placed
 from beag_ros.messages import installed
 from beag_ros.node import BeagNode, Every, Work
 from beag_sim.drivers.arm import ArmDriver
 from beag_sim.drivers.arm_habits import ArmEvent
 from beag_sim.drivers.controllers import Trajectory, Waypoint
 from beag_sim.drivers.node import DriverNode, publish_description
-from beag_sim.robots.arm import Arm, write_urdf
+from beag_sim.robots.arm import Arm
 
 _LATE_SECONDS = 5
+_TF_SECONDS = 0.05  # robot_state_publisher's default
 
 
 def serve_arm(node: BeagNode, robot: Arm, profile: ArmProfile) -> Work:
     settings, names = node.settings, driver_names(robot, profile)
+    links, prefix = robot.description, names[robot.joints[0]].removesuffix(robot.joints[0])
     if profile.robot_description:
-        prefix = names[robot.joints[0]].removesuffix(robot.joints[0])
-        publish_description(node, profile.robot_description, write_urdf(robot.description), prefix)
+        publish_description(node, profile.robot_description, drawable_urdf(links), prefix)
     arm = ArmDriver(
         robot,
         [names[joint] for joint in robot.joints],
@@ -45,7 +48,11 @@ def serve_arm(node: BeagNode, robot: Arm, profile: ArmProfile) -> Work:
         from_desired=settings.interpolate_from_desired_state,
         stroke=robot.fingers().stroke(profile.gripper_joint) if profile.gripper else None,
     )
-    return ArmDriverNode(node, arm, settings.state_rate or profile.rate, profile).run
+    driver = ArmDriverNode(node, arm, settings.state_rate or profile.rate, profile)
+    frame, root = robot.spec.frame, names[links.root]
+    mount = placed(frame, root, robot.rig.chain.tree.frames({})[links.root])
+    driver.tf.describe(links, prefix, *([] if root == frame else [mount]))
+    return driver.run
 
 
 class ArmDriverNode(DriverNode):
@@ -66,6 +73,7 @@ class ArmDriverNode(DriverNode):
         self._signals = [_Signal(node, one) for one in profile.signals if installed(one.type)]
         self._scaling_due, self._report_due, self._zeros_due = Every(0.01), Every(1.0), Every(0.1)
         self._zeros: Any = None
+        self.tf, self._tf_due = Broadcaster(node), Every(_TF_SECONDS)
         # joint_state_broadcaster keeps no particular order either.
         self._order = np.argsort(driver.names)
         self._message = JointState(name=sorted(driver.names))
@@ -148,6 +156,8 @@ class ArmDriverNode(DriverNode):
             message.position.append(self._driver.workcell.position)
             message.velocity.extend([0.0] * bool(len(velocity)))
         self._states.publish(message)
+        if self._tf_due():
+            self.tf.send_joints(message.header.stamp, message.name, message.position)
         for _ in range(habits.chatter):
             self._states.publish(JointState(header=message.header, name=["belt"], position=[0.0]))
         if habits.zeros and self._zeros_due():

@@ -1,21 +1,28 @@
 """The simulated base on ROS: a velocity controller, a scanner, AMCL and, where it can be, tf."""
 
 import math
-from importlib.util import find_spec
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped, Twist, TwistStamped
+from geometry_msgs.msg import PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 from std_srvs.srv import Empty
 
 from beag_core.schedule import random_stream
+from beag_robots.description.skeleton import drawable_urdf, skeleton
+from beag_robots.description.tree import Description
+from beag_robots.description.tree import Pose as Pose3
+from beag_robots.description.urdf import read_urdf
 from beag_robots.piloting.profile import TF, BaseProfile
 from beag_robots.wheeled.poses import Pose, compose, inverse
+from beag_robots.wheeled.settings import BODY_HEIGHT
 from beag_ros import topics
+from beag_ros.broadcaster import Broadcaster, transform
 from beag_ros.hardware.localiser import update_service
+from beag_ros.messages import scan_message
 from beag_ros.nav2.serving import serve_active_state
 from beag_ros.node import BeagNode, Every, Work
 from beag_sim.drivers.base_habits import BaseEvent
@@ -30,17 +37,32 @@ _POSTDATED_SECONDS = 1.0  # AMCL's transform_tolerance
 
 def serve_base(node: BeagNode, robot: DiffDrive, profile: BaseProfile) -> Work:
     rng = random_stream(node.settings.seed, "driver")
+    links = _links(robot)
     if profile.robot_description:
-        publish_description(node, profile.robot_description, description(robot.settings), "")
+        publish_description(node, profile.robot_description, drawable_urdf(links), "")
     base = BaseDriver(robot, rng, localised=profile.pose_topic is not None)
-    return BaseDriverNode(node, base, node.settings.state_rate or RATE, profile).run
+    return BaseDriverNode(node, base, node.settings.state_rate or RATE, profile, links).run
+
+
+def _links(robot: DiffDrive) -> Description:
+    """The scanner's frames, on a body that stands on the floor."""
+    root, *frames = read_urdf(description(robot.settings)).links.values()
+    body = skeleton(robot.model, robot.spec.name, robot.spec.frame, True).links[root.name]
+    lift = Pose3((0, 0, BODY_HEIGHT / 2)).matrix()
+    shapes = (replace(one, pose=Pose3.of(lift @ one.pose.matrix())) for one in body.shapes)
+    return Description(robot.spec.name, [replace(root, shapes=tuple(shapes)), *frames])
 
 
 class BaseDriverNode(DriverNode):
     event_type = BaseEvent
 
     def __init__(
-        self, node: BeagNode, driver: BaseDriver, rate: float, profile: BaseProfile
+        self,
+        node: BeagNode,
+        driver: BaseDriver,
+        rate: float,
+        profile: BaseProfile,
+        links: Description,
     ) -> None:
         kind = TwistStamped if profile.stamped else Twist
         super().__init__(node, driver, kind, profile.cmd_vel, rate)
@@ -48,7 +70,6 @@ class BaseDriverNode(DriverNode):
         self._scans = node.create_publisher(LaserScan, profile.scan, topics.SENSOR)
         self._scan_due = Every(_SCAN_SECONDS)
         self._fixes: Any = None
-        self._tf: Any = None
         self._correction: Pose | None = None
         if profile.pose_topic and profile.pose_topic != TF:
             topic = profile.pose_topic
@@ -59,10 +80,9 @@ class BaseDriverNode(DriverNode):
             node.create_subscription(
                 PoseWithCovarianceStamped, "initialpose", lambda _: driver.localiser.ask(), 1
             )
-        if find_spec("tf2_msgs"):
-            from tf2_msgs.msg import TFMessage
-
-            self._tf = node.create_publisher(TFMessage, "tf", topics.EVENTS)
+        self._tf = Broadcaster(node)
+        # With no localiser, odometry starts at the map's origin.
+        self._tf.describe(links, "", *([] if profile.pose_topic else [transform("map", "odom")]))
 
     def _on_update_request(self, _: Empty.Request, response: Empty.Response) -> Empty.Response:
         self._driver.localiser.ask()
@@ -84,12 +104,7 @@ class BaseDriverNode(DriverNode):
         if not self._scan_due():
             return
         if laser := driver.scan():
-            scan = LaserScan(header=_header(now, laser.frame), scan_time=_SCAN_SECONDS)
-            scan.angle_min, scan.angle_increment = laser.angle_min, laser.angle_increment
-            scan.angle_max = laser.angle_min + laser.angle_increment * (len(laser.ranges) - 1)
-            scan.range_min, scan.range_max = laser.range_min, laser.range_max
-            scan.ranges.extend(laser.ranges.tolist())
-            self._scans.publish(scan)
+            self._scans.publish(scan_message(_header(now, laser.frame), laser, _SCAN_SECONDS))
         if fix := driver.fix():
             self._correction = compose(tuple(fix.pose), inverse(tuple(pose)))
             if self._fixes:
@@ -101,10 +116,9 @@ class BaseDriverNode(DriverNode):
             self._broadcast(now + _POSTDATED_SECONDS, "map", "odom", self._correction)
 
     def _broadcast(self, time: float, parent: str, frame: str, pose: Any) -> None:
-        if self._tf:
-            link = TransformStamped(header=_header(time, parent), child_frame_id=frame)
-            _fill(link.transform.translation, link.transform.rotation, pose)
-            self._tf.publish(self._tf.msg_type(transforms=[link]))
+        link = transform(parent, frame)
+        _fill(link.transform.translation, link.transform.rotation, pose)
+        self._tf.send(_header(time, parent).stamp, link)
 
 
 def _header(time: float, frame: str) -> Header:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import mujoco
 import numpy as np
@@ -14,6 +14,9 @@ from beag_core.storage import State
 from beag_core.tick import NO_CONTEXT
 from beag_robots.setup import RobotSetup
 from beag_sim.episode import Episode
+
+if TYPE_CHECKING:
+    from beag_robots.wheeled.senses.beams import Laser
 
 GoalMode = Literal["task", "random"]
 """`task`: the task's goals, or anywhere reachable if it lists none. `random`: anywhere free."""
@@ -101,6 +104,10 @@ class Body(ABC):
     def physics(self) -> dict[str, np.ndarray]:
         """Copies of `qpos`, `qvel` and `ctrl`, for recording and drawing."""
         return {}
+
+    def laser(self) -> "Laser | None":
+        """What its scanner now shows, if it has one."""
+        return None
 
     def notes(self) -> dict[str, float]:
         """What it measured on the way to its present goal, for `Robot.figures`."""

@@ -15,6 +15,20 @@ from beag.training.train import train_run
 
 SCRIPT = "<script>alert(1)</script>"
 PATIENCE = 180  # seconds; only a failing test on a busy machine waits this long
+_STAND_IN = r"""#!/bin/sh
+trap 'touch "$0.interrupted"; exit' INT
+printf '%s\n' "$@" > "$0.draft" && mv "$0.draft" "$0.words"
+while sleep 0.2; do :; done
+"""
+
+
+@pytest.fixture
+def rviz2(tmp_path, monkeypatch):
+    """RViz 2 is in no registry, so a script notes how it is started and ended."""
+    (program := tmp_path / "rviz2").write_text(_STAND_IN)
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    return program
 
 
 @pytest.fixture(scope="session")

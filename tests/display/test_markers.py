@@ -15,6 +15,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from beag.views.rviz import fitted_config
 from beag_core.overlay import Overlay
+from beag_core.scene import Shape, merged
 from beag_core.tick import Tick
 from beag_planner import Planner, PlannerSettings
 from beag_ros import topics
@@ -33,6 +34,13 @@ PROPERTIES = {
     "rviz_default_plugins/MarkerArray": _DISPLAY | {"Topic", "Namespaces"},
     "rviz_default_plugins/InteractiveMarkers": _DISPLAY
     | {"Interactive Markers Namespace", "Show Descriptions", "Show Axes"},
+    "rviz_default_plugins/RobotModel": _DISPLAY | {"Description Source", "Description Topic"},
+    "rviz_default_plugins/TF": _DISPLAY | {"Show Arrows", "Show Names", "Marker Scale"},
+    "rviz_default_plugins/Path": _DISPLAY | {"Topic", "Color", "Offset"},
+    "rviz_default_plugins/Map": _DISPLAY | {"Topic", "Alpha"},
+    "rviz_default_plugins/LaserScan": _DISPLAY
+    | {"Topic", "Color Transformer", "Color", "Size (m)"},
+    "rviz_default_plugins/Odometry": _DISPLAY | {"Topic"},
     "rviz_default_plugins/Interact": {"Hide Inactive Objects"},
     "rviz_default_plugins/SetGoal": {"Topic"},
     "rviz_default_plugins/MoveCamera": set(),
@@ -65,7 +73,7 @@ def assert_rviz_accepts(array, frame):
     group = {
         Marker.LINE_LIST: 2,
         Marker.TRIANGLE_LIST: 3,
-        Marker.CUBE_LIST: 1,
+        Marker.POINTS: 1,
         Marker.SPHERE_LIST: 1,
     }
     for marker, shape in zip(markers, read_markers(array), strict=True):
@@ -83,8 +91,17 @@ def test_configs_name_only_classes_and_properties_that_rviz_has(config):
     for plugin in plugins(config):
         assert set(plugin) - {"Class"} <= PROPERTIES[plugin["Class"]]
         assert set(plugin.get("Topic", _QOS)) == _QOS
-    classes = " ".join(plugin["Class"] for plugin in plugins(config))
-    assert ("SetGoal" in classes) != ("InteractiveMarkers" in classes)
+
+
+def test_a_config_takes_the_drivers_topics_with_qos_that_hears_any_of_them():
+    given = {"RobotModel": "/left/robot_description", "LaserScan": "front/scan", "Map": None}
+    config = fitted_config("map", Overlay([0, 0], [1, 1], 0.1), given)
+    displays = {one["Name"]: one for one in config["Visualization Manager"]["Displays"]}
+    urdf, scan = displays["RobotModel"]["Description Topic"], displays["LaserScan"]["Topic"]
+    assert (urdf["Value"], scan["Value"]) == ("/left/robot_description", "front/scan")
+    assert qos_of(urdf) == qos_of(displays["Path"]["Topic"]) == topics.LATCHED
+    assert qos_of(scan).reliability == ReliabilityPolicy.BEST_EFFORT
+    assert not displays["Map"]["Enabled"] and displays["TF"]["Enabled"]
 
 
 def test_marker_displays_are_written_as_in_nav2s_config():
@@ -105,8 +122,26 @@ def test_every_robot_and_world_makes_valid_markers(task):
     assert_rviz_accepts(array, robot.spec.frame)
     assert {shape.layer for shape in shapes} >= {"obstacles", "robot 0"}
     for sent, read in zip(shapes, read_markers(array), strict=True):
+        sent = merged([sent])[0] if sent.layer == "floor" else sent
         assert (sent.kind, sent.size) == (read.kind, read.size)
         assert np.array_equal(sent.placed(sent.points), read.placed(read.points))
+
+
+def test_a_long_status_is_wrapped_and_loses_no_word():
+    text = (
+        "ur5e_wall | goal 12 refused: " + "the tool would be inside world.boxes.0, " * 5 + "sorry"
+    )
+    [status] = Overlay([0, 0], [1, 1], 0.1).status(text)
+    assert status.text.replace("\n", " ") == text and max(map(len, status.text.split("\n"))) <= 64
+
+
+def test_a_cage_lies_on_its_wall_and_covers_little_of_it():
+    wall = Shape("obstacles", "box", (0, 0, 0, 0.4), (0.5, 0.02, 0.25), np.array([1.0, 2, 3]))
+    [cage] = Overlay([0] * 3, [1] * 3, 0.02).cages([wall])
+    reach = np.abs(cage.points - wall.position) / wall.size
+    assert reach.max(axis=1) == pytest.approx(0.5) and reach.max(axis=0) == pytest.approx(0.5)
+    wire = np.linalg.norm(cage.points[::2] - cage.points[1::2], axis=1).sum() * cage.size[0]
+    assert 0.02 < wire / (0.5 * 0.25) < 0.2
 
 
 def test_a_grid_of_50000_edges_is_a_few_list_markers():
@@ -144,7 +179,7 @@ def test_the_display_works_only_while_watched_and_gives_a_latecomer_everything(r
             lambda array, name=display["Name"]: latest.update({name: array}),
             qos_of(display["Topic"]),
         )
-        for display in CONFIGS[0]["Visualization Manager"]["Displays"]
+        for display in CONFIGS[0]["Visualization Manager"]["Displays"][:3]
     ]
 
     def layers():
@@ -164,6 +199,9 @@ def test_the_display_works_only_while_watched_and_gives_a_latecomer_everything(r
         latest["Robots"].markers[-1].text
         == "ant_u | learning | 0 of 144 nodes reached, 0 failed, 1 marked"
     )
+
+    latest.clear()  # as RViz does on Reset
+    ros.until(lambda: layers() >= everything)
 
     grids.publish(snapshot_message(planner.snapshot()))
     ros.until(lambda: "marked" not in layers())

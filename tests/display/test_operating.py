@@ -35,7 +35,7 @@ def launch(ros):
                 Trigger, name, lambda _, __, act=act: act() or Trigger.Response(success=True)
             )
         needed = ["cancel", *services] if can_disarm else ["cancel"]
-        ros.until(lambda: all(opened[0]._services[name].service_is_ready() for name in needed))
+        ros.until(lambda: all(map(opened[0].buttons.offered, needed)))
         return owner
 
     def start(simulated=True, hardware_goals=False, training=False, progress=str):

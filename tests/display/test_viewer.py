@@ -1,7 +1,6 @@
 """The browser viewer and RViz's ways to set a goal, on real launches."""
 
 import io
-import os
 import shutil
 from urllib.parse import urlparse
 from urllib.request import urlopen
@@ -23,11 +22,6 @@ from beag_core.errors import InputError
 from beag_core.goals import GoalChoices
 from beag_core.overlay import Overlay
 from tests.display.controls import Controls
-
-STAND_IN = r"""#!/bin/sh
-printf '%s\n' "$@" > "$0.draft" && mv "$0.draft" "$0.words"
-exec sleep 999
-"""
 
 
 def status_has(tab, text):
@@ -104,6 +98,17 @@ def test_the_goal_sent_is_the_text_shown(goal_page, tab):
     tab.keyboard.type("-1.57\n")
     answered(tab, "Sent -0.25, 1.5; yaw -1.57")
     assert sent == [{"position": [-0.3, -0.05]}, {"position": [-0.25, 1.5], "yaw": -1.57}]
+
+
+def test_stop_is_taken_while_the_scene_has_hung(goal_page, tab, until):
+    page, sent = goal_page
+    tab.goto(page.url)
+    scene = tab.frame_locator("iframe").frame_locator("iframe").locator("canvas").first
+    scene.wait_for()
+    with tab.expect_console_message(lambda message: message.text == "hung"):
+        scene.evaluate("() => { setTimeout(() => { console.log('hung'); for (;;); }) }")
+    tab.get_by_role("button", name="Stop").dispatch_event("click")
+    until(lambda: sent == ["stop"])
 
 
 def test_neither_enable_nor_a_new_connection_sends_the_goal_in_the_fields(goal_page, tab, until):
@@ -205,7 +210,7 @@ def test_a_replay_needs_no_ros_and_outlives_bad_numbers_and_a_damaged_file(
 
 
 def test_an_arm_takes_goals_from_rviz_and_the_browser(
-    arm_run, ros, serving, tab, tmp_path, script, until
+    arm_run, ros, serving, tab, tmp_path, script, until, rviz2
 ):
     from diagnostic_msgs.msg import DiagnosticStatus
     from nav_msgs.msg import Odometry
@@ -215,17 +220,6 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
 
     from beag_ros.messages import read_point, read_values
 
-    # RViz 2 is not to be had here, so two scripts note how it and its helper are started.
-    programs = [tmp_path / "rviz2", tmp_path / "lib/tf2_ros/static_transform_publisher"]
-    for program in programs:
-        program.parent.mkdir(parents=True, exist_ok=True)
-        program.write_text(STAND_IN)
-        program.chmod(0o755)
-    (index := tmp_path / "share/ament_index/resource_index/packages").mkdir(parents=True)
-    (index / "tf2_ros").touch()
-    environment = {
-        name: f"{tmp_path}:{os.environ.get(name, '')}" for name in ("PATH", "AMENT_PREFIX_PATH")
-    }
     arguments = [f"run:={arm_run.path}", f"namespace:={ros.namespace}", "first_goal:=false"]
     arguments += ["rviz:=true", "view:=true", "port:=0", "deadline:=120"]
     node, seen = ros.node("rviz"), {}
@@ -236,16 +230,13 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
         ros.until(lambda: (seen.get("goal_id"), seen.get("state")) == (str(goal_id), "arrived"))
         return ros.until(lambda: np.linalg.norm(read_point(seen["pose"], 3) - goal) < 0.015)
 
-    with serving(
-        "launch", "sim_run", *arguments, XDG_CACHE_HOME=str(tmp_path), **environment
-    ) as url:
-        noted = [program.with_suffix(".words") for program in programs]
-        until(lambda: all(path.exists() for path in noted))
-        rviz_words, frame_words = (path.read_text().splitlines() for path in noted)
-        assert f"__ns:={ros.namespace}" in rviz_words and "/tf_static:=tf_static" in frame_words
+    with serving("launch", "sim_run", *arguments, XDG_CACHE_HOME=str(tmp_path)) as url:
+        until(rviz2.with_suffix(".words").exists)
+        rviz_words = rviz2.with_suffix(".words").read_text().splitlines()
+        assert {f"__ns:={ros.namespace}", "/tf:=tf", "/tf_static:=tf_static"} <= set(rviz_words)
         manager = yaml.safe_load((tmp_path / rviz_words[1]).read_text())["Visualization Manager"]
         frame = manager["Global Options"]["Fixed Frame"]
-        assert frame == frame_words[1] == arm_run.spec.frame
+        assert frame == arm_run.spec.frame
 
         # What RViz's interactive marker client does.
         server = manager["Displays"][-1]["Interactive Markers Namespace"]
@@ -266,7 +257,8 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
             ros.spin(0.3)
         assert ros.until(lambda: updates)[0].seq_num == answer.sequence_number + 1
         assert ros.until(lambda: seen.get("goal_id")) == "0"  # dragging is not sending
-        event.event_type, event.menu_entry_id = Feedback.MENU_SELECT, marker.menu_entries[0].id
+        entry = next(one for one in marker.menu_entries if "any orientation" in one.title)
+        event.event_type, event.menu_entry_id = Feedback.MENU_SELECT, entry.id
         feedback.publish(event)
         assert arrived(1, goal)
 

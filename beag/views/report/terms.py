@@ -33,7 +33,7 @@ TERMS = {
     "steps_per_s": Metric("steps per second", "How fast the training ran."),
     "wall_s": Metric("seconds in all", "Time from start to end, with the evaluations."),
     "nodes_reached": Metric(
-        "nodes reached", "Places in the planner's graph where a robot has been in training."
+        "nodes reached", "Nodes within the goal box where a robot has been in training."
     ),
 }
 RATES = ("success", "strict_success", "coverage", "strict_coverage")

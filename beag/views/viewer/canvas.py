@@ -25,7 +25,7 @@ class Canvas:
         batches: dict[tuple[Any, ...], list[Shape]] = defaultdict(list)
         for shape in shapes:
             too_many = shape.layer == "edges" and len(shape.points) > 2 * _MOST_EDGES
-            if shape.kind != "text" and not too_many:
+            if shape.kind != "text" and shape.layer != "cages" and not too_many:
                 batches[_look(shape)].append(shape)
         handles = self._handles[group]
         for look in handles.keys() - batches.keys():

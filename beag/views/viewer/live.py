@@ -16,13 +16,13 @@ from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
-from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from beag.views.viewer.page import Page, Press
 from beag_ros import isolation, topics
 from beag_ros.display import markers
 from beag_ros.display.about import About, describe_robot
+from beag_ros.display.buttons import Buttons
 from beag_ros.display.pacing import LIVE_SHARE, SMALL_SHARE, Pace
 from beag_ros.goals.client import request_message
 from beag_ros.messages import read_values
@@ -53,10 +53,10 @@ class LiveViewer:
         self._heard_at = self._hardware_heard_at = self._status_at = -math.inf
         self._subscriptions: list[Any] = []
         self._pending: dict[str, bytes] = {}
+        self._latest: dict[str, bytes] = {}
         self._closing = threading.Event()
         self._goals = node.create_publisher(String, topics.GOAL_REQUESTS, topics.REQUESTS)
-        names = (topics.ENABLE, topics.STOP, topics.CANCEL)
-        self._services = {name: node.create_client(Trigger, name) for name in names}
+        self.buttons = Buttons(node)
         self._abouts = Tap(node, DiagnosticStatus, markers.ABOUT, topics.EVENTS)
         self.page = Page(port, self._send_goal, self._on_press, live=True)
         node.create_subscription(DiagnosticStatus, topics.STATUS, self._on_status, topics.LATCHED)
@@ -122,39 +122,32 @@ class LiveViewer:
             self._goals.publish(request_message("go", goal=goal))
 
     def _on_press(self, press: Press) -> None:
-        """Each request is sent once: one that was repeated later could undo the next press."""
-        name, label = press.name, press.name.capitalize()
-        if name not in self._services or (name == topics.ENABLE and self._refusal()):
-            return
-        if name == topics.STOP and not self._services[name].service_is_ready():
-            name, label = topics.CANCEL, "This launch cannot disarm, so Stop cancels"
-        if not self._services[name].service_is_ready():
-            return press.reply(f"Not sent: no launch here offers {press.name}.")
-
-        def tell(answer: Any) -> None:
-            result = answer.result()
-            press.reply(f"{label}{'' if result.success else ' was refused'}: {result.message}")
-
-        press.reply(f"{label}: sent, with no answer yet.")
-        self._services[name].call_async(Trigger.Request()).add_done_callback(tell)
+        if press.name in Buttons.NAMES and not (press.name == topics.ENABLE and self._refusal()):
+            self.buttons.press(press.name, press.reply)
 
     def _on_timer(self) -> None:
         self._take_abouts()
         self._announce()
         self.page.allow_goals(self._refusal())
-        self.page.show("enable", hidden=not self._services[topics.ENABLE].service_is_ready())
+        self.page.show("enable", hidden=not self.buttons.offered(topics.ENABLE))
         if self._ending or not _lately(self._heard_at):
             self.page.say("")
+            self._latest.clear()
         if not self.page.watched():
+            self._latest.clear()
             while self._subscriptions:
                 self._node.destroy_subscription(self._subscriptions.pop())
         elif not self._subscriptions:
             # Raw, so that a picture which a newer one replaces is never unpacked.
             subscribe = partial(self._node.create_subscription, MarkerArray, raw=True)
             self._subscriptions = [
-                subscribe(topic, partial(self._pending.__setitem__, topic), topics.LATCHED)
+                subscribe(topic, partial(self._on_picture, topic), topics.LATCHED)
                 for topic in _SHARES
             ]
+
+    def _on_picture(self, topic: str, message: bytes) -> None:
+        if message != self._latest.get(topic):  # the display repeats itself for RViz
+            self._latest[topic] = self._pending[topic] = message
 
     def _draw(self) -> None:
         paces = {topic: Pace(share) for topic, share in _SHARES.items()}

@@ -106,7 +106,7 @@ class Page:
     def draw(self, group: str, shapes: Sequence[Shape]) -> None:
         for shape in shapes:
             if shape.kind == "text":
-                self.say(shape.text)
+                self.say(shape.text.replace("\n", " "))
         self._layers.update(shape.layer for shape in shapes)
         self.show("legend", innerHTML=_legend(self._layers))
         with self.server.atomic():

@@ -12,6 +12,7 @@ from beag_core.goals import Target
 from beag_core.storage import State
 from beag_robots.wheeled.control.takeover import at_rest
 from beag_robots.wheeled.scans.sensing import Scan
+from beag_robots.wheeled.senses.beams import Laser
 from beag_sim.robots.base import GoalMode, MujocoBody, Reading
 from beag_sim.robots.diff_drive.chassis import Chassis
 
@@ -85,6 +86,12 @@ class BaseBody(MujocoBody):
             context=helm.context,
             held=helm.busy,
         )
+
+    def laser(self) -> Laser:
+        """Without a hard world's noise, whose random numbers watching must not use up."""
+        angles, reach = self._settings.scan_angles, self._settings.scan_range
+        ranges = self.chassis.ranges(angles, reach)
+        return Laser(ranges, angles[0], angles[1] - angles[0], 0.0, reach, "base_link")
 
     def state(self) -> State:
         return super().state() | {"helm": self.helm.state(), "response": self._response}
