@@ -164,10 +164,14 @@ class Planner(Guide):
         return self._outlook.drawn_over(snapshot) if self._outlook else snapshot
 
     def stats(self) -> dict[str, float]:
+        """A lattice's border lies outside the goal box, and counts only in `nodes`."""
+        grid, slack = self.grid, 1e-6 * np.max(self.grid.high - self.grid.low)
+        inside = ((grid.position >= grid.low - slack) & (grid.position <= grid.high + slack)).all(1)
+        marked = self.marked()
         return {
             "nodes": len(self.grid) + (self._outlook.added_nodes if self._outlook else 0),
-            "nodes_reached": int(self.grid.reached.sum()),
-            "nodes_marked": int(self.marked().sum()),
+            "nodes_reached": int((grid.reached & ~marked)[inside].sum()),
+            "nodes_marked": int(marked[inside].sum()),
             "refinements": self._memory.refinements,
             "waypoint_failures": self.failure_count,
         }

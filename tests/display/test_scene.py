@@ -130,3 +130,10 @@ def test_a_trail_ends_when_its_robot_is_put_back():
     for first, second in [(5, 0), (5.5, 0.5), (0, 1), (0.5, 1.5)]:
         trails.add(np.array([[first, 0], [second, 1]]))
     assert [path[:, 0].tolist() for path in trails.paths()] == [[0, 0.5], [0, 0.5, 1, 1.5]]
+
+
+def test_the_planner_counts_the_nodes_that_the_views_count():
+    planner = Planner([0, 0], [8, 8], 0.5, PlannerSettings(interval=2.0))
+    planner.grid.reached[[0, 7]] = True  # at -1, -1 and at 1, 1
+    assert planner.stats()["nodes_reached"] == 1
+    assert Overlay([0, 0], [8, 8], 0.5).describe(planner.snapshot()).startswith("1 of 16")
