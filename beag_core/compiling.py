@@ -9,7 +9,7 @@ from typing import Any
 from numba import njit
 from numba.extending import register_jitable
 
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 compiled = njit(cache=True, nogil=True, **_OPTIONS)
 """For a function that Python calls. Its machine code is kept on disk."""

@@ -35,7 +35,7 @@ class Outlook:
         self._scouts: dict[int, Scout] = {}
         self._inherited: State | None = None
         self._changed: set[int] = set()
-        load_compiled()
+        load_compiled(grows=not len(grid))
 
     def scout(self, robot: int) -> Scout:
         if robot not in self._scouts:

@@ -12,14 +12,17 @@ from beag_planner.wave import Aim, Wave
 
 
 @cache
-def load_compiled() -> None:
-    """Use each once. They are compiled on the first run after installing, and cached on disk."""
+def load_compiled(grows: bool = False) -> None:
+    """Use each once. They are compiled on the first run after installing, and cached on disk.
+    Only a graph that `grows` needs all."""
     box, rng = np.array([[0.0, 0.0], [1.0, 1.0]]), np.random.default_rng(0)
     grid = Grid(box[0], box[1], PlannerSettings(graph="grown"), rng)
     roadmap = Roadmap(grid, grid.length)
     start, ends = roadmap.add(box[0]), np.array([roadmap.add(box[1])])
-    growth = Growth(roadmap, box, 1.0, rng, lambda nodes, tails, heads: np.ones(len(nodes)))
-    list(growth.bridge(start, ends))
+    if grows:
+        growth = Growth(roadmap, box, 1.0, rng, lambda nodes, tails, heads: np.ones(len(nodes)))
+        list(growth.bridge(start, ends))
+    roadmap.join(start, int(ends[0]))
     roadmap.join_nearest(start, 1, 2)
     roadmap.doubt_at(ends)
     roadmap.unasked_at(ends)

@@ -10,7 +10,8 @@ import numpy as np
 from beag_core.foresight import Change, Foresight
 from beag_core.storage import State
 from beag_core.tick import Tick
-from beag_robots.wheeled.foresight.passage import Layers, Needs, edge_costs, gap_chains, sort_points
+from beag_robots.wheeled.foresight.gaps import gap_chains
+from beag_robots.wheeled.foresight.passage import Layers, Needs, edge_costs, sort_points
 from beag_robots.wheeled.foresight.sightings import Sightings
 from beag_robots.wheeled.poses import ORIGIN
 from beag_robots.wheeled.scans.sensing import Scan
@@ -70,9 +71,9 @@ class BaseForesight(Foresight):
         self, robot: int, low: np.ndarray, high: np.ndarray, interval: float = 0.25
     ) -> Sequence[np.ndarray]:
         widest = self._needs.passing + 0.6 * interval
-        points, ends = gap_chains(self._layers(robot), low, high, self._needs, widest)
-        self.work += 0.1 * np.prod((high - low) / self._needs.passing) + 20 * len(points)
-        return np.split(np.column_stack([points.real, points.imag]), ends)[:-1]
+        chains = gap_chains(self._layers(robot), low, high, self._needs, widest)
+        self.work += 0.1 * np.prod((high - low) / self._needs.passing) + 20 * sum(map(len, chains))
+        return chains
 
     def may_clear(
         self, robot: int, tails: np.ndarray, heads: np.ndarray, moved: bool = False

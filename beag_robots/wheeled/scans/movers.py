@@ -8,8 +8,8 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from beag_core.compiling import compiled, inner
 from beag_core.storage import State
 from beag_robots.wheeled.scans.sight import FIRST, X, Y, clear_to, free_towards
 
@@ -19,6 +19,7 @@ _DRIFT = 0.06  # the share of the base's own motion by which odometry may be out
 _UNBROKEN, _WALL = 0.12, 1.5  # metres between the hits on one surface, and along one that is fixed
 _SAME_THING = 0.45  # metres from a part that moved within which the rest moves too
 _STRAYS = 2  # hits that prove nothing
+_AROUND = np.array([[1, 0], [0, 1], [0, -1], [0, 0.5], [0, -0.5]])  # further, and to the side
 
 
 class _Glance(NamedTuple):
@@ -36,7 +37,8 @@ class Movers:
     ) -> tuple[np.ndarray, np.ndarray]:
         """For `hits` [H, 3], in their beams' order: [H] bool of those that have moved lately, and
         of those that are moving right now."""
-        recent, wall = self._recent, _on_walls(hits)
+        recent, wall = self._recent, np.zeros(len(hits), bool)
+        _find_walls(hits, wall)
         loose, fixed = hits[~wall], hits[wall][::4].copy()
         recent.append(_Glance(seconds, free, loose))
         while not 0 <= seconds - recent[0].seconds <= _AGES[-1] + 1e-6:
@@ -55,32 +57,52 @@ class Movers:
         self._recent = deque(_Glance(t, np.array(f), np.array(h)) for t, f, h in state["recent"])
 
 
-@njit(cache=True, nogil=True, inline="always")
+def _moved(
+    loose: np.ndarray, fixed: np.ndarray, free: np.ndarray, were: np.ndarray, was_free: np.ndarray
+) -> np.ndarray:
+    """[L] bool. Walls that seem to have moved show an error of odometry, and then other things
+    must move further to count."""
+    x, y, turn = (free[: FIRST + 1] - was_free[: FIRST + 1]).tolist()
+    aside, turned = _ASIDE + _DRIFT * math.hypot(x, y), _DRIFT * abs(math.remainder(turn, math.tau))
+    changed = np.empty((len(fixed) + len(loose) + len(were), 2))
+    if _in_the_open(fixed, was_free, aside, turned, changed) > _STRAYS:
+        aside *= 3
+    count = _in_the_open(loose, was_free, aside, turned, changed)
+    count += _in_the_open(were, free, aside, turned, changed[count:])
+    _find_near(loose, changed[:count], moving := np.zeros(len(loose), bool))
+    return moving
+
+
+@inner
 def _apart(one: np.ndarray, n: int, other: np.ndarray, m: int) -> float:
     return math.sqrt((one[n, 0] - other[m, 0]) ** 2 + (one[n, 1] - other[m, 1]) ** 2)
 
 
-@njit(cache=True, nogil=True)
-def _on_walls(hits: np.ndarray) -> np.ndarray:
-    wall, first, length = np.zeros(len(hits), np.bool_), 0, 0.0
+@compiled
+def _find_walls(hits: np.ndarray, wall: np.ndarray) -> None:
+    first, length = 0, 0.0
     for n in range(1, len(hits) + 1):
         if n < len(hits) and _apart(hits, n, hits, n - 1) < _UNBROKEN:
             length = max(length, _apart(hits, n, hits, first))
         else:
-            wall[first:n] = length >= _WALL
+            for m in range(first, n):
+                wall[m] = length >= _WALL
             first, length = n, 0.0
-    return wall
 
 
-@njit(cache=True, nogil=True)
-def _in_the_open(points: np.ndarray, free: np.ndarray, aside: float, turned: float) -> np.ndarray:
-    """Those of `points` that have free space `aside` metres to every side, and more far away."""
-    found, count = np.empty((len(points), 3)), 0
+@compiled
+def _in_the_open(
+    points: np.ndarray, free: np.ndarray, aside: float, turned: float, found: np.ndarray
+) -> int:
+    """Fill `found` with those of `points` that have free space `aside` metres to every side, and
+    more far away. Returns how many."""
+    count = 0
     for n in range(len(points)):
         x, y = points[n, 0] - free[X], points[n, 1] - free[Y]
         away = math.sqrt(x * x + y * y) + 1e-9
         share = aside / away + turned
-        for further, side in ((1.0, 0.0), (0.0, 1.0), (0.0, -1.0), (0.0, 0.5), (0.0, -0.5)):
+        for m in range(len(_AROUND)):
+            further, side = _AROUND[m, 0], _AROUND[m, 1]
             dx, dy = share * (further * x - side * y), share * (further * y + side * x)
             metres = free_towards(free, points[n, 0] + dx, points[n, 1] + dy)
             if not clear_to(free, metres, away * (1 + further * share)):
@@ -88,31 +110,15 @@ def _in_the_open(points: np.ndarray, free: np.ndarray, aside: float, turned: flo
         else:
             found[count, 0], found[count, 1] = points[n, 0], points[n, 1]
             count += 1
-    return found[:count]
+    return count
 
 
-@njit(cache=True, nogil=True)
-def _moved(
-    loose: np.ndarray, fixed: np.ndarray, free: np.ndarray, were: np.ndarray, was_free: np.ndarray
-) -> np.ndarray:
-    """[L] bool. Walls that seem to have moved show an error of odometry, and then other things
-    must move further to count."""
-    turn = (free[FIRST] - was_free[FIRST] + math.pi) % (2 * math.pi) - math.pi
-    travel = math.sqrt((free[X] - was_free[X]) ** 2 + (free[Y] - was_free[Y]) ** 2)
-    aside, turned = _ASIDE + _DRIFT * travel, _DRIFT * abs(turn)
-    if len(_in_the_open(fixed, was_free, aside, turned)) > _STRAYS:
-        aside *= 3
-    came, left = (
-        _in_the_open(loose, was_free, aside, turned),
-        _in_the_open(were, free, aside, turned),
-    )
-    moving = np.zeros(len(loose), np.bool_)
+@compiled
+def _find_near(loose: np.ndarray, changed: np.ndarray, moving: np.ndarray) -> None:
     for n in range(len(loose)):
         near = 0
-        for changed in (came, left):
-            for m in range(len(changed)):
-                near += _apart(loose, n, changed, m) < _SAME_THING
-                if near > _STRAYS:
-                    break
-        moving[n] = near > _STRAYS
-    return moving
+        for m in range(len(changed)):
+            near += _apart(loose, n, changed, m) < _SAME_THING
+            if near > _STRAYS:
+                moving[n] = True
+                break

@@ -5,8 +5,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
+from beag_core.compiling import compiled
 from beag_robots.floor.outline import section
 from beag_robots.obstacles import Box, Cylinder
 from beag_robots.wheeled.poses import Numbers
@@ -46,22 +46,31 @@ class SimulatedScanner:
         circles = self._circles if discs is None else np.concatenate([self._circles, discs])
         way = 1 if angles[-1] >= angles[0] else -1
         rising = pose[2] + angles[::way]
-        return _cast(self._sides, circles, pose[0], pose[1], rising, float(reach))[::way]
+        ranges, beams = np.full(len(angles), np.inf), (rising, np.cos(rising), np.sin(rising))
+        _cast(self._sides, circles, float(pose[0]), float(pose[1]), beams, float(reach), ranges)
+        return ranges[::way]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _cast(
-    sides: np.ndarray, circles: np.ndarray, x: float, y: float, angles: np.ndarray, reach: float
-) -> np.ndarray:
-    count = len(angles)
+    sides: np.ndarray,
+    circles: np.ndarray,
+    x: float,
+    y: float,
+    beams: tuple[np.ndarray, np.ndarray, np.ndarray],
+    reach: float,
+    ranges: np.ndarray,
+) -> None:
+    (angles, cos, sin), count = beams, len(ranges)
     step = angles[1] - angles[0] if count > 1 else 1.0
-    cos, sin, ranges = np.cos(angles), np.sin(angles), np.full(count, np.inf)
     for n in range(len(sides) + len(circles)):
         is_side = n < len(sides)
         if is_side:
             x0, y0, x1, y1 = sides[n, 0] - x, sides[n, 1] - y, sides[n, 2] - x, sides[n, 3] - y
             across = x1 * y0 - y1 * x0  # positive if it faces the scanner
-            if across <= 0 or max(min(x0, x1), min(y0, y1), -max(x0, x1), -max(y0, y1)) > reach:
+            if across <= 0 or min(x0, x1) > reach or min(y0, y1) > reach:
+                continue
+            if max(x0, x1) < -reach or max(y0, y1) < -reach:
                 continue
             start, span = math.atan2(y1, x1), math.atan2(across, x0 * x1 + y0 * y1)
         else:
@@ -80,7 +89,6 @@ def _cast(
                     metres = across / (sin[beam] * (x1 - x0) - cos[beam] * (y1 - y0) + 1e-30)
                 else:
                     along = cos[beam] * x0 + sin[beam] * y0
-                    metres = max(along - math.sqrt(max(along**2 - across, 0)), 0.01)
+                    metres = max(along - math.sqrt(max(along**2 - across, 0.0)), 0.01)
                 if 0 < metres <= reach:
                     ranges[beam] = min(ranges[beam], metres)
-    return ranges
