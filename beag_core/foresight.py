@@ -89,6 +89,10 @@ class Foresight:
         or with `moved`, since it was seen to come there."""
         return False
 
+    def is_busy(self, robot: int) -> bool:
+        """Whether things are moving about, so that a way may open where there is none."""
+        return False
+
     def reconsider(self, robot: int) -> bool:
         """No way is left: drop what was seen long ago. True if that may have opened one."""
         return False

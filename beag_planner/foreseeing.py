@@ -92,10 +92,8 @@ class ForeseeingFollower(Follower):
         ends = self._nearest_turn(position, ends)
         way = yield from self._find(journey, scout, position, ends)
         if way is None:
-            if journey.blocked_at is None and len(ends):
-                shut = np.isinf(scout.pricer.factors(ends, ends, care="blocked")).all()
-                if shut and foresight.may_clear(robot, ends, ends, moved=True):
-                    journey.blocked_at = self.clock
+            if journey.blocked_at is None and foresight.is_busy(robot):
+                journey.blocked_at = self.clock
             journey.progress = Progress.WAITING if self._waits(journey) else Progress.UNREACHABLE
             return
         # The robot sets off at once, and has hardly moved by the time the way is smooth. One that
@@ -129,8 +127,7 @@ class ForeseeingFollower(Follower):
         way = yield from scout.route(position, ends, box)
         if way is None and scout.has_doubts:  # the scene changed while it searched
             way = yield from scout.route(position, ends, box)
-        if way is None and not journey.reconsidered and foresight.reconsider(robot):
-            journey.reconsidered = True
+        if way is None and foresight.reconsider(robot):
             self.outlook.doubt_all(robot)
             way = yield from scout.route(position, ends, box)
         return way

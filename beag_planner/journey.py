@@ -42,7 +42,6 @@ class Journey:
     changed: bool = False  # foresight's answers may have, since the way was last checked
     tightness: float = -1  # what the way cost beyond its length, at least; negative if unchecked
     blocked_at: int | None = None  # the clock when something that may leave came in the way
-    reconsidered: bool = False
 
     def point(self, node: int, grid: Grid) -> list[float]:
         point: list[float] = self.goal if node == NO_NODE else grid.position[node].tolist()

@@ -39,6 +39,13 @@ def make_base(robot: dict[str, Any], **task: Any) -> HardBase:
     return HardBase(validate(Task, content, "the benchmark's task"), Path())
 
 
+def blank_planner(base: HardBase, mapped: bool) -> Planner:
+    spec, settings = base.spec, PlannerSettings(**base.defaults("fast")["planner"])
+    planner = Planner(spec.goal_low, spec.goal_high, spec.goal_radius, settings)
+    planner.foresee(base.foresight(mapped))
+    return planner
+
+
 def drive(
     base: HardBase,
     count: int,
@@ -49,15 +56,12 @@ def drive(
     in_a_row: bool = False,
 ) -> list[Trial]:
     """Episodes with a blank planner. Without a `policy`, the plain steering law drives."""
-    spec, settings = base.spec, PlannerSettings(**base.defaults("fast")["planner"])
-    planner = Planner(spec.goal_low, spec.goal_high, spec.goal_radius, settings)
-    planner.foresee(base.foresight(mapped))
-    bodies: dict[int, Any] = {}
+    planner, bodies = blank_planner(base, mapped), dict[int, Any]()
 
     def note(moment: Moment) -> None:
         bodies.update(zip(moment.numbers, moment.bodies, strict=True))
 
-    policy = policy or SteeringPolicy(spec)
+    policy = policy or SteeringPolicy(base.spec)
     evaluator = Evaluator(base, policy, planner, seed, "bench", [note, watch], in_a_row)
     return [(episode, bodies[number]) for number, episode in enumerate(evaluator.episodes(count))]
 

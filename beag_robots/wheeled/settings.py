@@ -52,6 +52,8 @@ class BaseSettings(Settings):
     """Seconds from a scan until the wheels obey the command made from it, at worst."""
     walking_speed: float = Field(1.0, ge=0, le=5)
     """m/s at which a thing that is seen to move may come at the base."""
+    expects_people: bool = False
+    """Always slow at blind corners, and not only after it has seen something move."""
     scan_angle: float = Field(6.284, ge=3.14, le=6.3)
     """Radians that the simulated scanner covers, centred on straight ahead."""
     scan_beams: int | None = Field(None, ge=8, le=_MOST_BEAMS)

@@ -219,6 +219,8 @@ def test_people_walking_past_are_no_fault(open_bench):
     def with_legs(laser):
         angles = laser.angle_min + laser.angle_increment * np.arange(len(laser.ranges))
         ranges = laser.ranges.copy()
+        if bench.now % 8 < 5:  # it stands for them, so they come and go
+            return laser
         for phase, way in zip(phases, (1, -1, 1, -1, 1), strict=True):
             bearing = 1.2 + abs((phase + way * 1.4 * bench.now) % 7.8 - 3.9)  # never ahead
             ranges[np.cos(angles - bearing) > math.cos(0.25)] = 0.7

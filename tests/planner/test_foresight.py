@@ -57,6 +57,9 @@ class Balls(Foresight):
     def may_clear(self, robot, tails, heads, moved=False):
         return (self.walk_in or not moved) and bool((gaps(self._seen, tails, heads) < 0).any())
 
+    def is_busy(self, robot):
+        return self.walk_in
+
     def fresh(self):
         return Balls(self.fixed, self.chains, self.others)
 
@@ -177,6 +180,14 @@ def test_no_way_is_said_standing_still_and_taken_back_when_one_opens(graph, bloc
     assert trip.go_on(30, ends=()) == Progress.UNREACHABLE
     assert np.linalg.norm(trip.path[-1] - stood) <= 0.05
     assert trip.go_on(events={0: []}, ends=()) == Progress.ARRIVED
+
+
+@pytest.mark.parametrize(("busy", "first"), [(False, "UNREACHABLE"), (True, "WAITING")])
+def test_a_goal_with_no_way_is_waited_for_only_while_things_move_about(busy, first):
+    trip = Trip(Balls(ONE_DOOR), wait_seconds=2)
+    trip.planner.foresight.walk_in = busy
+    assert trip.go((1, 5), (9, 5), events={0: IN_THE_DOOR}) == Progress.UNREACHABLE
+    assert next(each for each in trip.progress if each != Progress.PLANNING) == Progress[first]
 
 
 @both

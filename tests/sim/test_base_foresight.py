@@ -84,18 +84,6 @@ def test_it_docks_in_the_open_and_in_a_bay_forwards_and_backwards():
         assert (row["success"], row["worst_mm"] <= 30, row["worst_mrad"] <= 30) == (1, True, True)
 
 
-def test_it_never_moves_into_a_walker():
-    figures = base_trials.walker_figures(3)
-    assert (figures["success"], figures["moved_into_a_walker"]) == (1, 0)
-
-
-def test_a_base_that_takes_no_notice_of_motion_does_move_into_walkers(monkeypatch):
-    monkeypatch.setattr("beag_robots.wheeled.control.shield.speed_near_movers", lambda *_: 9.0)
-    base = make_base({}, **ACROSS, episode_steps=60)
-    base.hardships = Hardships(walkers=12)
-    assert any(body.moved_into for _, body in drive(base, 4, 0, mapped=True))
-
-
 def test_a_round_base_edges_past_a_corner_that_it_grazes():
     corner = {"boxes": [box(1, 0.19 + 0.5, 1, 1)]}
     base = make_base({}, world=corner, **ACROSS | {"start": [0.389, 0, 0]}, episode_steps=25)

@@ -12,6 +12,7 @@ from scipy.spatial import cKDTree
 from beag_core.goals import Target
 from beag_core.storage import State
 from beag_robots.wheeled.control import shield
+from beag_robots.wheeled.control.giving_way import share_near_movers, speed_near_corners
 from beag_robots.wheeled.control.manoeuvres import KEPT_MARGIN
 from beag_robots.wheeled.control.surroundings import NO_POINTS, Surroundings
 from beag_robots.wheeled.control.takeover import Takeover, at_rest
@@ -151,10 +152,18 @@ class Helm:
 
     def _give_way(self, twist: np.ndarray) -> np.ndarray:
         """Slowed so that the base stands before anything that moves can reach it."""
-        settings, movers, share = self._settings, self._surroundings.movers, 1.0
-        if len(movers) and (pace := abs(twist[0]) + abs(twist[1]) * settings.swing):
-            gap = settings.outside_body(placed(inverse(self._here), movers)).min()
-            share = min(shield.speed_near_movers(gap, settings) / pace, 1)
+        settings, around, share = self._settings, self._surroundings, 1.0
+        if not len(around.movers) + len(around.corners):
+            self._giving_way = False
+            return twist
+        to_body, lately = inverse(self._here), np.vstack([self._sent, self._twist])
+        corners = placed(to_body, around.corners)
+        if len(ahead := corners[corners[:, 0] * np.sign(twist[0]) > 0]):
+            limit = speed_near_corners(settings.outside_body(ahead).min(), lately, settings)
+            twist = np.array([np.clip(twist[0], -limit, limit), twist[1]])
+        if len(around.movers):
+            gap = settings.outside_body(placed(to_body, around.movers)).min()
+            share = share_near_movers(gap, twist, lately, settings)
         self._giving_way = bool(share < 0.5 and abs(twist[0]) * share < shield.CRAWL / 2)
         return twist * share
 

@@ -97,14 +97,6 @@ def shielded(
     return others[number] if number >= 0 else braked(previous, settings)
 
 
-def speed_near_movers(gap: float, settings: BaseSettings) -> float:
-    """The m/s from which the base stands before a thing can cross `gap` metres to meet it."""
-    braking, walking = settings.max_acceleration, settings.walking_speed
-    spare = max(gap - settings.margin - walking * settings.reaction, 0)
-    linear = braking * settings.reaction + walking
-    return math.sqrt(linear**2 + 2 * braking * spare) - linear
-
-
 def _alternatives(wanted: np.ndarray, previous: np.ndarray, settings: BaseSettings) -> np.ndarray:
     """[T, 2] slower and swerving twists, the most like `wanted` first."""
     slowest = accelerated((0, 0), previous, settings)[0]

@@ -18,7 +18,7 @@ CONTEXT_BEAMS = 720
 
 _KEPT_VIEWS = 64  # which is how far back it knows the way: about 6 m
 _VIEW_METRES, _VIEW_RADIANS = 0.1, 0.5  # between them
-_WATCHED = 3.0  # metres beyond the stopping distance
+_LOST_SECONDS, _LOST_METRES = 3.0, 0.1  # for which a mover out of sight counts, and how far out
 _SAME_SURFACE = 0.02  # metres behind a new hit within which it replaces an old one
 
 
@@ -29,10 +29,13 @@ class Surroundings:
     def __init__(self, settings: BaseSettings) -> None:
         self._settings, self._rim = settings, _rim(settings)
         self.within = max(settings.lookout, settings.clearance + feeler_length(settings), 1.5)
+        self._core = -float(settings.outside_body(np.zeros((1, 2)))[0]) / 4
         self.forget()
 
     def forget(self) -> None:
-        self.points, self.movers = NO_POINTS, NO_POINTS
+        self.points, self._movers = NO_POINTS, np.empty((0, 3))  # x, y and when
+        self.corners = NO_POINTS
+        """While people are about, the edges of things that could hide one."""
         self._latest = Scan.nothing().view(ORIGIN)
         self.blind = True
         self._lasting = NO_POINTS
@@ -40,22 +43,35 @@ class Surroundings:
         # Row 0 is the present. The others are places that it has passed, the newest first.
         self._views, self._stands = sight.sectors(self._latest)[None], np.zeros((1, 4))
 
+    @property
+    def movers(self) -> np.ndarray:
+        """[M, 2] hits on things that move, and where such things have just gone out of sight."""
+        return self._movers[:, :2]
+
     def see(self, scan: Scan, pose: Numbers, seconds: float) -> None:
         """Take in a scan that was measured at `pose` and at that time."""
         self._latest = view = scan.view(pose)
         self.blind = scan.blind
         free = sight.sectors(view)
-        watched = max(self._settings.lookout + _WATCHED, self.within)
-        hits = sight.hits(view, watched)
+        hits = sight.hits(view, max(sight.FURTHEST, self._settings.scan_range))
         moving, brisk = self._moving.find(hits, free, seconds)
+        # What lies deep inside the body has come there, though it hides all that would show it.
+        inside = np.hypot(*(hits[:, :2] - pose[:2]).T) < self._core
+        moving, brisk = moving | inside, brisk | inside
         view[sight.RANGES + hits[brisk, 2].astype(int)] *= -1
         old = self._lasting[~sight.seen_through(self._lasting, free, -_SAME_SURFACE)]
         points = np.concatenate([hits[~moving, :2], old])
         points = points[np.hypot(*(points - view[:2]).T) < self.within + self._settings.clearance]
         first = sight.first_in_cell(points, self._settings.margin / 5)
         self._lasting = points[first == np.arange(len(first))]
-        self.movers = hits[moving, :2]
-        self.points = np.concatenate([self._lasting, self.movers])
+        lost = self._movers[np.abs(seconds - self._movers[:, 2]) < _LOST_SECONDS]
+        hits[:, 2] = seconds
+        self._movers = np.concatenate(
+            [hits[moving], lost[~sight.seen_through(lost, free, -_LOST_METRES)]]
+        )
+        wary = self._settings.expects_people or self._moving.seen_lately(seconds)
+        self.corners = sight.corners(hits, view) if wary else NO_POINTS
+        self.points = np.concatenate([self._lasting, hits[moving, :2]])
         self._keep_view(free, pose)
 
     def scene(self, pose: np.ndarray, forbidden: np.ndarray = NO_POINTS) -> Scene:
@@ -89,7 +105,9 @@ class Surroundings:
     def state(self) -> State:
         return {
             "lasting": self._lasting,
-            "movers": self.movers,
+            "points": self.points,
+            "movers": self._movers,
+            "corners": self.corners,
             "latest": self._latest,
             "blind": self.blind,
             "moving": self._moving.state(),
@@ -98,8 +116,9 @@ class Surroundings:
         }
 
     def restore(self, state: State) -> None:
-        self._lasting, self.movers = np.array(state["lasting"]), np.array(state["movers"])
-        self.points = np.concatenate([self._lasting, self.movers])
+        self._lasting, self._movers = np.array(state["lasting"]), np.array(state["movers"])
+        self.points = np.array(state["points"])
+        self.corners = np.array(state["corners"])
         self._latest, self.blind = state["latest"], state["blind"]
         self._moving.restore(state["moving"])
         self._views, self._stands = np.array(state["views"]), np.array(state["stands"])

@@ -81,6 +81,9 @@ class BaseForesight(Foresight):
         newcomers = self._seen[robot].newcomers(moved)
         return bool(np.isinf(self._costs(newcomers, tails, heads, False)).any())
 
+    def is_busy(self, robot: int) -> bool:
+        return self._seen[robot].is_busy
+
     def reconsider(self, robot: int) -> bool:
         return self._seen[robot].doubt()
 

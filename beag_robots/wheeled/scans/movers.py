@@ -19,6 +19,10 @@ _DRIFT = 0.06  # the share of the base's own motion by which odometry may be out
 _UNBROKEN, _WALL = 0.12, 1.5  # metres between the hits on one surface, and along one that is fixed
 _SAME_THING = 0.45  # metres from a part that moved within which the rest moves too
 _STRAYS = 2  # hits that prove nothing
+_WALKING_SECONDS = 1.0  # of motion without a break, which no noise or slip shows
+_WARY_SECONDS = 120.0  # after that, in which more is expected
+_WIDEST = 0.7  # metres across a person
+_THINNED = 4  # of so many hits on a wall, one is watched
 _AROUND = np.array([[1, 0], [0, 1], [0, -1], [0, 0.5], [0, -0.5]])  # further, and to the side
 
 
@@ -26,51 +30,74 @@ class _Glance(NamedTuple):
     seconds: float
     free: np.ndarray  # its sectors
     loose: np.ndarray  # [L, 3] its hits that are not on a wall
+    brisk: np.ndarray  # [B, 3] and those that are moving right now
 
 
 class Movers:
     def __init__(self) -> None:
         self._recent: deque[_Glance] = deque()
+        self._still_at, self._walking_at = math.inf, -math.inf
+
+    def seen_lately(self, seconds: float) -> bool:
+        """Whether it has lately seen a thing that kept moving."""
+        return seconds - self._walking_at < _WARY_SECONDS
 
     def find(
         self, hits: np.ndarray, free: np.ndarray, seconds: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """For `hits` [H, 3], in their beams' order: [H] bool of those that have moved lately, and
         of those that are moving right now."""
-        recent, wall = self._recent, np.zeros(len(hits), bool)
-        _find_walls(hits, wall)
-        loose, fixed = hits[~wall], hits[wall][::4].copy()
-        recent.append(_Glance(seconds, free, loose))
+        recent, wall, followed = self._recent, *np.zeros((2, len(hits)), bool)
+        _find_walls(hits, _WALL, wall)
+        if recent:  # one who brushes a wall does not become part of it
+            _find_near(hits, recent[-1].brisk, followed)
+        loose = ~wall | followed
+        now = _Glance(seconds, free, hits[loose], hits[:0])
+        recent.append(now)
         while not 0 <= seconds - recent[0].seconds <= _AGES[-1] + 1e-6:
             recent.popleft()
-        moving, brisk = np.zeros(len(hits), bool), np.zeros(len(hits), bool)
+        moving, brisk = np.zeros((2, len(hits)), bool)
+        fixed = hits[~loose]
         for age in _AGES:
             brisk[:] = moving
             earlier = min(recent, key=lambda glance: abs(seconds - glance.seconds - age))
-            moving[~wall] |= _moved(loose, fixed, free, earlier.loose, earlier.free)
+            changed, on_walls = _changes(now, earlier, fixed)
+            _find_near(hits, changed, near := np.zeros(len(hits), bool))
+            moving |= near & loose
+            _find_near(hits, changed[:on_walls], moving)
+        recent[-1] = now._replace(brisk=hits[brisk])
+        if not brisk.any() or seconds < self._still_at:
+            self._still_at = seconds
+        elif seconds - self._still_at >= _WALKING_SECONDS:
+            self._walking_at = seconds
         return moving, brisk
 
     def state(self) -> State:
-        return {"recent": [list(glance) for glance in self._recent]}
+        times = np.array([self._still_at, self._walking_at])
+        return {"recent": [list(glance) for glance in self._recent], "times": times}
 
     def restore(self, state: State) -> None:
-        self._recent = deque(_Glance(t, np.array(f), np.array(h)) for t, f, h in state["recent"])
+        self._still_at, self._walking_at = state["times"].tolist()
+        self._recent = deque(_Glance(t, *map(np.array, arrays)) for t, *arrays in state["recent"])
 
 
-def _moved(
-    loose: np.ndarray, fixed: np.ndarray, free: np.ndarray, were: np.ndarray, was_free: np.ndarray
-) -> np.ndarray:
-    """[L] bool. Walls that seem to have moved show an error of odometry, and then other things
-    must move further to count."""
-    x, y, turn = (free[: FIRST + 1] - was_free[: FIRST + 1]).tolist()
+def _changes(now: _Glance, earlier: _Glance, fixed: np.ndarray) -> tuple[np.ndarray, int]:
+    """[C, 3] hits that have come or left, and how many of the first are among the `fixed`.
+
+    Walls that seem to have moved show an error of odometry, and then other things must move further
+    to count. But a short piece that has moved that far is someone who walks along a wall."""
+    x, y, turn = (now.free[: FIRST + 1] - earlier.free[: FIRST + 1]).tolist()
     aside, turned = _ASIDE + _DRIFT * math.hypot(x, y), _DRIFT * abs(math.remainder(turn, math.tau))
-    changed = np.empty((len(fixed) + len(loose) + len(were), 2))
-    if _in_the_open(fixed, was_free, aside, turned, changed) > _STRAYS:
+    changed, on_walls = np.empty((len(fixed) + len(now.loose) + len(earlier.loose), 3)), 0
+    if _in_the_open(fixed[::_THINNED].copy(), earlier.free, aside, turned, changed) > _STRAYS:
+        shifted = changed[: _in_the_open(fixed, earlier.free, aside, turned, changed)]
+        _find_walls(shifted, _WIDEST, wide := np.zeros(len(shifted), bool))
         aside *= 3
-    count = _in_the_open(loose, was_free, aside, turned, changed)
-    count += _in_the_open(were, free, aside, turned, changed[count:])
-    _find_near(loose, changed[:count], moving := np.zeros(len(loose), bool))
-    return moving
+        if not wide.any():
+            on_walls = _in_the_open(fixed, earlier.free, aside, turned, changed)
+    count = on_walls + _in_the_open(now.loose, earlier.free, aside, turned, changed[on_walls:])
+    count += _in_the_open(earlier.loose, now.free, aside, turned, changed[count:])
+    return changed[:count], on_walls
 
 
 @inner
@@ -79,14 +106,14 @@ def _apart(one: np.ndarray, n: int, other: np.ndarray, m: int) -> float:
 
 
 @compiled
-def _find_walls(hits: np.ndarray, wall: np.ndarray) -> None:
+def _find_walls(hits: np.ndarray, least: float, wall: np.ndarray) -> None:
     first, length = 0, 0.0
     for n in range(1, len(hits) + 1):
         if n < len(hits) and _apart(hits, n, hits, n - 1) < _UNBROKEN:
             length = max(length, _apart(hits, n, hits, first))
         else:
             for m in range(first, n):
-                wall[m] = length >= _WALL
+                wall[m] = length >= least
             first, length = n, 0.0
 
 
@@ -114,11 +141,11 @@ def _in_the_open(
 
 
 @compiled
-def _find_near(loose: np.ndarray, changed: np.ndarray, moving: np.ndarray) -> None:
-    for n in range(len(loose)):
+def _find_near(hits: np.ndarray, changed: np.ndarray, moving: np.ndarray) -> None:
+    for n in range(len(hits)):
         near = 0
         for m in range(len(changed)):
-            near += _apart(loose, n, changed, m) < _SAME_THING
+            near += _apart(hits, n, changed, m) < _SAME_THING
             if near > _STRAYS:
                 moving[n] = True
                 break

@@ -13,7 +13,11 @@ from beag_core.compiling import compiled, inner
 
 X, Y, FIRST, STEP, NEAR, REACH, COUNT, RANGES = range(8)
 
+FURTHEST = 10.0
+"""Metres beyond which a small error of heading puts a hit too far out to be remembered."""
+
 _BRIDGED = 0.35  # radians without a reading, such as behind a post on the robot, taken on trust
+_PERSON = 0.3  # metres wide, at least
 _FADING = 0.07  # metres beyond its least range within which a scanner may still miss a thing
 
 
@@ -35,6 +39,15 @@ def _hits(view: np.ndarray, within: float, found: np.ndarray) -> int:
             found[count, 2] = beam
             count += 1
     return count
+
+
+def corners(hits: np.ndarray, view: np.ndarray) -> np.ndarray:
+    """[C, 2] of a view's `hits`: the nearer of each two in a row that a person fits between."""
+    places = hits[:, 0] + 1j * hits[:, 1]
+    before = np.roll(places, 1)
+    parted = np.flatnonzero(np.abs(places - before) > _PERSON)
+    scanner = complex(view[X], view[Y])
+    return hits[parted - (np.abs(before[parted] - scanner) < np.abs(places[parted] - scanner)), :2]
 
 
 def sectors(view: np.ndarray) -> np.ndarray:

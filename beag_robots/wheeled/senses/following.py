@@ -39,7 +39,7 @@ class Following:
         self._wanted, self._owed, self._judged_at = False, np.zeros(2), now
         self._stood_at, self._stood_since = ORIGIN, now
         self._owing_since = self._astray_since = math.inf
-        self._least = self._credit = 0.0
+        self._least = self._credit = self._slowest = 0.0
         self._under_way = False
 
     def in_doubt(self, now: float) -> bool:
@@ -88,6 +88,10 @@ class Following:
                 acting.append(command)
             until = time
         low, high = np.min(acting, axis=0), np.max(acting, axis=0)
+        # Wrong odometry makes walls seem to move, and the base brakes for them. That is no excuse.
+        if now - self._astray_since > _STRAY_SECONDS / 2:
+            low[0] = max(low[0], self._slowest)
+        self._slowest = low[0]
         slack = np.maximum(_STRAY + _STRAY_SHARE * np.maximum(-low, high), STILL)
         obeys = ((twist >= low - slack) & (twist <= high + slack)).all()
         # Standing still when told to move is a stall, which has a timeout of its own.
