@@ -86,7 +86,10 @@ class BaseMachine(Machine):
         problems["scan"] = problems["scan"] or self.scanner.unseen
         if not (problems["pose"] or self.locator.is_current):
             problems["pose"] = "it is older than the odometry; waiting for a current one"
-        findings = [Finding(name, not text, text or "fresh") for name, text in problems.items()]
+        well = dict.fromkeys(problems, "fresh")
+        if (rose := self.scanner.rose) and not rose.hits.any():
+            well["scan"] = "fresh, but as empty as a failed scanner's; stand near it to make sure"
+        findings = [Finding(name, not text, text or well[name]) for name, text in problems.items()]
         if (pose := self.locator.pose) is not None:
             still = self.is_still(now)
             text = f"at {np.round(pose[:2], 2).tolist()}, {'at rest' if still else 'moving'}"

@@ -47,11 +47,13 @@ class Habits(Settings):
         "zeros",
         "frozen",
         "dead_ahead",
+        "long",
         "mirrored",
         "backwards",
         "twin",
     ] = "healthy"
-    """A fault. `mirrored` and `backwards` are not declared; a `twin` is a second publisher."""
+    """A fault. `long` adds 0.3 m, `mirrored` and `backwards` are not declared, and a `twin` is a
+    second publisher."""
     odometry: Literal["healthy", "frozen", "reversed", "halved", "no_rotation", "twin"] = "healthy"
     """A fault. `no_rotation` is a quaternion of zeros."""
     localiser: Literal[

@@ -13,6 +13,7 @@ from beag_sim.robots.diff_drive import SimulatedBase
 _REACH = 8.0  # metres, unless the run needs more
 _POSTS, _POST_RADIANS, _POST_RADII = np.radians([45, 135, 225, 315]), 0.08, 0.72
 _DEAD_RADIANS = math.radians(40)  # to each side
+_TOO_LONG = 0.3  # metres
 _FIX_METRES, _FIX_RADIANS = 0.25, 0.2  # AMCL publishes only after this much motion
 _VARIANCE, _LOST_VARIANCE = 0.02, 25.0
 _ASTRAY = {"jumped": (1.6, 1.2, 0.0), "off_map": (1e4, 0.0, 0.0)}
@@ -63,7 +64,9 @@ class Lidar:
         self._twins_turn = fault == "twin" and not self._twins_turn
         if self._twins_turn:
             ranges = 1.5 * ranges[::-1] + 0.3  # another robot's room
-        if fault == "dead_ahead":
+        if fault == "long":
+            ranges += _TOO_LONG
+        elif fault == "dead_ahead":
             ranges[np.cos(bearings) > math.cos(_DEAD_RADIANS)] = np.inf
         elif fault in ("inf", "nan", "zeros"):
             ranges[:] = 0.0 if fault == "zeros" else float(fault)

@@ -24,6 +24,7 @@ VERDICTS = {
     "scanner zeros": ("no beam", 0.6),
     "scanner frozen": ("repeats itself", 0.6),
     "scanner dead_ahead": ("no beam gives a reading from -38° to 38°", 0.6),
+    "scanner long": ("ranges leapt by about .0.[23]", 0.7),
     "scanner mirrored": ("scanner's mount wrong", 0.7),
     "scanner backwards": ("scanner's mount wrong", 0.7),
     "scanner twin": ("second node", 0.7),
@@ -80,7 +81,7 @@ def test_a_fault_holds_the_base_and_it_drives_again_once_mended(base_bench, faul
 @pytest.mark.parametrize(
     "fault",
     [
-        *(name for name in VERDICTS if name.startswith("scanner") and "frozen" not in name),
+        *(n for n in VERDICTS if n.startswith("scanner") and n[8:] not in ("frozen", "long")),
         *("localiser jumped", "localiser off_map", "localiser lost", "localiser no_rotation"),
     ],
 )
@@ -111,6 +112,34 @@ def test_one_small_box_is_enough_to_show_that_the_scanner_has_failed(open_bench,
     bench.policy = charge
     moving(bench).cause(scanner="inf")
     assert_holds(bench, "no beam returns anything", 1.0)
+
+
+@pytest.mark.parametrize(
+    ("lone", "factor", "offset"),
+    [(False, 1, 0.3), (False, 1, 0.08), (False, 1.2, 0), (True, 1, 0.3)],
+)
+def test_with_no_map_ranges_that_leap_are_a_fault_until_they_leap_back(
+    open_bench, lone, factor, offset
+):
+    bench = open_bench() if lone else in_a_room(open_bench())
+    bench.driver.base.add_obstacle("box", (1.5, 0), (0.3, 0.3))
+    bench.policy = charge
+    moving(bench).garble = lambda laser: laser._replace(ranges=factor * laser.ranges + offset)
+    assert_holds(bench, "ranges leapt", 0.7)
+    assert "ranges leapt" in bench.try_enable(1)[1]
+    bench.garble = lambda laser: laser
+    moving(bench.enable(1))
+
+
+def test_a_lone_thing_that_hurries_away_is_no_leap_of_the_ranges(open_bench):
+    bench = open_bench()
+    bench.driver.base.add_obstacle("cart", (1.0, 0), (0.3, 0.6))
+    began = bench.enable().now + 0.5
+    bench.garble = lambda laser: laser._replace(
+        ranges=laser.ranges + 2.5 * np.clip(bench.now - began, 0, 1)
+    )
+    bench.run(3)
+    assert bench.pilot.armed, bench.status
 
 
 @pytest.mark.parametrize("short", [0, 0.005])

@@ -6,6 +6,7 @@ from beag_robots.piloting.profile import BaseProfile
 from beag_robots.wheeled.control.helm import Helm
 from beag_robots.wheeled.poses import Pose
 from beag_robots.wheeled.senses.beams import Beams, Laser, unsound
+from beag_robots.wheeled.senses.leaps import LeapCheck
 from beag_robots.wheeled.senses.locating import Distrust, Locator
 from beag_robots.wheeled.senses.motion import MotionCheck
 from beag_robots.wheeled.senses.mount import MountError, Mounts
@@ -33,6 +34,7 @@ class Scanner:
         self._helm.forget()
         self.rose: Rose | None = None
         self._returns, self._motion = ReturnsCheck(self._settings.scan_angle), MotionCheck()
+        self._leaps = LeapCheck()
         self._near, self._distrust = NearZone(self._settings), Distrust()
         self._heard_at = self._believed_at = self._agreed_at = -math.inf
         self._doubt: str | None = "nothing heard; is the scanner running?"
@@ -104,5 +106,7 @@ class Scanner:
         else:
             self._agreed_at = rose.time
         doubt = self._returns.problem(rose, expected, self._near.hidden(rose, self._helm.known))
+        leap = self._leaps.problem(rose)
+        doubt = doubt or leap
         self._distrust.note(None if doubt else self._motion.problem(rose, speed), now)
         return doubt
