@@ -14,6 +14,7 @@ from PIL import Image
 import beag
 from beag.bench import barn, base_trials
 from beag.bench.base_trials import RECTANGLE, drive, make_base
+from beag.views.report.preview import preview_figure
 from beag_core.errors import InputError
 from beag_core.goals import Goal, GoalRefusedError
 from beag_core.storage import read_state, write_state
@@ -101,7 +102,7 @@ def test_it_backs_out_of_a_dead_end_that_it_has_driven_into():
 
     def watch(now):
         speeds.append(now.bodies[0].helm.command[0])
-        base.targets = [base.target(Goal(position=[0, 1.5]))]
+        base.targets = [base.target(Goal(position=[0, 1.5]))] * 2
 
     trips = drive(base, 2, 0, mapped=False, watch=watch, in_a_row=True)
     assert [episode.success for episode, _ in trips] == [True, True]
@@ -114,6 +115,13 @@ def test_it_reverses_to_the_end_of_a_deep_bay():
     assert (episode.success, episode.collided) == (True, False)
     assert math.dist(poses[-1, :2], (2.5, 0)) < 0.05
     assert abs(math.remainder(poses[-1, 2] - math.pi, math.tau)) < 0.05
+
+
+@pytest.mark.parametrize("goals", [[[1, 0]], [[1, 0], [0, 1]]])
+def test_no_listed_goal_in_a_row_is_met_by_standing_still(goals):
+    base = make_base({}, **ACROSS | {"goals": goals})
+    episodes = [episode for episode, _ in drive(base, 5, 0, mapped=True, in_a_row=True)]
+    assert all(episode.success and episode.length > 0.7 for episode in episodes)
 
 
 @pytest.mark.parametrize(("scan_angle", "leaves"), [(4.712, False), (6.284, True)])
@@ -193,6 +201,15 @@ def test_both_views_draw_the_footprint_the_zone_and_a_cylinder(masked):
         )
         drawn = extent(shape for shape in view.world if shape.kind == "cylinder")
         assert drawn == pytest.approx([2.8, 0.8, 3.2, 1.2], abs=0.01)
+
+
+def test_a_preview_shows_a_goals_heading_and_names_the_zone(masked):
+    goals = [{"position": [3, 0], "yaw": math.pi / 2}]
+    figure = preview_figure(make_base({}, world=masked, **ACROSS | {"goals": goals}))
+    labels = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert labels == ["goal", "its heading", "keep-out zone"]
+    tail, tip = figure.axes[0].collections[-2].get_segments()[0]
+    assert (tail.tolist(), tip[0], tip[1] > 0.2) == ([3, 0], pytest.approx(3), True)
 
 
 def test_it_learns_to_avoid_what_its_scanner_cannot_see_and_knows_after_a_restart():

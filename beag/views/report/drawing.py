@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from beag_core.overlay import COLOURS, Overlay
@@ -147,7 +149,7 @@ def _draw_solid(axes: Any, solid: Shape, flat: bool, order: int) -> None:
 
 def _add_legend(figure: Figure, shapes: Sequence[Shape]) -> None:
     kinds = {shape.layer: shape.kind for shape in shapes if shape.kind in _KEYS}
-    handles = [
+    handles: list[Artist] = [
         Line2D(
             [],
             [],
@@ -160,6 +162,11 @@ def _add_legend(figure: Figure, shapes: Sequence[Shape]) -> None:
         for layer in COLOURS
         if layer in kinds and layer not in ("edges", "robots")
     ]
+    colours = {shape.layer: shape.colour for shape in shapes}
+    if "heading" in colours:
+        handles.append(Line2D([], [], label="its heading", color=colours["heading"]))
+    if "keep-out" in colours:
+        handles.append(Patch(label="keep-out zone", color=colours["keep-out"]))
     if handles:
         columns = int(figure.get_figwidth() / 0.95)
         figure.legend(

@@ -6,12 +6,16 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from beag.views.report.drawing import close_up, scene_figure
+from beag_core.goals import Target
 from beag_core.overlay import COLOURS, Overlay
 from beag_core.scene import Shape, cube, merged
+from beag_robots.wheeled.poses import placed
+from beag_robots.wheeled.target import BaseTarget
 from beag_sim.robots.base import Robot
 from beag_sim.scene import Stage
 
 _GOALS = 40
+_ARROW = np.array([[0, 0], [1, 0], [0.75, 0.15], [1, 0], [0.75, -0.15], [1, 0]])  # three lines
 
 
 def preview_figure(robot: Robot) -> Figure:
@@ -20,8 +24,9 @@ def preview_figure(robot: Robot) -> Figure:
     if (home := robot.home_qpos()) is not None:
         qpos = home[None]
     solids = [*stage.world, *stage.robots(position, qpos)]
-    goals = overlay.goals(stage.places.points(body.reset(rng, "task")) for _ in range(_GOALS))
-    shapes = [*solids, *goals, _frame(overlay.low, overlay.high)]
+    targets = [body.target(body.reset(rng, "task")) for _ in range(_GOALS)]
+    goals = overlay.goals(stage.places.points(target.point) for target in targets)
+    shapes = [*solids, *goals, *_headings(targets, overlay), _frame(overlay.low, overlay.high)]
     title = f"{robot.task.name}: goal box and goals, in {robot.spec.frame} (m)"
     if stance := robot.close_view():
         return _with_stance(scene_figure(overlay, [(title, shapes), ("", [])]), stage, *stance)
@@ -45,6 +50,19 @@ def _with_stance(figure: Figure, stage: Stage, qpos: np.ndarray, box: np.ndarray
     figure.axes[1].remove()
     close_up(figure, place, "its stance", stage.robots(np.zeros((1, 2)), qpos[None]), *box)
     return figure
+
+
+def _headings(targets: list[Target], overlay: Overlay) -> list[Shape]:
+    """An arrow from each goal that asks for a heading."""
+    arrows = [
+        placed((*target.point, target.yaw), _ARROW * overlay.extent / 14)
+        for target in targets
+        if isinstance(target, BaseTarget) and target.yaw is not None
+    ]
+    if not arrows:
+        return []
+    points = overlay.lift(np.concatenate(arrows))
+    return [Shape("heading", "lines", (0.0, 0.3, 0.2, 1.0), cube(0), points=points)]
 
 
 def _frame(low: np.ndarray, high: np.ndarray) -> Shape:

@@ -40,16 +40,24 @@ class BaseBody(MujocoBody):
         self.chassis.place([*start, yaw])
         self._response, self._wheels = rng.uniform(_LEAST_RESPONSE, 1), np.zeros(2)
         self.helm, self._cost, self._touched = robot.make_helm(), 0.0, False
-        self.helm.begin(target := robot.draw_target(rng, goals))
+        is_listed = goals == "task" and robot.targets
+        self._listed = int(rng.integers(len(robot.targets))) if is_listed else None
+        self.helm.begin(target := robot.draw_target(rng, self._listed))
         self._scan()
         return target.point
 
     def next_goal(self, rng: np.random.Generator) -> np.ndarray:
-        """In service a goal ends once the base stands, so it first finishes braking."""
+        """In service a goal ends once the base stands, so it first finishes braking.
+
+        Listed goals come in turn, and a single one is driven to from the start again."""
+        if len(self._robot.targets) == 1:
+            return self.reset(rng, "task")
+        if self._listed is not None:
+            self._listed = (self._listed + 1) % len(self._robot.targets)
         self.rest()
         while self.helm.command.any() or not at_rest(self._wheels):
             self.step(np.zeros(2))
-        self.helm.begin(target := self._robot.draw_target(rng, "task"))
+        self.helm.begin(target := self._robot.draw_target(rng, self._listed))
         self._touched = False
         return target.point
 

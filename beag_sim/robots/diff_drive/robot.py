@@ -14,7 +14,7 @@ from beag_robots.task import Task
 from beag_robots.wheeled.setup import WheeledSetup
 from beag_robots.wheeled.target import BaseTarget
 from beag_sim.episode import Episode
-from beag_sim.robots.base import Body, GoalMode, Robot
+from beag_sim.robots.base import Body, Robot
 from beag_sim.robots.diff_drive.body import BaseBody
 from beag_sim.robots.diff_drive.chassis import build_model
 from beag_sim.robots.diff_drive.scanner import SimulatedScanner
@@ -98,8 +98,9 @@ class DiffDrive(WheeledSetup, Robot):
                 return point
         return plan.start
 
-    def draw_target(self, rng: np.random.Generator, goals: GoalMode) -> BaseTarget:
-        if goals == "random" or not self.targets:
+    def draw_target(self, rng: np.random.Generator, listed: int | None) -> BaseTarget:
+        """The task's goal of that number, or with None any place."""
+        if listed is None:
             return BaseTarget(self.random_place(rng))
-        target = self.targets[rng.integers(len(self.targets))]
+        target = self.targets[listed]
         return replace(target, point=rng.normal(target.point, self.task.goal_spread))

@@ -70,10 +70,17 @@ class LeggedBody(MujocoBody):
         self._now = _Episode([], self._conditions.push_interval * rng.uniform(0.5, 1))
         self._sensed = [self._sense()] * (self._late_ticks + 1)
         self._stumbled = False
-        return self._draw_goal(rng, goals)
+        is_listed = goals == "task" and len(plan.goals)
+        self._listed = int(rng.integers(len(plan.goals))) if is_listed else None
+        return self._draw_goal(rng)
 
     def next_goal(self, rng: np.random.Generator) -> np.ndarray:
-        return self._draw_goal(rng, "task")
+        """Listed goals come in turn, and a single one is walked to from the start again."""
+        if (count := len(self._robot.ground.plan.goals)) == 1:
+            return self.reset(rng, "task")
+        if self._listed is not None:
+            self._listed = (self._listed + 1) % count
+        return self._draw_goal(rng)
 
     def begin(self, target: Target) -> None:
         self._now.goal, self._now.still_ticks = target.point.tolist(), 0
@@ -137,10 +144,12 @@ class LeggedBody(MujocoBody):
         self._rng, self._now, self._sensed = rng, _Episode(**state["now"]), list(state["sensed"])
         self._stumbled, self._log = False, GaitLog(self._quadruped.period)
 
-    def _draw_goal(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
-        robot, listed = self._robot, self._robot.ground.plan.goals
-        is_listed = goals == "task" and len(listed)
-        goal = robot.listed_goal(listed, rng) if is_listed else robot.random_place(rng)
+    def _draw_goal(self, rng: np.random.Generator) -> np.ndarray:
+        robot = self._robot
+        if self._listed is None:
+            goal = robot.random_place(rng)
+        else:
+            goal = rng.normal(robot.ground.plan.goals[self._listed], robot.task.goal_spread)
         self.begin(Target(goal))
         return goal
 

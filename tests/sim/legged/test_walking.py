@@ -13,6 +13,7 @@ import beag
 from beag.cli import make_app
 from beag.training.team import LocalTeam
 from beag_core.errors import InputError
+from beag_sim.robots import load_robot
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +86,14 @@ def test_training_goes_on_from_a_checkpoint_as_if_never_stopped(untrained, tmp_p
     for team in (first, second):
         team.advance(40)
     assert first.learner.td3.updates > 0 and first.learner.export() == second.learner.export()
+
+
+@pytest.mark.parametrize("goals", [[[1, 0]], [[1, 0], [0, 1]]])
+def test_no_listed_goal_in_a_row_is_where_it_stands(dog_task, goals):
+    task = {"goal_box": {"low": [-3, -3], "high": [3, 3]}, "start": [0, 0, 0], "goals": goals}
+    body, rng = load_robot(dog_task(task=task)).make_body(True), np.random.default_rng(0)
+    goal = body.reset(rng, "task")
+    for _ in range(6):
+        body.data.qpos[:2] = goal
+        goal = body.next_goal(rng)
+        assert np.linalg.norm(goal - body.data.qpos[:2]) >= 1
