@@ -11,6 +11,7 @@ from beag.evaluation import Evaluator
 from beag.evaluation.evaluator import Moment
 from beag_core.parts import Policy
 from beag_core.settings import validate
+from beag_core.tick import Progress
 from beag_planner import Planner, PlannerSettings
 from beag_policy.steering import SteeringPolicy
 from beag_robots.task import Task, load_task
@@ -90,13 +91,19 @@ def docking_figures(count: int) -> dict[str, Any]:
     return figures
 
 
-def walker_figures(count: int) -> dict[str, Any]:
+def walker_figures(count: int, seed: int = 0) -> dict[str, Any]:
     """Trips across `base_office`. A walker may walk into a base that stands."""
     base = make_base({}, world=load_task(find_task("base_office")).world, episode_steps=1_500)
-    base.hardships = Hardships(walkers=5)
-    trials = drive(base, count, 0, mapped=True)
+    base.hardships, gave_up = Hardships(walkers=5), set[int]()
+
+    def watch(now: Moment) -> None:
+        stuck = now.moved & (now.guidance.progress == Progress.UNREACHABLE)
+        gave_up.update(np.array(now.numbers)[stuck].tolist())
+
+    trials = drive(base, count, seed, mapped=True, watch=watch)
     seconds = [one.arrived_at * base.settings.period for one, _ in trials if one.arrived_at]
     return _rates(trials) | {
+        "said_unreachable": len(gave_up),
         "moved_into_a_walker": sum(body.moved_into for _, body in trials),
         "touched_by_a_walker": sum(body.walked_into for _, body in trials),
         "mean_s": float(np.mean(seconds)),
