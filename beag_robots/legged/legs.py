@@ -51,7 +51,13 @@ def find_legs(tree: Description, held: Mapping[str, float]) -> list[Leg]:
     frames, limbs = tree.frames(held), _limbs(tree)
     if sum(_is_wheel(tree, limb[-1], frames) for limb in limbs) >= 2:
         raise InputError("it has wheels, and a legged robot must have feet; see diff_drive")
-    limbs = [limb for limb in limbs if len(limb) >= 2]
+    # Fingers come in fours too, but are nowhere near the floor.
+    lowest = min(frame[2, 3] for frame in frames.values())
+    limbs = [
+        limb
+        for limb in limbs
+        if len(limb) >= 2 and frames[limb[0].name][2, 3] - lowest < 2 * _length(tree, limb, frames)
+    ]
     # Arms, necks and tails are mounted higher than legs are, or are shorter, or come alone.
     hips = np.array([frames[limb[0].name][:3, 3] for limb in limbs]).reshape(-1, 3)
     lengths = np.array([_length(tree, limb, frames) for limb in limbs])
@@ -63,7 +69,7 @@ def find_legs(tree: Description, held: Mapping[str, float]) -> list[Leg]:
         raise InputError("it is a biped, and only a robot with four legs can walk here")
     if count != 4:
         found = count if count > 1 else "no"
-        raise InputError(f"it has {found} legs of two joints or more, and needs four")
+        raise InputError(f"it has {found} legs that reach the floor, and needs four")
     if size == 2:
         raise InputError("its legs have two joints, and need a third to step sideways and to turn")
     if size > MOST_LEG_JOINTS:

@@ -169,7 +169,10 @@ def find_tool(description: Description, tool: str | None) -> str:
     tips = [name for name in moved_by(description, set(description.joints)) if name not in parents]
     choices = [name for name in description.links if name.endswith("tool0")] or tips
     if len(choices) != 1:
-        raise InputError(f"tool: name the link that goes to goals, such as: {', '.join(choices)}")
+        hint = "; a quadruped needs kind: legged" if len(choices) >= 4 else ""
+        raise InputError(
+            f"tool: name the link that goes to goals, such as: {', '.join(choices)}{hint}"
+        )
     return choices[0]
 
 

@@ -10,6 +10,7 @@ from beag_core.errors import InputError
 from beag_sim.robots import load_robot
 
 SWEEPS = Path(__file__).parents[3] / "sweeps" / "legged"
+PR2 = "package://example-robot-data/robots/pr2_description/urdf/pr2.urdf"
 CROUCH = [0.0, 0.9, -1.8] * 4
 
 
@@ -92,6 +93,7 @@ def test_what_it_senses_is_late_and_noisy(dog_task):
         ({"corners": {"L": (0, 1), "R": (0, -1)}}, "it is a biped"),
         ({"corners": {"L": (1, 1), "R": (1, -1), "H": (-1, 0)}}, "it has 3 legs"),
         ({"hip_axis": None}, "its legs have two joints"),
+        ({"robot": {"urdf": PR2}}, "it has no legs that reach the floor"),
         ({"wheels": True}, "it has wheels"),
         ({"mass": 0}, "it has no mass"),
         ({"effort": 2}, "cannot stand on two legs.*shin_joint"),
@@ -106,6 +108,13 @@ def test_what_it_senses_is_late_and_noisy(dog_task):
 def test_what_cannot_walk_is_refused(dog_task, changes, reason):
     with pytest.raises(InputError, match=reason):
         load_robot(dog_task(**changes))
+
+
+def test_a_quadruped_that_is_taken_for_an_arm_is_told_its_kind(dog_task):
+    task = dog_task()
+    task.write_text("robot: {urdf: dog.urdf}")
+    with pytest.raises(InputError, match="a quadruped needs kind: legged"):
+        load_robot(task)
 
 
 @pytest.mark.parametrize(("name", "height"), [("go2", 0.335), ("a1", 0.27), ("solo12", 0.235)])
