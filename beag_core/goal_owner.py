@@ -14,7 +14,7 @@ from typing import Literal
 from beag_core.goals import Goal, GoalRefusedError, Target
 
 LEASE_SECONDS = 1.0
-"""A watched goal ends when its client has been silent for this long."""
+"""A watched goal ends when its client has been silent for this long, unless it asks for more."""
 DISARMED = "the robot is disarmed; call enable, then send the goal again"
 BY_ITS_CLIENT = "by its client"
 
@@ -135,9 +135,9 @@ class GoalOwner:
         while self.checking:
             self.end(self.checking[0], state, reason)
 
-    def renew(self, errand: Errand, now: float) -> None:
+    def renew(self, errand: Errand, now: float, lease: float = LEASE_SECONDS) -> None:
         """Its client is alive. From the first call on, the goal ends if the calls cease."""
-        errand.lease_ends = now + LEASE_SECONDS
+        errand.lease_ends = now + lease
 
     def release(self, errand: Errand) -> None:
         """Its client leaves in good order, and wants the goal to go on."""

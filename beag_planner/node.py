@@ -89,11 +89,17 @@ class LivePlannerNode:
         if self._ticks.get_publisher_count() > 1:
             return  # two robots' ticks would spoil the grid; their bridges say why they hold
         tick = read_tick(message)
+        tick.disabled[0] |= not self._is_heard(tick)
         guidance = self._resting(tick, self._guide.step(tick))
         self._guided.publish(tick_message(tick, guidance))
         self._last = (tick, guidance)
         if self._after_tick.is_canceled():
             self._after_tick.reset()
+
+    def _is_heard(self, tick: Tick) -> bool:
+        """A waypoint that reaches no controller has not been tried, and so cannot fail."""
+        only_a_pose = tick.observation.shape == tick.position.shape  # its bridge listens too
+        return self._guided.get_subscription_count() > only_a_pose or self._public.heard
 
     def _show(self) -> None:
         self._after_tick.cancel()

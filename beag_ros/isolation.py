@@ -17,6 +17,8 @@ from beag_core.errors import InputError
 SIM_REMAPPINGS = {"/clock": "clock", "/tf": "tf", "/tf_static": "tf_static"}
 
 _RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+_PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # Jazzy, Kilted
+_LOCAL_PROFILE = Path(__file__).with_name("local_discovery.xml")
 _MAX_NAMESPACE = 150  # DDS topic names end at 255 characters
 _SHARED_MEMORY = Path("/dev/shm")
 _SETTLED_SECONDS = 2.0  # Fast DDS creates a lock file first and locks it a moment later
@@ -62,7 +64,11 @@ def discovery_environment(simulated: bool, local_only: bool | None) -> dict[str,
         # Sourcing ROS sets SUBNET, so there that value is nobody's choice.
         unchosen = ("", "SUBNET") if "ROS_DISTRO" in os.environ else ("",)
         local_only = simulated and os.environ.get(_RANGE, "") in unchosen
-    return {_RANGE: "LOCALHOST"} if local_only else {}
+    environment = {_RANGE: "LOCALHOST"} if local_only else {}
+    is_local = environment.get(_RANGE, os.environ.get(_RANGE)) == "LOCALHOST"
+    if is_local and not any(map(os.environ.get, _PROFILES)):
+        environment |= dict.fromkeys(_PROFILES, str(_LOCAL_PROFILE))
+    return environment
 
 
 def sweep_shared_memory() -> None:

@@ -8,7 +8,7 @@ from beag_ros.node import BeagNode
 from beag_ros.taps import Tap
 
 BEAT_SECONDS = 0.25
-_STARTING_FACTOR = 3  # deadlines that a node is given for its first sign of life
+_STARTING_FACTOR = 3  # deadlines that a node is given while it starts, when a library may block it
 
 
 class Pulse:
@@ -25,14 +25,16 @@ class Pulse:
 
     def beat(self) -> list[str]:
         """Returns the peers that are silent past the deadline."""
-        state = "stopping" if self._node.stopping.is_set() else "running"
+        state = "running" if self._node.executor else "starting"
+        state = "stopping" if self._node.stopping.is_set() else state
         self._publisher.publish(String(data=f"{self._node.get_name()} {state}"))
         for peer in self._patience:
             self._patience[peer] -= BEAT_SECONDS
         for message in self._heard.pending():
             peer, _, state = message.data.partition(" ")
             if peer in self._patience:
-                self._patience[peer] = self._deadline
+                factor = _STARTING_FACTOR if state == "starting" else 1
+                self._patience[peer] = factor * self._deadline
                 if state == "stopping":
                     self._node.peers_stopping.add(peer)
         return [peer for peer, seconds in self._patience.items() if seconds <= 0]

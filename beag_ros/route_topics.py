@@ -23,6 +23,10 @@ class RouteTopics:
         self._failures.publish(DiagnosticArray(header=node.header(frame)))
         self._snapshots = Snapshots(node, topics.GRID_SNAPSHOT)
 
+    @property
+    def heard(self) -> bool:
+        return any(each.get_subscription_count() for each in (self._waypoints, self._plans))
+
     def route(self, tick: Tick, guidance: Guidance) -> None:
         header, waypoint = self._node.header(self._frame), guidance.waypoint[0]
         plan, places, position = self._guide.plan(), self._places, tick.position[0]

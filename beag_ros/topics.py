@@ -57,6 +57,8 @@ SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 LONGEST_JOB_REQUEST = 2_000
 """Characters."""
+LONGEST_LEASE = 60.0
+"""Seconds for which a goal's client may ask to be silent."""
 
 LAST_WORD = Duration(seconds=0.5)
 """How long a process that is leaving waits for its last message to be acknowledged."""

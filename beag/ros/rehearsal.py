@@ -36,6 +36,7 @@ from beag_ros.messages import read_values
 from beag_sim.drivers.events import EVENT, RECORD
 
 _PATIENCE = 60.0  # seconds; a busy computer starts slowly
+_LEASE = 30.0  # seconds; the judge may be late, since it is not on trial
 _FAULTS_PER_GOAL = 2
 _MOST_TRIES = 3  # at one goal, when a watchdog ends it for no cause of ours
 _MARKERS = ("grid", "scene", "robots")
@@ -103,7 +104,7 @@ def rehearsal(run: Path, arguments: Sequence[str] = ()) -> Iterator[Rehearsal]:
                 launcher.wait()
                 log.seek(0)
                 raise InputError(log.read().strip().removeprefix("beag: "))
-            with Remote(words[-1], _PATIENCE, lambda: launcher.poll() is None) as remote:
+            with Remote(words[-1], _PATIENCE, lambda: launcher.poll() is None, _LEASE) as remote:
                 yield Rehearsal(remote, psutil.Process(launcher.pid))
         finally:
             launcher.send_signal(signal.SIGINT)

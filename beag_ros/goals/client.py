@@ -9,6 +9,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from std_msgs.msg import String
 
+from beag_core.errors import InputError
 from beag_core.goal_owner import LEASE_SECONDS
 from beag_ros import topics
 from beag_ros.messages import read_values
@@ -36,11 +37,14 @@ class Outcome(NamedTuple):
 class GoalClient:
     """Nothing here blocks; news comes while `node` spins. `close` it before the node goes.
 
-    A thread tells the launch that this process is alive, so its goals end if it dies.
+    A thread tells the launch that this process is alive, so its goals end `lease` seconds after
+    it dies.
     """
 
-    def __init__(self, node: Node, namespace: str) -> None:
-        prefix = f"{namespace}/"
+    def __init__(self, node: Node, namespace: str, lease: float = LEASE_SECONDS) -> None:
+        if not LEASE_SECONDS <= lease <= topics.LONGEST_LEASE:
+            raise InputError(f"lease: give from {LEASE_SECONDS:g} to {topics.LONGEST_LEASE:g} s")
+        prefix, self._lease = f"{namespace}/", lease
         self._requests = node.create_publisher(
             String, prefix + topics.GOAL_REQUESTS, topics.REQUESTS
         )
@@ -94,7 +98,7 @@ class GoalClient:
                 self._request("renew", key)
 
     def _request(self, do: str, key: str, **more: Any) -> None:
-        self._requests.publish(request_message(do, key, **more))
+        self._requests.publish(request_message(do, key, lease=self._lease, **more))
 
     def _on_event(self, message: DiagnosticStatus) -> None:
         values = read_values(message)

@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 from beag_core import SIM_NAMESPACE
 from beag_core.claims import is_claimed
 from beag_core.errors import BeagError, InputError, unknown
-from beag_core.goal_owner import BY_ITS_CLIENT
+from beag_core.goal_owner import BY_ITS_CLIENT, LEASE_SECONDS
 from beag_core.goals import Goal
 from beag_ros import topics
 from beag_ros.goals.client import GoalClient, Outcome
@@ -35,8 +35,8 @@ class Remote(JobCalls):
 
     With none given it is the root's or the rehearsal's, whichever runs. `patience` is how many
     seconds the launch may be silent; whoever started it can say sooner, with `alive`. It has
-    a ROS context of its own. Its goals end if this process dies or the block raises; one that
-    was only sent goes on after an orderly `close`.
+    a ROS context of its own. Its goals end if the block raises, or if this process dies or hangs
+    for `lease` seconds; one that was only sent goes on after an orderly `close`.
     """
 
     def __init__(
@@ -44,7 +44,9 @@ class Remote(JobCalls):
         namespace: str | None = None,
         patience: float = 10.0,
         alive: Callable[[], bool] = lambda: True,
+        lease: float = LEASE_SECONDS,
     ) -> None:
+        self._lease = lease
         self._patience, self._alive, self._context = patience, alive, rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node(
@@ -206,7 +208,7 @@ class Remote(JobCalls):
         self.namespace = f"/{namespace.strip('/')}".rstrip("/")
         status = f"{self.namespace}/{topics.STATUS}"
         self.node.create_subscription(DiagnosticStatus, status, self._on_status, topics.LATCHED)
-        self._goals = GoalClient(self.node, self.namespace)
+        self._goals = GoalClient(self.node, self.namespace, self._lease)
         self._require(
             lambda: self.status.state and self._client.connected,
             f"no launch in '{self.namespace or '/'}'",

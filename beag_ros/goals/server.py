@@ -15,7 +15,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from beag_core.errors import InputError
-from beag_core.goal_owner import BY_ITS_CLIENT, Errand, GoalOwner
+from beag_core.goal_owner import BY_ITS_CLIENT, LEASE_SECONDS, Errand, GoalOwner
 from beag_core.goals import Goal, Target
 from beag_core.settings import Settings, validate
 from beag_ros import topics
@@ -25,6 +25,7 @@ from beag_ros.taps import Taps
 
 _STATUS_SECONDS = 0.2
 _POLL_SECONDS = 0.02
+_LONGEST_GAP_SECONDS = 0.25  # between two polls; in a longer one we were silent, not the clients
 _LONGEST_REQUEST = 20_000  # characters
 
 PoseGoal = Callable[[list[float], list[float]], dict[str, Any]]
@@ -37,6 +38,7 @@ class Request(Settings):
     do: Literal["go", "renew", "release", "cancel"]
     key: str = Field("", max_length=100)
     goal: Any = None
+    lease: float = Field(LEASE_SECONDS, ge=LEASE_SECONDS, le=topics.LONGEST_LEASE)
 
 
 class GoalServer:
@@ -58,6 +60,7 @@ class GoalServer:
         self._turn, self._worker = turn, ThreadPoolExecutor(1)
         self._verdict: tuple[Errand, Future[Target]] | None = None
         self._told: Any = None
+        self._listened, self._polled_at = 0.0, time.monotonic()  # leases run on the first
         self.followers: list[Callable[[], None]] = []
         """Clients in this process. Each is called whenever a goal may have ended, before any
         other client is heard."""
@@ -76,9 +79,11 @@ class GoalServer:
         self._node.create_wall_timer(_POLL_SECONDS, self.poll)
 
     def poll(self) -> None:
+        before, self._polled_at = self._polled_at, time.monotonic()
+        self._listened += min(self._polled_at - before, _LONGEST_GAP_SECONDS)
         self._call_followers()
         self._inputs.dispatch()
-        self.owner.expire(time.monotonic())
+        self.owner.expire(self._listened)
         self._take_verdict()
         self.publish()
 
@@ -162,7 +167,7 @@ class GoalServer:
         elif request.do == "release":
             owner.release(errand)
         elif request.key:
-            owner.renew(errand, time.monotonic())
+            owner.renew(errand, self._listened, request.lease)
 
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         with self._turn():

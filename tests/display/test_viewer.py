@@ -219,6 +219,7 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
     from visualization_msgs.srv import GetInteractiveMarkers
 
     from beag_ros.messages import read_point, read_values
+    from beag_ros.node import Every
 
     arguments = [f"run:={arm_run.path}", f"namespace:={ros.namespace}", "first_goal:=false"]
     arguments += ["rviz:=true", "view:=true", "port:=0", "deadline:=120"]
@@ -241,10 +242,17 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
         # What RViz's interactive marker client does.
         server = manager["Displays"][-1]["Interactive Markers Namespace"]
         client = node.create_client(GetInteractiveMarkers, f"{server}/get_interactive_markers")
-        feedback, updates = node.create_publisher(Feedback, f"{server}/feedback", 1), []
+        feedback, updates = node.create_publisher(Feedback, f"{server}/feedback", 10), []
         node.create_subscription(InteractiveMarkerUpdate, f"{server}/update", updates.append, 100)
         ros.until(client.service_is_ready)
-        answer = ros.until(client.call_async(GetInteractiveMarkers.Request()).result)
+        asked, again = [], Every(2)  # a reply is lost if the server has not yet found the client
+
+        def answered():
+            if again():
+                asked.append(client.call_async(GetInteractiveMarkers.Request()))
+            return next((one.result() for one in asked if one.done()), None)
+
+        answer = ros.until(answered)
         [marker] = answer.markers
         assert marker.header.frame_id == frame
         ros.until(lambda: "pose" in seen and feedback.get_subscription_count())
@@ -254,8 +262,8 @@ def test_an_arm_takes_goals_from_rviz_and_the_browser(
         event = Feedback(header=marker.header, marker_name=marker.name, pose=marker.pose)
         for event.event_type in (Feedback.MOUSE_DOWN, Feedback.POSE_UPDATE, Feedback.MOUSE_UP):
             feedback.publish(event)
-            ros.spin(0.3)
         assert ros.until(lambda: updates)[0].seq_num == answer.sequence_number + 1
+        ros.spin(0.5)
         assert ros.until(lambda: seen.get("goal_id")) == "0"  # dragging is not sending
         entry = next(one for one in marker.menu_entries if "any orientation" in one.title)
         event.event_type, event.menu_entry_id = Feedback.MENU_SELECT, entry.id

@@ -15,12 +15,14 @@ from lifecycle_msgs.srv import GetState
 from nav2_msgs import msg
 from nav2_msgs.action import FollowWaypoints, NavigateThroughPoses, NavigateToPose
 from rclpy.action import ActionClient
+from rclpy.qos import QoSProfile
 
 from beag_ros import topics
 from beag_ros.goals.remote import Remote
 
 PATIENCE = 120
 IN_A_WALL = (2.5, 1.0)
+EVERY_MESSAGE = QoSProfile(depth=1_000)
 KILTED = hasattr(msg, "WaypointStatus")
 NAMES = {
     NavigateToPose: "navigate_to_pose",
@@ -40,7 +42,12 @@ class Navigator:
     def __init__(self, remote):
         self.remote, self.node = remote, remote.node
         self.clients = {
-            kind: ActionClient(self.node, kind, f"{remote.namespace}/{name}")
+            kind: ActionClient(
+                self.node,
+                kind,
+                f"{remote.namespace}/{name}",
+                feedback_sub_qos_profile=EVERY_MESSAGE,
+            )
             for kind, name in NAMES.items()
         }
         self.until(lambda: all(client.server_is_ready() for client in self.clients.values()))
@@ -61,7 +68,9 @@ class Navigator:
         )
         return self.answer(sent)
 
-    def end(self, handle):
+    def end(self, handle, told=None):
+        """Feedback and the result come in no order, so it first waits for some that `told`."""
+        self.until(lambda: not told or any(map(told, self.feedback)))
         ended = self.answer(handle.get_result_async())
         return ended.status, ended.result
 
@@ -111,24 +120,26 @@ def enable(nav):
 
 
 def arrives_and_tells_how_it_goes(nav):
-    status, result = nav.end(nav.start(NavigateToPose, pose=pose(0.7)))
+    handle = nav.start(NavigateToPose, pose=pose(0.7))
+    status, result = nav.end(handle, lambda told: told.distance_remaining < 0.3)
     assert (status, result.error_code) == (GoalStatus.STATUS_SUCCEEDED, 0), result
     for told in nav.feedback:
         place = told.current_pose.pose.position
         assert told.distance_remaining == pytest.approx(math.hypot(0.7 - place.x, place.y), abs=0.2)
-    assert nav.feedback[0].distance_remaining > 0.3 > nav.feedback[-1].distance_remaining
+    assert nav.feedback[0].distance_remaining > 0.3
 
-    status, result = nav.end(nav.start(NavigateThroughPoses, poses=[pose(1.4, yaw=3.0), pose(1.9)]))
+    handle = nav.start(NavigateThroughPoses, poses=[pose(1.4, yaw=3.0), pose(1.9)])
+    status, result = nav.end(handle, lambda told: told.number_of_poses_remaining == 1)
     assert status == GoalStatus.STATUS_SUCCEEDED, result
     assert [*dict.fromkeys(told.number_of_poses_remaining for told in nav.feedback)] == [2, 1]
     if KILTED:
         assert [each.waypoint_status for each in result.waypoint_statuses] == [1, 1]
 
     poses = [pose(0.0), pose(*IN_A_WALL), pose(2.4)]
-    status, result = nav.end(nav.start(FollowWaypoints, poses=poses, goal_index=1))
+    handle = nav.start(FollowWaypoints, poses=poses, goal_index=1)
+    status, result = nav.end(handle, lambda told: told.current_waypoint == 2)
     [missed] = result.missed_waypoints
     assert (status, missed.waypoint_index if KILTED else missed.index) == (4, 1)
-    assert nav.feedback[-1].current_waypoint == 2
 
 
 def ends_truthfully(nav):

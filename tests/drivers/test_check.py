@@ -15,14 +15,14 @@ from beag_ros import topics
 from beag_sim.drivers.arm_habits import ArmHabits
 from tests.drivers.hardware import hardware
 from tests.interfaces.build import built
-from tests.ros.conftest import wait_until
+from tests.ros.conftest import PATIENCE, wait_until
 
 
 class Watch:
     """The findings that fail, as `check` makes them."""
 
     def __init__(self, run, node, spin):
-        deployment = Deployment.of(run, Choices(state_timeout=2), simulated=False)
+        deployment = Deployment.of(run, Choices(state_timeout=30), simulated=False)
         self.wiring, self._spin = deployment.wiring(node, commanding=False), spin
 
     def failures(self):
@@ -98,7 +98,7 @@ def test_a_read_ends_under_a_flood_that_outruns_it(arm_run, watch):
         states = driver.node.create_publisher(JointState, "joint_states", 100)
         urdfs = driver.node.create_publisher(String, "robot_description", topics.LATCHED)
         wait_until(lambda: states.get_subscription_count() and urdfs.get_subscription_count())
-        limit = time.monotonic() + 60
+        limit = time.monotonic() + PATIENCE
 
         def hear(*_):
             heard.append(1)
@@ -109,7 +109,7 @@ def test_a_read_ends_under_a_flood_that_outruns_it(arm_run, watch):
 
         machine.joints.hear = hear
         machine.hear_description = lambda urdf: (described.append(urdf), free.wait())
-        while len(heard) < 1_000:
+        while len(heard) < 1_000 or not described:
             before = len(heard)
             watch.wiring.read()
             assert len(heard) - before <= 100

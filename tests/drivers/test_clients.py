@@ -1,5 +1,6 @@
 """Real clients of a real launch: each hears its own goal's outcome, and none leaves it moving."""
 
+import math
 import signal
 import socket
 import subprocess
@@ -20,7 +21,7 @@ from beag_ros.goals.client import request_message
 from beag_ros.goals.remote import Remote
 from beag_ros.isolation import claim_namespace
 from beag_ros.messages import pose_message, read_values
-from tests.drivers.test_deploy import LENIENT, PATIENCE, Session, beag
+from tests.drivers.session import LEASE, LENIENT, PATIENCE, Session, beag, check_until
 
 NAMESPACE, FAR, IN_A_WALL = "/beag_sim_clients", (4.5, 0.0), (2.5, 1.0)
 
@@ -44,26 +45,16 @@ def cart(launched):
     return launched
 
 
-def count_statuses(cart, count):
-    """Time as the bridge keeps it: it repeats `status` five times a second."""
-    for _ in range(count):
-        last = cart.remote.status
-        cart.until(lambda: cart.remote.status is not last)  # noqa: B023
-
-
 def assert_at_rest(cart):
     cart.until(lambda: cart.remote.status.state != "moving")
-    count_statuses(cart, 3)
+    cart.assert_silent()
     cart.until(lambda: not cart.commands or cart.commands[-1] == Twist())
-    sent = cart.record()["commands"]
-    count_statuses(cart, 3)
-    assert cart.record()["commands"] == sent
     assert cart.remote.status.state != "moving"
 
 
 def until_moving(cart):
-    sent = len(cart.commands)
-    cart.until(lambda: any(command != Twist() for command in cart.commands[sent:]))
+    sent = cart.watch()
+    cart.until(lambda: any(command != Twist() for command in sent()))
 
 
 @pytest.mark.skipif(find_spec("nav2_msgs") is not None, reason="nav2_msgs is installed")
@@ -101,7 +92,7 @@ def test_each_client_hears_of_its_own_goal(cart):
     refused = cart.remote.goto(*IN_A_WALL)
     assert (refused.goal_id, refused.state) == (first + 1, "refused")
     assert cart.remote.wait(first)[:3] == (first, "cancelled", "another goal replaced it")
-    with Remote(NAMESPACE, PATIENCE) as other, ThreadPoolExecutor() as pool:
+    with Remote(NAMESPACE, PATIENCE, lease=LEASE) as other, ThreadPoolExecutor() as pool:
         for _ in range(5):
             theirs = pool.submit(other.goto, *IN_A_WALL)
             ours = cart.remote.goto(*FAR, timeout=0.1)
@@ -124,7 +115,7 @@ def test_a_key_that_is_used_again_gets_its_new_goals_outcome(cart):
 
     def ending(goal):
         events.clear()
-        requests.publish(request_message("go", "k1", goal=goal))
+        requests.publish(request_message("go", "k1", goal=goal, lease=LEASE))
         cart.until(lambda: events and (events[-1]["key"], events[-1]["ended"]) == ("k1", "True"))
         return events[-1]["reason"]
 
@@ -149,12 +140,25 @@ def test_a_goal_ends_with_its_client(cart, number):
 def test_a_goal_that_was_only_sent_outlasts_an_orderly_close_but_not_an_error(cart):
     with Remote(NAMESPACE, PATIENCE) as other:
         other.send(FAR)
-    count_statuses(cart, 8)  # longer than a lease
+    cart.count_statuses(8)  # longer than a lease
     assert cart.remote.status.state == "moving"
-    with pytest.raises(ZeroDivisionError), Remote(NAMESPACE, PATIENCE) as other:
+    with pytest.raises(ZeroDivisionError), Remote(NAMESPACE, PATIENCE, lease=LEASE) as other:
         other.send(FAR)
         raise ZeroDivisionError
     assert_at_rest(cart)
+
+
+def test_a_goal_lasts_for_the_lease_that_its_client_asks_for(cart):
+    requests = cart.publisher(String, topics.GOAL_REQUESTS)
+    requests.publish(request_message("go", "busy", goal={"position": FAR}, lease=LEASE))
+    until_moving(cart)
+    cart.count_statuses(8)
+    assert cart.remote.status.state == "moving"
+    requests.publish(request_message("renew", "busy"))
+    cart.until(lambda: "went silent" in cart.remote.status.reason)
+    cart.node.destroy_publisher(requests)
+    with pytest.raises(InputError, match="lease: give from 1 to 60 s"):
+        Remote(NAMESPACE, PATIENCE, lease=math.inf)
 
 
 def test_stop_gets_through_a_flood_of_goals_and_nonsense(cart):
@@ -194,8 +198,7 @@ def test_it_will_not_work_beside_nav2s_navigator(cart, base_run, name):
         assert "Nav2's navigator" in cart.refusal()
         assert "Nav2's navigator" in cart.remote.goto(*FAR).reason
         if name == "bt_navigator":
-            code, said = beag("check", base_run.path, "--namespace", NAMESPACE, "--timeout", 4)
-            assert (code, "Nav2's navigator" in said) == (2, True), said
+            assert check_until("Nav2's navigator", base_run.path, "--namespace", NAMESPACE) == 2
     finally:
         nav2.destroy_node()
 

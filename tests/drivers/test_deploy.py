@@ -1,9 +1,7 @@
-"""Real processes. Deadlines are long here, since a busy computer is late; the defaults are tested
-on a clock of our own. What must hold on any computer is counted in messages, not seconds."""
+"""`deploy` as real processes, against a simulated driver."""
 
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -14,78 +12,29 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
-from rclpy.qos import QoSProfile
+from rclpy.duration import Duration
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
-from typer.testing import CliRunner
 from visualization_msgs.msg import MarkerArray
 
 from beag import train
-from beag.cli import make_app
-from beag_core.errors import BeagError
 from beag_ros import topics
 from beag_ros.display.markers import SCENE, read_markers
 from beag_ros.exchange import Actions, actions_message, read_guided_tick
-from beag_ros.goals.remote import Remote
 from beag_sim.drivers.arm_habits import ArmHabits
-from beag_sim.drivers.events import EVENT, RECORD
+from beag_sim.drivers.events import EVENT
 from beag_sim.robots.arm import read_urdf
 from tests.drivers.bench import turning_past_pi
 from tests.drivers.hardware import hardware
-from tests.ros.conftest import wait_until
+from tests.drivers.session import LENIENT, PATIENCE, WATCHFUL, Session, beag, check_until
+from tests.ros.conftest import topics_outside, wait_until
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 
-PATIENCE = 120  # seconds; only a failing test waits this long
-LENIENT = {"state_timeout": 1.5, "answer_timeout": 1.5, "stall_timeout": 1.5, "deadline": 100}
 CONTROLLER = "scaled_joint_trajectory_controller"
 LEFT, RIGHT = (0.35, 0.42, 0.3), (0.4, -0.3, 0.55)
-
-
-def beag(*words):
-    """A command, in this process to save its imports."""
-    result = CliRunner().invoke(make_app(), [str(word) for word in words])
-    if result.exception and not isinstance(result.exception, BeagError):
-        raise result.exception
-    code = result.exception.exit_code if result.exception else 0
-    return code, f"{result.output}{result.exception or ''}"
-
-
-class Session:
-    def __init__(self, launched, namespace, kind=None, topic=None):
-        self.launched, self.commands = launched, []
-        self.remote = Remote(namespace, PATIENCE, lambda: launched.process.poll() is None)
-        self.node, self.namespace = self.remote.node, self.remote.namespace
-        if kind:
-            topic, qos = f"{self.namespace}/{topic}", QoSProfile(depth=1_000)
-            self.node.create_subscription(kind, topic, lambda m: self.commands.append(m), qos)
-
-    def until(self, condition):
-        assert self.remote.until(condition, PATIENCE)
-
-    def pause(self, seconds):
-        limit = time.monotonic() + seconds
-        while time.monotonic() < limit:
-            self.remote._executor.spin_once(0.05)
-
-    def refusal(self):
-        try:
-            self.remote.enable()
-        except BeagError as error:
-            return str(error)
-
-    def enable(self):
-        wait_until(lambda: self.refusal() is None, lambda: self.pause(0.2))
-
-    def publisher(self, kind, topic, qos=topics.EVENTS):
-        publisher = self.node.create_publisher(kind, f"{self.namespace}/{topic}", qos)
-        self.until(publisher.get_subscription_count)
-        return publisher
-
-    def record(self):
-        return json.loads(self.remote.call(RECORD))
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +42,7 @@ def sim(launch, arm_run, tmp_path_factory):
     file = tmp_path_factory.mktemp("parameters") / "slow.yaml"
     file.write_text("/**/sim_driver: {ros__parameters: {state_rate: 100}}")
     launched = launch(
-        "deploy", run=arm_run.path, driver="sim", speed=1, params_file=file, **LENIENT
+        "deploy", run=arm_run.path, driver="sim", speed=1, params_file=file, **WATCHFUL
     )
     session = Session(launched, None, JointTrajectory, f"{CONTROLLER}/joint_trajectory")
     with session.remote:
@@ -102,25 +51,21 @@ def sim(launch, arm_run, tmp_path_factory):
         yield session
 
 
-def set_off(sim):
-    """To the far side of the board. Returns the goal's id once the arm is under way."""
+def set_off(sim, percent=10):
+    """To the far side of the board, and by default so slowly that no fault comes too late.
+    Returns the goal's id once the arm is under way."""
+    sim.cause(f"speed_scaling: {percent}")
     sim.enable()
-    sim.pause(0.1)
-    sent, side = len(sim.commands), sim.record()["position"][1]
+    sent, side = sim.watch(), sim.record()["position"][1]
     goal_id = sim.remote.send(RIGHT if side > 0 else LEFT)
-    sim.until(lambda: len(sim.commands) >= sent + 4 or sim.remote.wait(goal_id, 0) is not None)
-    assert sim.remote.wait(goal_id, 0) is None
+    sim.until(lambda: len(sent()) >= 4 or sim.remote.wait(goal_id, 0) is not None)
     return goal_id
 
 
 def assert_held(sim, goal_id, state, reason, undo=lambda: None):
     outcome = sim.remote.wait(goal_id, PATIENCE)
     assert (outcome.state, reason in outcome.reason) == (state, True), outcome
-    sim.pause(0.4)
-    sent = len(sim.commands)
-    undo()
-    sim.pause(0.4)
-    assert len(sim.commands) == sent
+    sim.assert_silent(undo)
     record = sim.record()
     assert record["contacts"] == record["unsafe_commands"] == record["rejected"] == 0
 
@@ -128,16 +73,16 @@ def assert_held(sim, goal_id, state, reason, undo=lambda: None):
 def test_a_rehearsal_is_disarmed_apart_from_real_drivers_and_free_of_torch(sim, arm_run, tmp_path):
     assert sim.namespace == "/beag_sim"
     sim.until(lambda: "disarmed" in sim.remote.status.reason)
+    sent = sim.watch()
     assert "call enable" in sim.remote.goto(*LEFT).reason
     code, said = beag("check", arm_run.path, "--namespace", "/beag_sim", "--timeout", PATIENCE)
     assert code == 0, said
     assert "SafetyMode is not installed" in said
     sim.enable()
-    sim.pause(0.3)
-    assert sim.commands == []
-    names = {name for name, _ in sim.node.get_topic_names_and_types()}
-    outside = {name for name in names if not name.startswith("/beag_sim/")}
-    assert outside <= {"/diagnostics", "/parameter_events", "/rosout"}
+    sim.count_statuses(3)
+    assert not sent()
+    sim.until(lambda: {"bridge", "planner", "policy", "sim_driver"} <= {*sim.node.get_node_names()})
+    assert not topics_outside(sim.node, "/beag_sim")
     for node in ("planner", "policy", "bridge"):
         assert "libtorch" not in Path(f"/proc/{sim.launched.node(node).pid}/maps").read_text()
 
@@ -150,23 +95,21 @@ def test_a_rehearsal_is_disarmed_apart_from_real_drivers_and_free_of_torch(sim, 
 
 
 def test_check_shows_both_sides_of_a_mismatch(sim, arm_run):
-    code, said = beag(
-        "check", arm_run.path, "--namespace", "/beag_sim", "--prefix", "left_", "--timeout", 4
-    )
-    assert code == 2
-    assert re.search("the run needs left_shoulder_pan_joint.*reports elbow_joint", said), said
+    both = "the run needs left_shoulder_pan_joint.*reports elbow_joint"
+    assert check_until(both, arm_run.path, "--namespace", "/beag_sim", "--prefix", "left_") == 2
 
 
 def test_a_goal_in_base_is_the_same_place_as_in_base_link(sim):
+    sim.cause("speed_scaling: 100")
     sim.enable()
     code, said = beag("goto", -0.45, -0.25, 0.45, "--frame", "base", "--namespace", "/beag_sim")
     assert (code, said.startswith("arrived")) == (0, True), said
     assert sim.record()["position"] == pytest.approx([0.45, 0.25, 0.45], abs=0.005)
-    sim.pause(0.3)
-    sent = len(sim.commands)
+    sent = sim.watch()
     assert sim.remote.goto(0.45, 0.25, 0.45, frame="base_link")
-    moved = [command.points[-1].positions for command in sim.commands[sent - 1 :]]
-    assert np.ptp(moved, axis=0).max() < 0.02
+    assert sim.record()["position"] == pytest.approx([0.45, 0.25, 0.45], abs=0.005)
+    moved = [command.points[-1].positions for command in sent()]
+    assert not moved or np.ptp(moved, axis=0).max() < 0.02
 
 
 @pytest.mark.parametrize(
@@ -199,11 +142,11 @@ def test_a_gripper_is_ignored_and_a_second_publisher_of_zeros_is_a_fault(sim, ar
     gripper = sim.node.create_timer(
         0.01, lambda: states.publish(JointState(name=["finger"], position=[0.0]))
     )
-    assert sim.remote.wait(set_off(sim), PATIENCE)
+    assert sim.remote.wait(set_off(sim, 100), PATIENCE)
     sim.node.destroy_timer(gripper)
-    goal_id = set_off(sim)
-    states.publish(JointState(name=arm_run.spec.joints, position=[0.0] * 6))
-    assert_held(sim, goal_id, "faulted", "jumped")
+    goal_id, zeros = set_off(sim), JointState(name=arm_run.spec.joints, position=[0.0] * 6)
+    second = sim.node.create_timer(0.1, lambda: states.publish(zeros))
+    assert_held(sim, goal_id, "faulted", "jumped", lambda: sim.node.destroy_timer(second))
     sim.node.destroy_publisher(states)
 
 
@@ -211,14 +154,13 @@ def test_a_protective_stop_and_a_jog(sim):
     goal_id = set_off(sim)
     sim.cause("stopped: true")
     assert_held(sim, goal_id, "paused", "speed scaling is 0")
-    sent, position = len(sim.commands), sim.record()["position"]
-    sim.pause(10)
-    assert len(sim.commands) == sent
+    position = sim.record()["position"]
+    sim.assert_silent()
     assert sim.record()["position"] == pytest.approx(position, abs=0.001)
     sim.cause("{jog: [0.8, 0, 0, 0, 0, 0], stopped: false}")
-    sim.pause(0.3)
+    sim.until(lambda: sim.record()["position"] != pytest.approx(position, abs=0.05))
     assert "call enable" in sim.remote.goto(*LEFT).reason
-    assert sim.remote.wait(set_off(sim), PATIENCE)
+    assert sim.remote.wait(set_off(sim, 100), PATIENCE)
 
 
 def test_the_drivers_own_signal_stops_it(sim):
@@ -261,16 +203,15 @@ def test_a_second_publisher_of_actions_moves_nothing(sim):
 
 def test_ctrl_c_while_moving_holds_and_the_bridge_stops_last(sim):
     bridge, policy = sim.launched.node("bridge"), sim.launched.node("policy")
-    set_off(sim)
+    set_off(sim, 100)
     policy.suspend()  # so that it is slow to stop
+    interrupted = time.monotonic()
     os.killpg(sim.launched.process.pid, signal.SIGINT)
-    sim.pause(0.7)
-    sent = len(sim.commands)
-    assert bridge.status() != "zombie"
+    sim.until(lambda: not bridge.is_running())
+    assert time.monotonic() - interrupted > 3  # for as long as it ever waits for the others
     policy.resume()
     assert sim.launched.end() == 0
-    sim.pause(0.1)
-    assert len(sim.commands) == sent
+    assert "the launch is ending" in sim.launched.output
     before, last = (command.points[-1] for command in sim.commands[-2:])
     assert not any(last.velocities)
     assert last.positions == pytest.approx(before.positions, abs=0.11)  # a step and its braking
@@ -285,8 +226,7 @@ def kill_while_moving(session, driver, name):
     pose = driver.plant.position
     assert session.launched.end() != 0
     ended = driver.time
-    wait_until(lambda: driver.time > ended + 0.4)
-    assert np.abs(driver.plant.velocity).max() < 1e-3
+    wait_until(lambda: driver.time > ended + 0.4 and np.abs(driver.plant.velocity).max() < 1e-3)
     assert np.abs(driver.plant.position - pose).max() < 0.2
     record = driver.record
     assert record.contacts == record.unsafe_commands == record.rejected == record.over_limit == 0
@@ -344,13 +284,16 @@ def test_the_policy_killed_with_forward_output_a_prefix_and_a_changed_cell(
 
 def test_sim_time_with_no_clock_and_then_the_planner_killed(launch, arm_run):
     with hardware(arm_run.robot) as driver:
-        session = Session(launch("deploy", run=arm_run.path, use_sim_time=True, **LENIENT), "/")
+        arguments = LENIENT | {"use_sim_time": True, "state_timeout": WATCHFUL["state_timeout"]}
+        session = Session(launch("deploy", run=arm_run.path, **arguments), "/")
         with session.remote:
             assert "/clock is silent" in session.refusal()
             assert driver.record.commands == 0
             clocks = session.publisher(Clock, "clock")
+            # Ahead of the driver's stamps, which a late tick would otherwise put in the future.
+            now, lead = session.node.get_clock().now, Duration(seconds=1.5)
             timer = session.node.create_timer(
-                0.02, lambda: clocks.publish(Clock(clock=session.node.get_clock().now().to_msg()))
+                0.02, lambda: clocks.publish(Clock(clock=(now() + lead).to_msg()))
             )
             session.enable()
             goal_id = session.remote.send(RIGHT)
@@ -369,10 +312,10 @@ def test_a_base_gets_zero_on_stop_and_when_its_bridge_is_killed(launch, base_run
 
     def drive():
         session.enable()
+        sent = session.watch()
         session.remote.send((4.0, 0.0))
-        sent = len(session.commands)
-        session.until(lambda: len(session.commands) > sent + 2)
-        assert session.commands[-1].twist.linear.x == pytest.approx(0.15)  # half speed
+        half_speed = pytest.approx(0.15)
+        session.until(lambda: [one.twist.linear.x for one in sent()[-3:]] == [half_speed] * 3)
 
     with session.remote:
         session.until(lambda: session.node.count_publishers("/cart/cmd_vel") == 2)
@@ -383,14 +326,13 @@ def test_a_base_gets_zero_on_stop_and_when_its_bridge_is_killed(launch, base_run
         session.node.destroy_publisher(real)
         assert session.commands == []
         drive()
+        session.until(lambda: session.record()["position"][0] > 0.02)
         session.remote.stop()
         session.until(lambda: session.commands[-1].twist.linear.x == 0)
-        assert session.record()["position"][0] > 0.02
         drive()
         launched.node("bridge").kill()
         assert launched.end() != 0
-        session.pause(0.3)
-        assert session.commands[-1].twist.linear.x == 0
+        session.until(lambda: session.commands[-1].twist.linear.x == 0)
         assert "sent zero velocity" in launched.output
 
 

@@ -20,7 +20,7 @@ from beag_ros import topics
 from beag_ros.display.markers import SCENE, read_markers
 from beag_ros.job.gripper import gripper_sender
 from beag_ros.messages import read_point, read_values
-from tests.drivers.test_deploy import LENIENT, PATIENCE, Session, beag
+from tests.drivers.session import LEASE, LENIENT, PATIENCE, Session, beag
 from tests.drivers.test_job import EXAMPLE
 from tests.interfaces.build import built
 from tests.ros.conftest import probe  # noqa: F401
@@ -50,13 +50,13 @@ def test_the_example_the_commands_and_the_topics(launch, pick_run):
             return [-0.3, 0.6, 0.9] in places
 
         session.until(lambda: scenes and is_drawn())
-        events = listen(
-            DiagnosticStatus, "/beag_sim/job_events", lambda m: answers.append(m), topics.EVENTS
-        )
+        listen(DiagnosticStatus, "/beag_sim/job_events", lambda m: answers.append(m), topics.EVENTS)
         requests = session.publisher(String, topics.JOB_REQUESTS)
-        session.until(events.get_publisher_count)
-        for text in ("[", "{do: fly}", "{do: remove, name: crate, key: a}"):
+        for text in ("[", "{do: fly}"):
             requests.publish(String(data=text))
+        # An answer is lost if the launch has not yet found the listener, so ask until it comes.
+        removal = String(data="{do: remove, name: crate, key: a}")
+        session.node.create_timer(0.2, lambda: requests.publish(removal))
         session.until(lambda: not is_drawn() and answers and read_values(answers[-1])["key"] == "a")
         assert read_values(answers[-1])["ok"] == "True"
     assert launched.ctrl_c() == 0
@@ -76,7 +76,7 @@ def assert_plans_without_moving(robot):
 
 def test_the_cell_of_a_plain_simulation_changes_too(launch, pick_run):
     launched = launch("sim_run", run=pick_run.path, speed=20, first_goal=False, namespace="plain")
-    with Remote("/plain", PATIENCE, lambda: launched.process.poll() is None) as robot:
+    with Remote("/plain", PATIENCE, lambda: launched.process.poll() is None, LEASE) as robot:
         assert_plans_without_moving(robot)
         robot.put("part", center=[0.45, -0.35, 0.07], size=[0.04, 0.04, 0.12])
         assert "world.boxes.part" in robot.goto(0.45, -0.35, 0.11, yaw=0).reason

@@ -13,7 +13,7 @@ from beag_core.goal_owner import GoalOwner
 from beag_core.goals import Goal, Target
 from beag_ros.nav2.tour import Tour
 from tests.drivers.conftest import RING
-from tests.drivers.test_deploy import LENIENT, PATIENCE, beag
+from tests.drivers.session import LENIENT, PATIENCE, beag
 from tests.interfaces.build import built
 
 ROOT = Path(__file__).parents[2]

@@ -15,10 +15,10 @@ from beag_core.errors import BeagError
 from beag_ros import topics
 from beag_ros.display.markers import SCENE, read_markers
 from beag_ros.goals.remote import Remote
+from tests.drivers.session import LEASE, LENIENT
 from tests.ros.conftest import PATIENCE, wait_until
 
 ROOT = Path(__file__).parents[2]
-LENIENT = {"state_timeout": 2, "answer_timeout": 2, "stall_timeout": 2}
 
 
 def ros_arguments(namespace, **parameters):
@@ -46,7 +46,11 @@ def test_nodes_started_one_by_one_drive_a_base_with_the_users_policy(run_node, b
         run_node("scripts/planner", "/own", stall_steps="null", **run),
         run_node("examples/own_policy.py", "/own"),
     ]
-    with Remote("/own", PATIENCE, lambda: all(n.process.poll() is None for n in nodes)) as remote:
+
+    def all_run():
+        return all(node.process.poll() is None for node in nodes)
+
+    with Remote("/own", PATIENCE, all_run, LEASE) as remote:
         assert "start beag's guard" in refusal(remote)
         nodes.append(run_node("scripts/guard", "/own", simulated=True, **run, **LENIENT))
         wait_until(lambda: not refusal(remote))
@@ -75,6 +79,7 @@ def test_a_launch_leaves_a_node_out_and_obeys_only_one_in_its_place(launch, prob
     running.until_printed("/gap/beag/actions has a second publisher")
     probe.until(lambda: ticks)
     ahead = Float64MultiArray(data=[0.0, 1.0, 1.0, 0.3, 0.0])
+    probe.until(second.get_subscription_count)
     second.publish(ahead)
     second.wait_for_all_acked()
     probe.node.destroy_publisher(second)
@@ -112,7 +117,7 @@ def test_hardware_loads_no_simulator_and_ends_with_no_clock(
 ):
     run = request.getfixturevalue(run)
     monkeypatch.setenv("PYTHONVERBOSE", "1")  # every process lists each module that it loads
-    running = launch("deploy", run=run.path, namespace="real", use_sim_time=True, deadline=100)
+    running = launch("deploy", run=run.path, namespace="real", use_sim_time=True)
     scenes = probe.listen(MarkerArray, f"/real/{SCENE}", topics.LATCHED)
     running.until_printed("/clock is silent")
     probe.until(lambda: scenes)

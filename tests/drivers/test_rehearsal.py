@@ -8,7 +8,7 @@ from beag.ros.interruptions import Interrupter, deck
 from beag.ros.rehearsal import rehearsal
 from beag.run.deployment import Choices, Deployment
 from beag_sim.drivers.base_habits import BASE_FAULTS
-from tests.drivers.test_deploy import LENIENT
+from tests.drivers.session import LENIENT, PATIENCE
 
 
 def test_no_fault_comes_twice_before_each_has_come_once():
@@ -22,12 +22,13 @@ def test_a_handled_fault_is_counted_and_one_that_stops_nothing_is_reported(base_
     deployment = Deployment.of(base_run, Choices(), simulated=True, robot=base_run.robot)
     monkeypatch.setitem(BASE_FAULTS, "harmless", ({"disturb": True}, {}))
     monkeypatch.setattr(
-        deployment.kind, "seconds_to_notice", lambda name, *_: name == "harmless" or 30
+        deployment.kind, "seconds_to_notice", lambda name, *_: name == "harmless" or PATIENCE
     )
     arguments = [f"{key}:={value}" for key, value in LENIENT.items()]
     with rehearsal(base_run.path, arguments) as launch:
         launch.enable()
         interrupter = Interrupter(launch, deployment, np.random.default_rng(0))
+        interrupter._leeway = 0  # which would otherwise be as slack as the watchdogs
         for name in ("stamps ahead", "harmless"):
             interrupter.interrupt([4.5, 0.0], name)
     figures = interrupter.figures()

@@ -1,4 +1,8 @@
-"""Real launches as processes, and a node of the test's own to watch them."""
+"""Real launches as processes, and a node of the test's own to watch them.
+
+Each pair of processes finds one another on its own, up to seconds after the next pair. So a test
+hears from every node that it relies on before it acts, and then waits for what it asserts.
+"""
 
 import itertools
 import os
@@ -20,6 +24,7 @@ from beag.training.train import train_run
 from beag_ros import topics
 
 PATIENCE = 300  # seconds; only a failing test waits this long
+BEAG_LAUNCH = (sys.executable, "-m", "beag", "launch")
 TINY = """
 task: {episode_steps: 40}
 train: {final_episodes: 1, evaluation_episodes: 1, random_steps: 200, steps: 1200}
@@ -33,6 +38,18 @@ def wait_until(condition, pause=lambda: time.sleep(0.05)):
         assert time.monotonic() < limit, "waited in vain"
         pause()
     return result
+
+
+def topics_outside(node, namespace):
+    """Those that the nodes known in `namespace` use beyond it, but for the ones that all share."""
+    used = set()
+    for name, where in node.get_node_names_and_namespaces():
+        if where == namespace:
+            used |= dict(node.get_publisher_names_and_types_by_node(name, where)).keys()
+            used |= dict(node.get_subscriber_names_and_types_by_node(name, where)).keys()
+    assert used
+    shared = {"/diagnostics", "/parameter_events", "/rosout"}
+    return {topic for topic in used - shared if not topic.startswith(f"{namespace}/")}
 
 
 class Launched:
@@ -80,7 +97,9 @@ def launch(tmp_path_factory):
     """`launch("sim_run", run=...)` starts `beag launch`, or another `program`."""
     folder, numbers, started = tmp_path_factory.mktemp("launches"), itertools.count(), []
 
-    def start(name, program=(sys.executable, "-m", "beag", "launch"), **arguments):
+    def start(name, program=BEAG_LAUNCH, **arguments):
+        if program is BEAG_LAUNCH:
+            arguments.setdefault("deadline", PATIENCE)
         words = [f"{key}:={value}" for key, value in arguments.items()]
         started.append(Launched([*program, name, *words], folder / f"{next(numbers)}.log"))
         return started[-1]

@@ -4,6 +4,7 @@ import fcntl
 import os
 import socket
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 import yaml
@@ -176,8 +177,15 @@ def test_any_parameter_file_is_read_or_refused(tmp_path_factory, content):
 )
 def test_simulations_stay_on_this_host(monkeypatch, environment, simulated, local_only, kept_local):
     monkeypatch.setattr(os, "environ", environment)
-    expected = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"} if kept_local else {}
-    assert isolation.discovery_environment(simulated, local_only) == expected
+    changes = isolation.discovery_environment(simulated, local_only)
+    assert changes.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == ("LOCALHOST" if kept_local else None)
+    assert Path(changes.get("FASTRTPS_DEFAULT_PROFILES_FILE", "")).is_file() == kept_local
+
+
+@pytest.mark.parametrize("name", ["FASTRTPS", "FASTDDS"])
+def test_a_users_own_fast_dds_profile_is_kept(monkeypatch, name):
+    monkeypatch.setattr(os, "environ", {f"{name}_DEFAULT_PROFILES_FILE": "mine.xml"})
+    assert list(isolation.discovery_environment(True, None)) == ["ROS_AUTOMATIC_DISCOVERY_RANGE"]
 
 
 def test_only_dead_shared_memory_is_swept(tmp_path, monkeypatch):

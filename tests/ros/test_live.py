@@ -8,47 +8,30 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray, Header
+from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
+from beag_core.places import Places
 from beag_core.storage import load_state
-from beag_core.tick import Progress
+from beag_core.tick import Progress, Tick
+from beag_planner import Planner, PlannerSettings
+from beag_planner.node import LivePlannerNode
 from beag_ros import topics
-from beag_ros.exchange import read_tick
+from beag_ros.exchange import read_tick, tick_message
 from beag_ros.goals import remote
-from beag_ros.messages import pose_message, read_point, read_values
+from beag_ros.messages import read_point, read_values
 from beag_ros.node import BeagNode
 from beag_sim.node import LiveSimNode
 from beag_sim.node_state import StateTopics
-
-
-class Client:
-    def __init__(self, probe, namespace):
-        self._probe = probe
-        self._statuses = probe.listen(DiagnosticStatus, f"{namespace}/status", topics.LATCHED)
-        self._goals = probe.publisher(PoseStamped, f"{namespace}/goal_pose")
-
-    @property
-    def status(self):
-        return read_values(self._statuses[-1]) if self._statuses else {}
-
-    def send(self, point, frame="map"):
-        """The first status about this goal."""
-        earlier = self._probe.until(lambda: self.status)["goal_id"]
-        self._goals.publish(pose_message(Header(frame_id=frame), point))
-        self._probe.until(lambda: self.status["goal_id"] != earlier)
-        return self.status
-
-    def until(self, state):
-        self._probe.until(lambda: self.status.get("state") == state)
-        return self.status
+from tests.ros.conftest import PATIENCE
+from tests.ros.follower import Client, Follower
 
 
 def test_sim_run_takes_refuses_and_cancels_goals(launch, probe, tiny_run):
@@ -89,9 +72,10 @@ def test_sim_run_takes_refuses_and_cancels_goals(launch, probe, tiny_run):
     assert running.ctrl_c() == 0
 
 
-def test_nothing_outlives_a_killed_launcher(launch, tiny_run):
-    running = launch("sim_run", run=tiny_run.path)
-    running.until_printed("goal 1: moving")
+def test_nothing_outlives_a_killed_launcher(launch, probe, tiny_run):
+    running = launch("sim_run", run=tiny_run.path, namespace="orphans")
+    waypoints = probe.listen(PoseStamped, "/orphans/waypoint")
+    probe.until(lambda: waypoints)
     running.node("planner").suspend()
     running.process.kill()
     assert running.end() == -signal.SIGKILL
@@ -100,56 +84,43 @@ def test_nothing_outlives_a_killed_launcher(launch, tiny_run):
 def test_the_planner_leads_a_follower_round_a_wall_and_remembers(launch, probe, tmp_path):
     """The wall is x = 2 for y < 2. Only the follower knows of it."""
     params, grid = tmp_path / "params.yaml", tmp_path / "grid.npz"
-    params.write_text(
-        "planner:\n  ros__parameters: {stall_steps: 25}\n"
-        "pose_bridge:\n  ros__parameters: {period: 0.02, pose_timeout: 0.5}\n"
-    )
-    shared = {"namespace": "base", "grid": grid, "params_file": params}
-    waypoints = probe.listen(PoseStamped, "/base/waypoint")
-    failures = probe.listen(DiagnosticArray, "/base/failures")
-    odom = probe.node.create_publisher(Odometry, "/base/odom", 1)
-    position = np.array([0.5, 0.5])
+    params.write_text("planner:\n  ros__parameters: {stall_steps: 25}\n")
+    shared = {"grid": grid, "params_file": params, "use_sim_time": True}
 
-    def follow():
-        step = read_point(waypoints[-1].pose, 2) - position if waypoints else np.zeros(2)
-        ahead = position + step * 0.1 / max(np.linalg.norm(step), 0.1)
-        if (position[0] < 2) == (ahead[0] < 2) or ahead[1] >= 2:
-            position[:] = ahead
-        message = Odometry(header=Header(frame_id="map"))
-        message.pose.pose = pose_message(message.header, position).pose
-        odom.publish(message)
+    def move(here, ahead):
+        return ahead if (here[0] < 2) == (ahead[0] < 2) or ahead[1] >= 2 else here
 
-    planning = launch("planner", low="0,0", high="[4, 4]", interval=1, **shared)
-    client = Client(probe, "/base")
-    assert "no Odometry on odom" in client.until("paused")["reason"]
-    assert not waypoints
-    timer = probe.node.create_timer(0.02, follow)
+    planning = launch("planner", low="0,0", high="[4, 4]", interval=1, namespace="base", **shared)
+    follower, client = Follower(probe, "/base", 0.1, move), Client(probe, "/base")
+    failures = probe.listen(DiagnosticArray, "/base/failures", topics.LATCHED_HISTORY)
+    client.until("paused", "no Odometry on odom")
+    probe.until(lambda: failures)
+    assert not follower.waypoints
+    follower.reports = True
     client.until("idle")
+    probe.until(lambda: follower.waypoints)
     assert "outside the goal box" in client.send([5, 0.5])["reason"]
     client.send([3.5, 0.5])
     client.until("arrived")
-    assert math.dist(position, [3.5, 0.5]) <= 0.25
-    failed = [read_values(status) for array in failures for status in array.status]
-    assert any(each["waypoint"] == "2.5 0.5" and each["count"] == "1" for each in failed), failed
-    timer.cancel()
+    assert math.dist(follower.position, [3.5, 0.5]) <= 0.25
+    failed = probe.until(lambda: [read_values(one) for array in failures for one in array.status])
+    assert (failed[0]["waypoint"], failed[0]["count"]) == ("2.5 0.5", "1")
+    follower.reports = False
     client.until("paused")
+    follower.timer.cancel()
     assert planning.ctrl_c() == 0
 
     # The file alone gives the box and the wall: the first plan already avoids the failed edge.
-    position[:] = 0.5
-    waypoints.clear()
-    planning = launch("planner", **shared | {"namespace": "again"})
-    odom = probe.node.create_publisher(Odometry, "/again/odom", 1)
+    planning = launch("planner", namespace="again", **shared)
+    follower, client = Follower(probe, "/again", 0.1, move), Client(probe, "/again")
     plans = probe.listen(PathMessage, "/again/plan")
-    client = Client(probe, "/again")
-    timer.reset()
-    client.until("idle")
+    follower.reports = True
+    probe.until(lambda: plans and follower.waypoints)
     client.send([3.5, 0.5])
     poses = probe.until(lambda: next((plan.poses for plan in plans if plan.poses), None))
     assert max(pose.pose.position.y for pose in poses) >= 1.5
 
     # A save that fails is reported, ends nothing badly, and leaves the last good file.
-    grid = Path(shared["grid"])
     good = grid.read_bytes()
     grid.with_name(f".{grid.name}.partial").mkdir()
     assert planning.ctrl_c() == 0
@@ -163,6 +134,22 @@ def node(probe):
         node = BeagNode("sim_bridge", context=probe.node.context)
         stack.callback(node.destroy_node)
         yield node
+
+
+def test_no_waypoint_fails_while_no_controller_hears_it(node, probe):
+    planner = Planner([0, 0], [4, 4], 0.25, PlannerSettings(interval=1, stall_steps=3))
+    live = LivePlannerNode(node, guide := planner.deployed(True, 0.25), "map", Path, Places())
+
+    def failures_of_standing_still():
+        for index in range(10):
+            live._on_tick(tick_message(Tick.of([0.5, 0.5], np.array([3.5, 0.5]), index=index)))
+        return guide.failure_count
+
+    probe.listen(Float64MultiArray, topics.GUIDED_TICKS)  # as the pose bridge does
+    probe.until(live._guided.get_subscription_count)
+    assert failures_of_standing_still() == 0
+    probe.listen(PoseStamped, topics.WAYPOINT)
+    probe.until(failures_of_standing_still)
 
 
 def test_a_flipped_ant_is_put_back_and_keeps_its_goal(node, probe, tiny_run):
@@ -207,6 +194,6 @@ def test_a_reply_counts_though_the_call_has_been_repeated_since(probe, monkeypat
 
     group = ReentrantCallbackGroup()
     probe.node.create_service(Trigger, "/slow/enable", one_call_behind, callback_group=group)
-    with remote.Remote("/slow", patience=30) as robot, ThreadPoolExecutor() as pool:
+    with remote.Remote("/slow", PATIENCE) as robot, ThreadPoolExecutor() as pool:
         probe.until((call := pool.submit(robot.enable)).done)
     assert call.result() == "late"

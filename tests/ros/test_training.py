@@ -11,13 +11,17 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry, Path
 from rcl_interfaces.srv import DescribeParameters, GetParameters
-from std_msgs.msg import UInt8MultiArray
+from std_msgs.msg import String, UInt8MultiArray
 
 from beag.launching.launcher import start_process
 from beag.launching.lineup import make_lineup
 from beag.run.run import GRID, POLICY, Run
+from beag_core.lifeline import Lifeline
 from beag_ros import topics
 from beag_ros.messages import read_snapshot
+from beag_ros.node import BeagNode
+from beag_ros.pulse import BEAT_SECONDS, Pulse
+from tests.ros.conftest import topics_outside
 
 
 def learned(path):
@@ -49,9 +53,9 @@ def test_two_trainings_at_once_keep_apart(launch, probe, tiny_config, tiny_run, 
     probe.until(lambda: nodes <= {array.status[0].name for array in diagnostics})
     assert read_snapshot(heard["snapshots/robots"][0])["qpos"].shape == (8, 15)
     assert read_snapshot(heard["snapshots/grid"][0])["spacing"].max() == 4
-    names = {name for name, _ in probe.node.get_topic_names_and_types()}
-    outside = {name for name in names if not name.startswith("/beag_sim")}
-    assert outside <= {"/diagnostics", "/parameter_events", "/rosout"}
+    known = probe.node.get_node_names_and_namespaces
+    probe.until(lambda: nodes <= {f"{namespace}/{name}" for name, namespace in known()})
+    assert not topics_outside(probe.node, "/beag_sim")
     asked = {"names": ["interval"]}
     values = probe.call("/beag_sim/planner/get_parameters", GetParameters, **asked).values
     described = probe.call("/beag_sim/planner/describe_parameters", DescribeParameters, **asked)
@@ -104,6 +108,17 @@ def test_a_silent_supervisor_is_named(launch, tiny_config, tmp_path):
     assert "supervisor silent past the deadline of 6 s" in training.output
     with Run(tmp_path).locked():
         pass
+
+
+@pytest.mark.parametrize(("state", "deadlines"), [("starting", 3), ("running", 1)])
+def test_silence_is_counted_in_beats_and_a_node_that_starts_gets_more(probe, state, deadlines):
+    node = BeagNode("ours", namespace="pulse", context=probe.node.context)
+    pulse = Pulse(node, Lifeline(peers=["theirs"], deadline=2))
+    probe.publisher(String, f"/pulse/{topics.PULSE}").publish(String(data=f"theirs {state}"))
+    probe.until(lambda: pulse._heard.wait() or pulse._heard.inbox)
+    silent = [pulse.beat() for _ in range(30)]
+    node.destroy_node()
+    assert silent.index(["theirs"]) * BEAT_SECONDS == 2 * deadlines
 
 
 @pytest.mark.skipif(

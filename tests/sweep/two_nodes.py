@@ -55,6 +55,7 @@ def main(file, folder):
         "RAY_agent_register_timeout_ms": "600000",
         "RAY_worker_register_timeout_seconds": "600",
         "RAY_health_check_failure_threshold": "200",
+        "RAY_memory_monitor_refresh_ms": "0",  # or it kills a worker for other tests' memory
         NO_LOOKUP: "0",
         "HOME": folder,
     }
