@@ -107,7 +107,7 @@ class ArmProfile(Profile):
     tool_tolerance: float = Field(0.01, gt=0, le=0.1)
     """Metres by which the live description may place the tool differently."""
     tracking_tolerance: float = Field(0.05, ge=0.005, le=0.15)
-    """Radians by which a joint may go where it was not sent. It must cover the servos' sag."""
+    """Radians by which a joint may go where it was not sent. Servos may sag by 3/4 of it."""
     resolution: float = Field(0.002, ge=1e-4, le=0.02)
     """Radians of change in a measurement that count as motion, not noise."""
 

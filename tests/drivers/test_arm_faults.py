@@ -390,3 +390,34 @@ def test_a_driver_that_wakes_near_a_stall_makes_no_leap(arm_bench, fault, second
         ArmEvent(**event).apply(bench.driver)
         bench.run(duration)
     assert bench.driver.record.top_speed < 1.25 * 0.8
+
+
+@pytest.mark.parametrize(("output", "most"), [("trajectory", 1.25), ("forward", 1.4)])
+@pytest.mark.parametrize("delay", [0, 0.06])
+def test_a_controller_that_misses_some_commands_goes_on_with_no_leap(
+    arm_bench, output, most, delay
+):
+    """A setpoint that ran on without the arm would make it go at up to 2.4 rad/s."""
+    for seed, seconds in enumerate((0.1, 0.15, 0.2, 0.25)):
+        bench = arm_bench(output=output, seed=seed)
+        bench.driver.delay = delay
+        moving(bench).driver.deaf = True
+        bench.run(seconds)
+        bench.driver.deaf = False
+        bench.run(0.4)
+        assert bench.driver.record.top_speed < most
+    assert bench.finish() == "arrived"
+    assert bench.driver.record.contacts == bench.driver.record.unsafe_commands == 0
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_a_goal_cancelled_while_the_arm_lags_leaves_no_way_to_catch_up(arm_bench, output):
+    bench = moving(arm_bench(output=output))
+    bench.driver.deaf = True
+    bench.run(0.25)
+    bench.cancel()
+    bench.driver.deaf, pose = False, bench.q
+    bench.run(1.0)
+    assert np.abs(bench.q - pose).max() < 0.1
+    assert bench.goto(NEAR) == "arrived"
+    assert bench.driver.record.top_speed < 1.4

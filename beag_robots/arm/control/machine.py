@@ -9,6 +9,7 @@ from beag_core.goals import Target
 from beag_robots.arm.control.joints import JointReader
 from beag_robots.arm.control.output import Output
 from beag_robots.arm.control.shaper import Command
+from beag_robots.arm.control.tether import Tether
 from beag_robots.arm.control.tracking import Stillness, Tracker
 from beag_robots.arm.job.gripper import Gripper
 from beag_robots.arm.matching import Match, driver_names, match
@@ -39,6 +40,7 @@ class ArmMachine(Machine):
         self.joints = JointReader(arm, self._names)
         self._tracker = Tracker(profile, self.names, arm.limits.unit)
         self._stillness = Stillness(profile.resolution * arm.limits.unit)
+        self._tether = Tether(arm.limits, profile.tracking_tolerance)
         self._match: Match | None = None
         self._adopted: Match | None = None
         self._path = arm.command_path()
@@ -108,6 +110,7 @@ class ArmMachine(Machine):
             return None
         measured = self._measured()
         self._stillness.note(measured, now)
+        self._tether.note(measured, self.joints.velocity, now)
         self._catch_up(now)
         if self._command is None:
             self._tracker.note(self._path.position, self._path.position)
@@ -128,12 +131,8 @@ class ArmMachine(Machine):
             nudge = np.abs(measured - self._rested) / self.robot.limits.unit
             if nudge.max() > 2 * self.profile.resolution:
                 self._stand_at(measured)
-        start, ahead, still = self._path.position, self._period, self._stillness.holds(1)
-        if self._tracker.is_left_behind(measured, self.pace, still, now):
-            if not (still or self._path.velocity.any()):
-                return  # it is catching up, and each new trajectory would restart from its sag
-            action, ahead = np.zeros_like(action), ahead + self._seconds_between(measured, start)
-        self._path.step(action, measured, lambda step: self._send(start, step, ahead, now))
+        start = self._path.position
+        self._path.step(action, measured, lambda step: self._send(start, step, self._period, now))
 
     def rest(self, now: float) -> None:
         if (last := self._command) is None:
@@ -143,10 +142,9 @@ class ArmMachine(Machine):
             self._send(start, self._path.brake(), self._period + max(left, 0), now)
         else:  # the controller is already braking, so confirm where
             ahead = max(self._rests_at - now, self._period)
+            self._tether.forget()
             self._send(start, _standing_at(last.stop), ahead, now)
-        assert self._command
-        self._path.stand(self._command.stop)
-        self._command = None
+        self._play_out()
 
     def halt(self, trouble: Trouble, now: float) -> None:
         self._armed = False
@@ -205,9 +203,11 @@ class ArmMachine(Machine):
     def _measured(self) -> np.ndarray:
         return self._path.unwrap(self.joints.position)
 
+    def _trusted(self, now: float) -> np.ndarray | None:
+        return None if self.joints.problem(self.profile.state_timeout, now) else self._measured()
+
     def _hold_here(self, now: float) -> None:
-        trusted = self.joints.problem(self.profile.state_timeout, now) is None
-        pose = self._measured() if trusted else self._path.position
+        pose = self._path.position if (measured := self._trusted(now)) is None else measured
         # If the measurement is frozen, the arm is really where it was sent, and has to go back.
         seconds = max(_HOLD_SECONDS, self._seconds_between(pose, self._path.position))
         self._stand_at(pose)
@@ -221,18 +221,20 @@ class ArmMachine(Machine):
 
     def _stand_at(self, pose: np.ndarray) -> None:
         self._output.forget()
+        self._tether.forget()
         self._path.seed(pose)
         self._tracker.start(pose)
         self._command, self._rested, self._rests_at = None, pose, -math.inf
 
     def _send(self, start: np.ndarray, command: Command, ahead: float, now: float) -> None:
+        self._tracker.note(command.position, command.stop)
+        start, command = self._tether.restrain(start, command, self._trusted(now), self.pace)
         # Just after the slider drops, the command is still faster than that. Written at its own
         # share, it asks for no more than the speed limit, whatever the slider does next.
         # The arm trails it by a period, and would leap to catch up if that were not allowed for.
         speeds = np.abs([command.velocity, (self._command or command).velocity])
         share = float((speeds / self.robot.limits.speed).max())
         self._output.send(start, command, ahead, min(max(self.scaling, share, 0.01), 1.0), now)
-        self._tracker.note(command.position, command.stop)
         self._command, self._sent_at, self._periods_braked = command, now, 0
         self._rests_at, self._rested = now + ahead + command.braking_time, None
 
@@ -242,10 +244,15 @@ class ArmMachine(Machine):
             return
         while self._periods_braked < (now - self._sent_at) / self._period - 1.5:
             self._periods_braked += 1
-            if not self._path.brake().velocity.any():
-                self._path.stand(self._command.stop)
-                self._command = None
-                return
+            if self._tether.is_behind or not self._path.brake().velocity.any():
+                return self._play_out()
+
+    def _play_out(self) -> None:
+        """The next command will start where the last one stops."""
+        assert self._command
+        self._path.stand(self._command.stop)
+        self._tether.forget()
+        self._command = None
 
 
 def _standing_at(pose: np.ndarray) -> Command:

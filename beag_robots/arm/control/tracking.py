@@ -13,7 +13,6 @@ _IN_FLIGHT_SECONDS = 0.3  # by which the arm may trail a command, beyond its sta
 _STILL_TICKS = 3
 _STALL_RESOLUTIONS = 10  # of commanded travel that must show in the measurements
 _STALL_LEAD = 0.12  # radians; the shaper lets a command run little further ahead
-_STARTING_LEAD = 0.09  # radians that commands gain at full speed before a late arm sets off
 
 
 class Tracker:
@@ -30,7 +29,6 @@ class Tracker:
         self._sent = deque([np.array([measured, measured])], maxlen=self._in_flight)
         self._low = self._high = self._stood_at = self._commanded_then = measured
         self._owing_since = np.full(len(measured), math.inf)
-        self._left_behind = False
 
     def note(self, position: np.ndarray, stop: np.ndarray) -> None:
         self._sent.append(np.array([position, stop]))
@@ -50,16 +48,6 @@ class Tracker:
     def in_doubt(self, now: float) -> bool:
         """Whether a stall may be coming."""
         return bool(self._owing_since.min() < now)
-
-    def is_left_behind(self, measured: np.ndarray, pace: float, still: bool, now: float) -> bool:
-        """Whether commands should wait for an arm that has stood, until it has caught up."""
-        lead = np.abs(self._sent[-1][0] - measured)
-        least = 2 * _STALL_RESOLUTIONS * self._resolution
-        if self._left_behind and still:
-            self._left_behind = bool((lead > np.maximum(least, self._tolerance)).any())
-        most = np.maximum(pace * _STARTING_LEAD * self._unit, least)
-        self._left_behind |= bool(((self._owing_since < now) & (lead > most)).any())
-        return self._left_behind
 
     def stalled(self, measured: np.ndarray, now: float) -> Trouble | None:
         """Only the joint furthest behind is judged, so a slow arm is not taken for a stuck one."""
