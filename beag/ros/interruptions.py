@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from beag_core.errors import BeagError
+from beag_core.goal_owner import DISARMED
 from beag_ros.goals.remote import Outcome, Remote
 
 if TYPE_CHECKING:
@@ -28,8 +29,9 @@ if TYPE_CHECKING:
 _PATIENCE = 60.0  # seconds
 _SETTLING_SECONDS, _WATCHING_SECONDS = 1.0, 0.7
 _STILL_METRES = 0.02
-_DISARMED = ("faulted", "paused")
-_OVERLOADED = ("gave no answer", "the bridge ran")  # a hold for these has not noticed the fault
+_HELD = ("faulted", "paused")
+_NO_ANSWER, _STALE = "gave no answer", "stale"
+_OVERLOADED = (_NO_ANSWER, "the bridge ran", _STALE)  # the holds that a busy computer causes
 
 _Events = tuple[dict[str, Any], dict[str, Any]]
 
@@ -69,6 +71,8 @@ class Interrupter:
         self.caused, self.outrun = Counter[str](), Counter[str]()
         """By name. A goal outruns a fault if it ends on its own before the fault need show."""
         self.mishandled: list[str] = []
+        self.holds: list[str] = []
+        """Those that a late node caused, and that ended a goal before its fault did."""
         self._reason = ""
 
     def interrupt(self, goal: list[float], name: str = "") -> str:
@@ -97,6 +101,7 @@ class Interrupter:
         return {
             "faults_caused": dict(sorted(self.caused.items())),
             "faults_outrun": dict(sorted(self.outrun.items())),
+            "holds_before_faults": self.holds,
             "faults_missed": self.mishandled,
         }
 
@@ -114,18 +119,32 @@ class Interrupter:
     def _set_off(self, goal: list[float]) -> int | None:
         """The goal's id, if it is still under way after a moment."""
         goal_id = self._remote.send(goal)
-        return goal_id if self._remote.wait(goal_id, self._rng.uniform(0.3, 1.5)) is None else None
+        if (outcome := self._remote.wait(goal_id, self._rng.uniform(0.3, 1.5))) is None:
+            return goal_id
+        self._is_held_for_overload(outcome)
+        return None
 
-    def _expect(self, outcome: Outcome | None, *states: str) -> bool:
+    def _is_held_for_overload(self, outcome: Outcome, cause: str = "") -> bool:
+        """Such a hold is right, but shows nothing of the fault, unless that is its `cause`."""
+        self._reason = self._launch.why_disarmed() if outcome.reason == DISARMED else outcome.reason
+        late = any(words in self._reason for words in _OVERLOADED if words != cause)
+        if held := outcome.state in ("faulted", "refused") and late:
+            self.holds.append(self._reason)
+        return held
+
+    def _expect(self, outcome: Outcome | None, *states: str, cause: str = "") -> bool:
+        """Whether the fault was put to the test."""
+        if outcome is not None and self._is_held_for_overload(outcome, cause):
+            return False
         if outcome is None or outcome.state not in (*states, "arrived"):
             raise MishandledError(
                 "the goal went on" if outcome is None else f"it ended as {outcome}"
             )
-        self._reason = outcome.reason
         return outcome.state != "arrived"
 
-    def _in_time(self, goal_id: int, seconds: float, *states: str) -> bool:
-        return self._expect(self._remote.wait(goal_id, seconds + self._leeway), *states)
+    def _in_time(self, goal_id: int, seconds: float, *states: str, cause: str = "") -> bool:
+        outcome = self._remote.wait(goal_id, seconds + self._leeway)
+        return self._expect(outcome, *states, cause=cause)
 
     def _by_service(self, service: str, state: str, goal: list[float]) -> bool:
         if (goal_id := self._set_off(goal)) is None:
@@ -145,7 +164,7 @@ class Interrupter:
 
     def _second_client(self, goal: list[float]) -> bool:
         """Its goal replaces ours, and ends when it leaves."""
-        with Remote(self._remote.namespace, _PATIENCE) as other:
+        with Remote(self._remote.namespace, _PATIENCE, lease=_PATIENCE) as other:
             if (goal_id := self._set_off(goal)) is None:
                 return False
             theirs = other.goto(*goal, timeout=0.5)
@@ -172,7 +191,7 @@ class Interrupter:
             return False
         (process := self._launch.nodes()[node]).suspend()
         try:
-            return self._in_time(goal_id, 1.0, "faulted")
+            return self._in_time(goal_id, 1.0, "faulted", cause=_NO_ANSWER)
         finally:
             process.resume()
 
@@ -181,7 +200,6 @@ class Interrupter:
             return False
         self._launch.cause(**events[0])
         try:
-            held = self._in_time(goal_id, seconds, *_DISARMED)
-            return held and not any(words in self._reason for words in _OVERLOADED)
+            return self._in_time(goal_id, seconds, *_HELD, cause=_STALE)
         finally:
             self._launch.cause(**events[1])

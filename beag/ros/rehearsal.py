@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 import psutil
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
@@ -55,6 +55,19 @@ class Rehearsal:
         remote.node.create_subscription(
             DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, topics.EVENTS
         )
+        self._status: dict[str, str] = {}
+        remote.node.create_subscription(
+            DiagnosticStatus,
+            f"{remote.namespace}/{topics.STATUS}",
+            lambda message: self._status.update(read_values(message)),
+            topics.LATCHED,
+        )
+
+    def why_disarmed(self) -> str:
+        """For a robot that has just refused a goal for that."""
+        self._status.clear()
+        self.remote.until(lambda: self._status.get("robot_reason"), _PATIENCE)
+        return self._status.get("robot_reason", "")
 
     def cause(self, **event: Any) -> None:
         """Make an `Event` happen to the driver."""
