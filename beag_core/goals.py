@@ -20,6 +20,13 @@ class GoalRefusedError(Exception):
     """A robot cannot take a goal. The message says why."""
 
 
+def locate_own(own: str, frame: str) -> np.ndarray:
+    """The [4, 4] pose of `frame`, for a bridge that knows no other frame than its `own`."""
+    if frame not in ("", own):
+        raise GoalRefusedError(f"it is in frame '{frame}'; give it in '{own}'")
+    return np.eye(4)
+
+
 class Goal(Settings):
     """One of `position`, `joints` and `pose`. A bare list is a position."""
 
@@ -91,8 +98,7 @@ class Goal(Settings):
 
     def only_in(self, frame: str) -> "Goal":
         """For a bridge that knows no other frame than `frame`."""
-        if self.frame not in ("", frame):
-            raise GoalRefusedError(f"it is in frame '{self.frame}'; give it in '{frame}'")
+        locate_own(frame, self.frame)
         return self.model_copy(update={"frame": ""})
 
     def placed(self, frame: np.ndarray) -> "Goal":

@@ -83,6 +83,8 @@ def _explain(problem: ErrorDetails) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if kind in ("value_error", "missing"):
         return message
+    if kind == "finite_number":
+        return f"{str(given)[:60]} is not finite"
     if given is None:
         return "has no value; give one, or remove the key"
     if kind in ("too_long", "string_too_long"):

@@ -2,13 +2,14 @@
 
 import time
 from collections import deque
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from beag_core.errors import BeagError
 from beag_core.goal_owner import Errand, GoalOwner
-from beag_core.goals import Goal, GoalRefusedError, Target
+from beag_core.goals import Goal, GoalRefusedError, Target, locate_own
 from beag_core.schedule import random_stream
 from beag_core.storage import State
 from beag_core.tick import HOLDING
@@ -106,16 +107,11 @@ class LiveSimNode:
     def _serve_job(self, worker: Any) -> None:
         from beag_ros.job.server import JobServer
 
-        def locate(frame: str) -> np.ndarray:
-            if frame != self._spec.frame:
-                raise BeagError(f"unknown frame '{frame}'; give it in '{self._spec.frame}'")
-            return np.eye(4)
-
         def poll() -> None:
             job.poll(time.monotonic())
             self._robot = worker.robot
 
-        job = JobServer(self._node, worker, self._owner, locate)
+        job = JobServer(self._node, worker, self._owner, partial(locate_own, self._spec.frame))
         self._node.create_wall_timer(self._spec.control_period, poll)
 
     def _judge(self, goal: Goal) -> Target:

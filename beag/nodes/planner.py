@@ -76,9 +76,11 @@ def scanning_base(run: Run | None, radius: float) -> BaseSettings:
 
     if run is None:
         return BaseSettings(radius=radius, period=0.1, scan_range=10)
-    if not isinstance(settings := getattr(run.setup, "settings", None), BaseSettings):
+    from beag_robots.wheeled.setup import WheeledSetup
+
+    if not isinstance(run.setup, WheeledSetup):
         raise InputError(f"scan: the robot of {run.path} has no scanner; leave one of them out")
-    return settings
+    return run.setup.settings
 
 
 def make_live_guide(settings: LivePlannerSettings, run: Run | None) -> Guide:

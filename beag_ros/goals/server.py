@@ -116,8 +116,7 @@ class GoalServer:
             errand = self.owner.submit(validate(Goal, keys, ""), key)
         except InputError as error:
             errand = self.owner.submit(None, key)
-            problem = "it is not finite" if "finite number" in str(error) else str(error)
-            self.owner.refuse(errand, problem)
+            self.owner.refuse(errand, str(error))
         return errand
 
     def _take_verdict(self) -> None:

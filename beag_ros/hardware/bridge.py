@@ -18,7 +18,6 @@ from beag_robots.piloting.machine import Finding, Trouble
 from beag_robots.piloting.pilot import Pilot
 from beag_ros import topics
 from beag_ros.goals.server import GoalServer
-from beag_ros.hardware.navigator import rival_navigator
 from beag_ros.hardware.wiring import Wiring
 from beag_ros.nav2.serving import serve_nav2
 from beag_ros.node import BeagNode, Every
@@ -51,7 +50,6 @@ class Bridge:
         self._due = self._observed_at = -math.inf
         self._diagnosis_due = Every(1.0)
         self._stop_asked = False
-        self._rival = rival_navigator(node)
         self.link = RobotLink(node)
         self._pilot = Pilot(self._machine, self.link, dry_run)
         self._goals = GoalServer(
@@ -114,6 +112,8 @@ class Bridge:
             self._pilot.disarm(_STOPPED, now)
         if problem := self._wiring.clock.problem(self._machine.profile.state_timeout):
             self._pilot.disarm(Trouble(problem), now)
+        if not (rival := self._wiring.rival).ok:
+            self._pilot.disarm(Trouble(f"{rival.subject}: {rival.text}"), now)
         return now
 
     def _watch(self) -> float:
@@ -146,14 +146,12 @@ class Bridge:
             self.link.show(pilot.qpos, self._places.points(pilot.ticker.position))
         if self._diagnosis_due():
             self._diagnose()
-            self._watch_for_rival(now)
+            self._watch_for_rival()
 
-    def _watch_for_rival(self, now: float) -> None:
-        before, self._rival = self._rival, rival_navigator(self._node)
-        if not self._rival.ok:
-            self._pilot.disarm(Trouble(f"{self._rival.subject}: {self._rival.text}"), now)
-            if before.ok:
-                self._node.get_logger().error(f"{self._rival.subject}: {self._rival.text}")
+    def _watch_for_rival(self) -> None:
+        before, rival = self._wiring.rival, self._wiring.look_for_rival()
+        if before.ok and not rival.ok:
+            self._node.get_logger().error(f"{rival.subject}: {rival.text}")
 
     def _diagnose(self) -> None:
         """Latency runs from a measurement's stamp until the command made from it is published."""
@@ -167,8 +165,8 @@ class Bridge:
         self._node.diagnose("armed" if armed else "disarmed", level, **values)
 
     def _judge(self, goal: Goal) -> Target:
-        if not self._rival.ok:
-            raise GoalRefusedError(f"{self._rival.subject}: {self._rival.text}")
+        if not (rival := self._wiring.rival).ok:
+            raise GoalRefusedError(f"{rival.subject}: {rival.text}")
         return self._machine.target(self._place(goal), self._pilot.ticker.position)
 
     def _place(self, goal: Goal) -> Goal:
@@ -187,8 +185,8 @@ class Bridge:
 
     def _on_enable(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         with self._turn():
-            self._watch_for_rival(self._wiring.now)
-            response.success, response.message = self._pilot.enable(self._watch(), self._findings())
+            findings = self._findings()  # first, so that a rival which they show disarms
+            response.success, response.message = self._pilot.enable(self._watch(), findings)
         self._node.get_logger().info(
             "enable: " + "refused: " * (not response.success) + response.message
         )

@@ -46,6 +46,8 @@ class Wiring:
         """The time of the last `read`, of the newest message on `states`, and of our last one."""
         topic = profile.command_topic
         self.commands = node.create_publisher(command_type, topic, COMMANDS) if commanding else None
+        self.rival = rival_navigator(node)
+        """As last looked for."""
         self._inputs = Taps(node)
         self._listen = self._inputs.listen
         self._describing: Future[None] | None = None
@@ -77,12 +79,16 @@ class Wiring:
             text = f"beag sends {sent}, and the driver takes {' or '.join(taken)}"
         findings = [
             Finding(topic, sent in taken, text),
-            rival_navigator(self._node),
+            self.look_for_rival(),
             *self.signals.findings(),
         ]
         if problem := self.clock.problem(self._profile.state_timeout):
             findings.insert(0, Finding("clock", False, problem))
         return findings
+
+    def look_for_rival(self) -> Finding:
+        self.rival = rival_navigator(self._node)
+        return self.rival
 
     def serve_job(self, owner: GoalOwner) -> Callable[[float], None]:
         """Offer whatever the robot does besides going to goals. Returns what to call, with the
