@@ -24,6 +24,7 @@ from beag_ros import topics
 from beag_ros.goals.server import PoseGoal
 from beag_ros.messages import read_point
 from beag_ros.nav2.dialect import fill_statuses, poses_of
+from beag_ros.nav2.feedback import BEAT_SECONDS, Feedback
 from beag_ros.nav2.tour import Place, Tour
 from beag_ros.node import BeagNode, Every
 from beag_ros.taps import Tap
@@ -34,7 +35,6 @@ _ACTIONS = {
     "navigate_through_poses": (NavigateThroughPoses, 9100),
     "follow_waypoints": (FollowWaypoints, 600),
 }
-_FEEDBACK_SECONDS = 0.2
 _MOST_POSES = 1_000
 _SAME_GOAL_METRES = 0.5  # between a plan's end and the goal, for it to be that goal's plan
 _LEAST_SPEED = 0.01  # m/s, under which no time of arrival is guessed
@@ -48,7 +48,6 @@ class _Job:
     done: Future
     began: float
     tour: Tour | None = None
-    had_client: bool = False
     metres: float = 0.0
     last_place: np.ndarray | None = None
 
@@ -72,7 +71,8 @@ class Nav2Actions:
         self._arrived: deque[_Job] = deque()
         self._jobs: list[_Job] = []
         self._plans, self._plan = Tap(node, Path, topics.PLAN, topics.LATCHED), np.empty((0, 2))
-        self._feedback_due = Every(_FEEDBACK_SECONDS)
+        self._feedback_due = Every(BEAT_SECONDS)
+        self._feedback = {name: Feedback(node, kind, name) for name, (kind, _) in _ACTIONS.items()}
         self._waiting: dict[bytes, _Job] = {}
         self._servers = [
             ActionServer(
@@ -93,8 +93,8 @@ class Nav2Actions:
             assert job.tour
             if job.handle.is_cancel_requested:
                 job.tour.cancel()
-            elif tells and self._has_lost_its_client(job):
-                job.tour.cancel("the client that sent it has gone")
+            elif tells and (reason := self._feedback[job.name].why_deserted()):
+                job.tour.cancel(reason)
             job.tour.advance()
             if job.tour.ending:
                 self._jobs.remove(job)
@@ -134,18 +134,13 @@ class Nav2Actions:
             self._conclude(job, f"refused: {error}")
             return
         job.tour = Tour(self._owner, goals, "stopping" if stopping else "through", first, loops)
+        self._feedback[job.name].begin()
         self._jobs.append(job)
 
     def _goal(self, message: PoseStamped) -> Goal:
         turn, position = message.pose.orientation, read_point(message.pose, 3).tolist()
         keys = self._pose_goal(position, [turn.x, turn.y, turn.z, turn.w])
         return validate(Goal, keys | {"frame": message.header.frame_id}, "")
-
-    def _has_lost_its_client(self, job: _Job) -> bool:
-        """Every client of an action listens to its feedback."""
-        topic = self._node.resolve_topic_name(f"{job.name}/_action/feedback")
-        had, job.had_client = job.had_client, self._node.count_subscribers(topic) > 0
-        return had and not job.had_client
 
     def _conclude(self, job: _Job, reason: str) -> None:
         kind, code = _ACTIONS[job.name]
@@ -177,7 +172,7 @@ class Nav2Actions:
             if job.name == "navigate_through_poses":
                 feedback.number_of_poses_remaining = len(tour.goals) - tour.index
                 fill_statuses(feedback, job.poses, tour, code)
-        job.handle.publish_feedback(feedback)
+        self._feedback[job.name].publish(job.handle.goal_id, feedback)
 
     def _metres_left(self, place: np.ndarray, tour: Tour) -> float:
         """Along the plan to the present goal, and then straight from goal to goal."""

@@ -5,6 +5,7 @@ conftest.py. It exits with 0 if all is as a user of Nav2 would expect.
 """
 
 import math
+import os
 import sys
 import time
 
@@ -163,6 +164,13 @@ def ends_truthfully(nav):
     nav.until(lambda: "has gone" in nav.remote.status.reason)
 
 
+def dies_in_mid_goal(nav):
+    """With no word to ROS, as if killed."""
+    nav.start(NavigateThroughPoses, poses=[pose(4.5), pose(0.0)] * 50)
+    nav.until(lambda: nav.feedback)
+    os._exit(0)
+
+
 if __name__ == "__main__":
     with Remote(sys.argv[1], PATIENCE) as remote:
         navigator = Navigator(remote)
@@ -171,3 +179,4 @@ if __name__ == "__main__":
             never_arms(navigator)
         arrives_and_tells_how_it_goes(navigator)
         ends_truthfully(navigator)
+        dies_in_mid_goal(navigator)

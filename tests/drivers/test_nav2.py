@@ -42,6 +42,7 @@ def test_a_client_of_nav2_works_unchanged(launch, ring_run, monkeypatch, release
     command = [sys.executable, "-m", "tests.drivers.nav2_client", namespace]
     client = subprocess.run(command, capture_output=True, text=True)
     assert client.returncode == 0, client.stderr + launched.output
+    launched.until_printed("the client that sent it went silent")
     if name == "deploy":  # which must not take beag's own actions for Nav2's navigator
         code, said = beag("check", ring_run.path, "--namespace", namespace, "--timeout", PATIENCE)
         assert code == 0, said
