@@ -1,4 +1,4 @@
-"""A new method in one file: walk straight at the goal, in short hops. See docs/contributing.md."""
+"""A new method in one file: walk straight at the goal, in short hops. See docs/architecture.md."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""DHRL, PIG, HIRO and HIGL as guides over the shared learner. See docs/baselines.md."""
+"""DHRL, PIG, HIRO and HIGL as guides over the shared learner. See docs/sweeps.md."""
