@@ -15,6 +15,7 @@ from beag_planner.shortening import polished
 from beag_planner.way import ahead_of, lead, lengths_of, open_length, up_to
 
 _TURNED_ENDS = 2
+_MORE_PASSES = 2
 _RETRY_SECONDS = 0.5
 _HEADWAY = 0.3  # of the goal's radius: less than this is not getting closer
 _STANDOFF = 2  # waypoint radii that a waiting robot leaves before what is in its way
@@ -105,7 +106,20 @@ class ForeseeingFollower(Follower):
         scout.keep(smooth)
         if not early:
             self._take(journey, smooth)
-        elif journey.way and journey.blocked_at is None:
+            journey.changed = True
+            return
+        self._change_over(journey, way, smooth)
+        # One pass leaves slack in a grown route, and there is time for more on the way.
+        for _ in range(0 if len(self._grid) else _MORE_PASSES):
+            yield True
+            if len(journey.way) <= 2 or journey.blocked_at is not None:
+                return
+            way = np.array(journey.way)
+            self._change_over(journey, way, (yield from polished(scout.pricer, way)))
+
+    def _change_over(self, journey: Journey, way: np.ndarray, smooth: np.ndarray) -> None:
+        """From `way`, some of which the robot has gone by now, to the same place on `smooth`."""
+        if journey.way and journey.blocked_at is None:
             gone = float(lengths_of(way).sum() - lengths_of(np.array(journey.way)).sum())
             self._take(
                 journey, ahead_of(smooth, np.array(journey.way[0]), gone + self._goal_radius)
