@@ -19,7 +19,8 @@ Legs = Generator[None, None, np.ndarray | None]
 """Yields wherever it may be paused, and returns None if there is no way."""
 
 _GREED = 0.01
-_UNPROVED = 1.5  # so a grown graph prefers the edges that it need not ask about again
+_GROWN_GREED = 0.5  # a grown route is polished anyway, so a quick search beats an exact one
+_UNPROVED = 3.0  # so a grown graph prefers the edges that it need not ask about again
 _SLICE = 1_000  # nodes that a wave expands between pauses
 _EXPANSION = 0.6  # the work of expanding one, in checks
 _TILE = 256  # lattice nodes whose edges are asked about together
@@ -282,7 +283,7 @@ class Scout:
             points[0],
             backward,
             self._grid.octile,
-            _GREED,
+            _GREED if self._on_lattice else _GROWN_GREED,
             1.0 if self._on_lattice else _UNPROVED,
         )
         return Wave(self.roadmap.links, seeds, np.zeros(len(seeds)), aim, earlier)

@@ -98,7 +98,8 @@ class InverseKinematics:
         return np.asarray(postures + _TURN * np.where(self._wraps, turns, 0))
 
     def _with_other_turns(self, postures: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """The nearest turn of a joint may lie through the table, so add the way round."""
+        """The nearest turn of a joint may lie through the table, so add the way round to each of
+        `postures`, which are ranked."""
         limits, others = self._rig.limits, [postures]
         for joint in np.flatnonzero(self._wraps & np.isfinite(limits.low)):
             turned = postures.copy()
@@ -107,6 +108,8 @@ class InverseKinematics:
                 turned[:, joint] <= limits.high[joint]
             )
             others.append(turned[inside])
+        if len(others) == 1:
+            return postures
         return self._ranked(np.concatenate(others), start)[:MOST_POSTURES]
 
     def _ranked(self, postures: np.ndarray, start: np.ndarray) -> np.ndarray:
@@ -135,4 +138,4 @@ class InverseKinematics:
             by_rank = len(chosen) < MOST_POSTURES // 3
             chosen.append(int((apart > _SAME).argmax() if by_rank else apart.argmax()))
             apart = np.minimum(apart, np.abs(scaled - scaled[chosen[-1]]).max(axis=1))
-        return postures[chosen]
+        return postures[sorted(chosen)]
