@@ -26,6 +26,7 @@ class Trip(NamedTuple):
     touched: bool = False
     seconds: float = np.nan  # until it rests at the goal; NaN if it never does
     optimal_seconds: float = np.nan
+    least_seconds: float = np.nan
 
 
 def motion_figures(
@@ -73,13 +74,20 @@ def _travel(problem: Problem, goal: Goal, policy: Policy, seed: int, with_timing
             return Trip(touched=True)
         if body.settled():
             optimal = _optimal_seconds(postures, arm.limits) if with_timing else np.nan
-            return Trip(seconds=arrived_at * PERIOD, optimal_seconds=optimal)
+            least = _least_seconds(postures[-1] - postures[0], arm.limits)
+            return Trip(seconds=arrived_at * PERIOD, optimal_seconds=optimal, least_seconds=least)
         position = reading.observation[arm.spec.position_slice]
         guidance = planner.step(Tick.of(position, target.point, context=reading.context))
         if guidance.progress[0] == Progress.UNREACHABLE:
             break
         body.step(policy(reading.observation[None], guidance.waypoint)[0])
     return Trip()
+
+
+def _least_seconds(move: np.ndarray, limits: Limits) -> float:
+    """What no way and no policy can beat: the slowest joint's own time, with nothing in the way."""
+    top = np.minimum(limits.speed, np.sqrt(np.abs(move) * limits.acceleration)) + 1e-12
+    return float((np.abs(move) / top + top / limits.acceleration).max())
 
 
 def _optimal_seconds(postures: list[np.ndarray], limits: Limits) -> float:
@@ -103,7 +111,7 @@ def _optimal_seconds(postures: list[np.ndarray], limits: Limits) -> float:
 
 
 def _summary(trips: list[Trip]) -> dict[str, float]:
-    refused, touched, seconds, optimal = np.transpose(trips)
+    refused, touched, seconds, optimal, least = np.transpose(trips)
     reached = np.isfinite(seconds)
     figures = {
         "problems": len(trips),
@@ -114,6 +122,7 @@ def _summary(trips: list[Trip]) -> dict[str, float]:
     if not reached.any():
         return dict(figures)
     timed = {"median_s": np.median(seconds[reached]), "mean_s": seconds[reached].mean()}
+    timed["median_over_unobstructed"] = np.median((seconds / least)[reached])
     if np.isfinite(ratios := (seconds / optimal)[reached]).all():
         timed |= {"median_over_optimal": np.median(ratios), "mean_over_optimal": ratios.mean()}
     return figures | {name: float(value) for name, value in timed.items()}
