@@ -119,7 +119,8 @@ class ArmBody(MujocoBody):
         return self._evaluating and self.settled()
 
     def read(self) -> Reading:
-        passing = self.path.target is not None and not self.path.target.needs_rest
+        # Exploration keeps a training arm from ever resting, so there every goal counts on passing.
+        passing = not (self._evaluating and self.path.target and self.path.target.needs_rest)
         return Reading(
             self.path.observe(*self._measured),
             cost=self._cost,
