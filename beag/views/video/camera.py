@@ -94,13 +94,19 @@ class Camera:
         self._data = mujoco.MjData(self._model)
         self._scene = mujoco.MjvScene(self._model, _MOST_GEOMS)
         self._context = mujoco.MjrContext(self._model, _FONT)
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._side, self._view = side, mujoco.MjvCamera()
-        eye, self._view.lookat = overlay.view()
-        x, y, z = self._view.lookat - eye
-        self._view.distance = math.hypot(x, y, z)
-        self._view.azimuth = math.degrees(math.atan2(y, x))
-        self._view.elevation = math.degrees(math.atan2(z, math.hypot(x, y)))
+        eye, centre = overlay.view()
+        x, y, z = np.subtract(centre, eye)
+        azimuth, elevation = np.degrees([math.atan2(y, x), math.atan2(z, math.hypot(x, y))])
+        self.look_at(centre, math.hypot(x, y, z), azimuth, elevation)
+
+    def look_at(
+        self, centre: np.ndarray, distance: float, azimuth: float, elevation: float
+    ) -> None:
+        """Angles are of the line of sight, in degrees."""
+        view = self._view
+        view.lookat, view.distance = centre, distance
+        view.azimuth, view.elevation = azimuth, elevation
 
     def picture(self, shapes: Sequence[Shape]) -> Image.Image:
         model, data, scene, side = self._model, self._data, self._scene, self._side
@@ -115,6 +121,7 @@ class Camera:
             if shape.kind in _FORMS and not faint:
                 self._add(shape)
         pixels, viewport = np.empty((side, side, 3), np.uint8), mujoco.MjrRect(0, 0, side, side)
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         mujoco.mjr_render(viewport, scene, self._context)
         mujoco.mjr_readPixels(pixels, None, viewport, self._context)
         image = Image.fromarray(pixels[::-1])

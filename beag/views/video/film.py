@@ -6,11 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import imageio_ffmpeg
+import numpy as np
 from PIL import Image
 
 from beag.evaluation import Evaluator, Moment
 from beag.views.first_episode import FirstEpisode, Frame
 from beag.views.video.camera import Camera, open_gl
+from beag.views.video.inset import Inset
 from beag_core.errors import InputError
 from beag_core.paths import output_file
 from beag_core.storage import State, atomic_write, write_bytes
@@ -62,18 +64,26 @@ class Film:
         if not self._frames:
             raise InputError("--video: nothing was run, so there is nothing to show")
         write = self._write_gif if self.path.suffix.lower() == ".gif" else self._write_mp4
-        write(self._pictures(Stage(robot)))
+        write(self._pictures(Stage(robot), robot.close_view()))
 
-    def _pictures(self, stage: Stage) -> Iterator[Image.Image]:
+    def _pictures(
+        self, stage: Stage, close_view: tuple[np.ndarray, np.ndarray] | None
+    ) -> Iterator[Image.Image]:
         self._gl.make_current()
         first = stage.world + self._frames[0][1].shapes(stage)
         camera = Camera(stage.overlay, first, self._side, self._samples)
+        inset = Inset(stage, *close_view, self._side // 3) if close_view else None
         try:
             for grid, frame in self._frames:
                 nodes = stage.overlay.grid(grid) if grid else []
-                yield camera.picture(stage.world + nodes + frame.shapes(stage))
+                picture = camera.picture(stage.world + nodes + frame.shapes(stage))
+                if inset:
+                    inset.draw(frame.qpos[0], picture)
+                yield picture
         finally:
             camera.close()
+            if inset:
+                inset.close()
 
     def _write_mp4(self, pictures: Iterator[Image.Image]) -> None:
         # ffmpeg has to seek in its output, so it needs a file of its own.

@@ -1,11 +1,13 @@
 """The gait, as a run's policy.onnx carries it out."""
 
 import json
+from ctypes.util import find_library
 
 import mujoco
 import numpy as np
 import onnx
 import pytest
+from PIL import Image, ImageSequence
 from scipy.spatial.transform import Rotation
 from typer.testing import CliRunner
 
@@ -61,6 +63,17 @@ def test_harder_conditions(untrained, conditions, success):
     figures = evaluate(untrained, "--episodes", "2", "--set", f"task.robot.conditions={conditions}")
     assert figures["success"] == success and figures["gait"] != untrained.summary()["gait"]
     assert figures["failures"] == ({} if success else {"flipped": 2})
+
+
+@pytest.mark.skipif(not find_library("OSMesa"), reason="libosmesa6 is not installed")
+def test_a_video_shows_the_legs_from_close_by(untrained, tmp_path):
+    video = tmp_path / "walk.gif"
+    evaluate(untrained, "--episodes", "1", "--set", "task.episode_steps=6", "--video", str(video))
+    with Image.open(video) as gif:
+        frames = [np.asarray(one.convert("RGB"), int) for one in ImageSequence.Iterator(gif)]
+    corners = np.array(frames)[:, -140:, -140:]
+    robot = corners[..., 2] > corners[..., 0] + 25  # it is blue
+    assert robot[0].sum() > 1_000 and (robot[0] != robot[-1]).sum() > 100
 
 
 def test_an_evaluation_changes_only_the_task(untrained):
