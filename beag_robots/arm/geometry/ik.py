@@ -47,7 +47,7 @@ class InverseKinematics:
         touching = []
         for found in self._rounds(aim, start, len(_ROUNDS) if thorough else 1):
             found = self._on_nearest_turn(found, start)
-            if len(clear := self._ranked(found, start)):
+            if len(clear := found[self._order(found, start)]):
                 return self._with_other_turns(self._distinct(clear), start)
             touching.append(found)
         if thorough:
@@ -110,10 +110,14 @@ class InverseKinematics:
             others.append(turned[inside])
         if len(others) == 1:
             return postures
-        return self._ranked(np.concatenate(others), start)[:MOST_POSTURES]
+        # These only fill the spare places, or they would crowd out the other configurations.
+        order = self._order(both := np.concatenate(others), start)
+        added = order >= len(postures)
+        kept = order[~added | (added.cumsum() <= MOST_POSTURES - len(postures))]
+        return np.asarray(both[kept])
 
-    def _ranked(self, postures: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """Those that are clear, the best first."""
+    def _order(self, postures: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """The rows of those that are clear, the best first."""
         limits = self._rig.limits
         tightness = self._rig.collisions.sweep(postures, postures, care=GRADE)[0] - 1
         seconds = np.abs(postures - start) / limits.speed
@@ -128,7 +132,7 @@ class InverseKinematics:
             + _TIGHT * tightness
             + _FLIP * self._configurations.flips(start, postures)
         )
-        return np.asarray(postures[cost.argsort(kind="stable")[: np.isfinite(cost).sum()]])
+        return np.asarray(cost.argsort(kind="stable")[: np.isfinite(cost).sum()])
 
     def _distinct(self, postures: np.ndarray) -> np.ndarray:
         """The best few, then those least like them: the best may all lie behind one obstacle."""

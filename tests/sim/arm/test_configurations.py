@@ -40,3 +40,10 @@ def test_no_route_ends_flipped_in_an_open_cell(load):
             pass
         q = planner.plan()[-1]
         assert (lean_and_bend(q) * lean_and_bend(arm.home) > 0).all()
+
+
+def test_flipped_postures_stay_on_offer_for_when_no_way_leads_to_the_others(load):
+    arm = load(robot={"name": "ur5e", "clearance": 0.002}, world={"table": False})
+    postures = arm.target(Goal(position=[0.5, 0.2, 0.3], yaw=1)).postures
+    sides = np.sign(lean_and_bend(postures) * lean_and_bend(arm.home))
+    assert sides[0].tolist() == [1, 1] and len(np.unique(sides, axis=0)) == 4

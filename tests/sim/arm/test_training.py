@@ -33,6 +33,10 @@ def test_goal_after_goal_the_arm_comes_to_rest_without_contact(run):
     assert run.config.train.in_a_row and run.summary()["collisions"] == 0
 
 
+def test_training_episodes_end_at_their_goals_though_exploration_never_rests(run):
+    assert run.summary()["training_episodes"] > 2400 / 100
+
+
 def test_a_run_folder_that_names_a_xacro_file_is_not_expanded_unasked(run, tmp_path):
     copy = shutil.copytree(run.path, tmp_path / "run")
     (copy / "model/arm.urdf").rename(copy / "model/arm.xacro")
