@@ -143,7 +143,7 @@ class Overlay:
         position, height = (self.low + self.high) / 2, self.extent / 30
         half = len(lines) * height / 2
         if self.flat:
-            position[1:] = self.high[1] + self.extent / 10 + half, height + half
+            position[1:] = self.high[1] + self.extent / 10 + half, height / 2 + half
         else:
             position[2] = self.high[2] + self.extent / 4 + half
         size = (0.4 * height, height, height)

@@ -67,7 +67,7 @@ def fitted_config(
     if overlay.flat:
         displays["LaserScan"]["Size (m)"] = overlay.extent / 200
         displays["Path"]["Offset"]["Z"] = overlay.hover
-    displays["TF"]["Marker Scale"] = overlay.extent / (15 if overlay.flat else 4)
+    displays["TF"]["Marker Scale"] = overlay.extent / (40 if overlay.flat else 4)
     if described:
         displays["Robots"]["Namespaces"] = {"robot 0": False}
     if training:  # there is nothing to click, so walls may be solid

@@ -3,11 +3,10 @@
 import numpy as np
 from geometry_msgs.msg import Quaternion
 from visualization_msgs.msg import InteractiveMarkerControl as Control
-from visualization_msgs.msg import Marker
 
 from beag_core.overlay import COLOURS
 from beag_core.scene import Shape, cube
-from beag_ros.display.markers import marker_message
+from beag_ros.display.markers import MarkerWriter, card, marker_message
 
 _RED = (1.0, 0.0, 0.0, 1.0)
 _HALF = 0.5**0.5
@@ -27,7 +26,7 @@ def goal_handles(size: float, turns: bool) -> list[Control]:
             for name, turn in _AXES.items()
         ),
     ]
-    controls[0].markers = [ball, hint]
+    controls[0].markers = [ball, marker_message(hint)]
     if turns:
         extents = np.multiply(size, (0.08, 0.08, 0.9))
         rod = Shape("rod", "cylinder", COLOURS["goal"], tuple(extents), extents * [0, 0, 0.5])
@@ -41,14 +40,16 @@ def goal_handles(size: float, turns: bool) -> list[Control]:
 
 def menu_button(size: float) -> list[Control]:
     button = Shape("button", "cylinder", _RED, (0.4 * size, 0.4 * size, 0.1 * size))
-    markers = [marker_message(button), _hint("Stop / Enable", size, (0, -0.4, 0.15))]
+    hint = _hint("Stop / Enable", size, (0, -0.42, 0.15))
+    behind = card(hint, np.add(hint.position, (0, 0, size)), 0.02 * size)
+    _, *markers = MarkerWriter("")([button, behind, hint]).markers
     return [
         Control(name="menu", interaction_mode=Control.MENU, always_visible=True, markers=markers)
     ]
 
 
-def _hint(text: str, size: float, offset: tuple[float, float, float]) -> Marker:
+def _hint(text: str, size: float, offset: tuple[float, float, float]) -> Shape:
     """RViz writes a marker's own description in white, which our background would hide."""
     letters = (0.09 * size, 0.22 * size, 0.22 * size)
     place = np.multiply(size, offset)
-    return marker_message(Shape("hint", "text", COLOURS["status"], letters, place, text=text))
+    return Shape("hint", "text", COLOURS["status"], letters, place, text=text)

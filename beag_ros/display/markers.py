@@ -23,7 +23,7 @@ _TYPES: dict[Kind, int] = {
     "lines": Marker.LINE_LIST,
     "text": Marker.TEXT_VIEW_FACING,
 }
-_UNLIT = ("floor", "keep-out")  # RViz's light would turn them dark at a low angle
+_UNLIT = ("floor", "keep-out", "card")  # RViz's light would turn them dark at a low angle
 _MOST_LOCKED_POINTS = 5_000  # RViz builds a locked marker again for every frame that it draws
 _KINDS = {number: kind for kind, number in _TYPES.items()}
 
@@ -74,6 +74,15 @@ def marker_message(shape: Shape) -> Marker:
     scale.x, scale.y, scale.z = shape.size
     colour.r, colour.g, colour.b, colour.a = shape.colour
     return marker
+
+
+def card(text: Shape, eye: np.ndarray, level: float) -> Shape:
+    """A white patch at the height `level`, which lies behind `text` as seen from `eye` [3].
+    A wall is too dark to read on."""
+    lines, height, ray = text.text.splitlines(), text.size[2], text.position - eye
+    width, depth = height * (0.5 * max(map(len, lines)) + 1), height * (1.4 * len(lines) + 0.6)
+    centre = eye + ray * (level - eye[2]) / ray[2]
+    return Shape("card", "box", (1.0, 1.0, 1.0, 1.0), (width, depth, height / 100), centre)
 
 
 def read_markers(message: MarkerArray) -> list[Shape]:

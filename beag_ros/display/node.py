@@ -202,7 +202,10 @@ class Display:
                     shapes += self._scenery.ghost(qpos)
         nodes = overlay.describe(self._grid) if self._grid else ""
         parts = [self._about.title, doing, self._note or nodes]
-        return shapes + overlay.status(" | ".join(filter(None, parts)))
+        [text] = overlay.status(" | ".join(filter(None, parts)))
+        if overlay.flat:
+            shapes.append(markers.card(text, overlay.view()[0], 1.5 * overlay.hover))
+        return [*shapes, text]
 
 
 def _has_goal(status: dict[str, str]) -> bool:

@@ -12,6 +12,7 @@ from beag_core.scene import Shape, unit_surface
 
 _MOST_SOLID_NODES = 300  # longer lists are flat points, so that a page with no GPU stays quick
 _MOST_EDGES = 3_000  # more would hatch the walls, and are slow too
+_FOR_RVIZ = ("cages", "card")
 _SINGULAR = {"balls": "ball", "cubes": "box"}
 
 
@@ -25,7 +26,7 @@ class Canvas:
         batches: dict[tuple[Any, ...], list[Shape]] = defaultdict(list)
         for shape in shapes:
             too_many = shape.layer == "edges" and len(shape.points) > 2 * _MOST_EDGES
-            if shape.kind != "text" and shape.layer != "cages" and not too_many:
+            if shape.kind != "text" and shape.layer not in _FOR_RVIZ and not too_many:
                 batches[_look(shape)].append(shape)
         handles = self._handles[group]
         for look in handles.keys() - batches.keys():
