@@ -52,11 +52,13 @@ def _start_display(node: BeagNode) -> None:
 
     from beag_ros import topics
     from beag_ros.display.about import About
+    from beag_ros.display.buttons import Hand
     from beag_ros.display.goal_marker import GoalMarker
     from beag_ros.display.node import Display
     from beag_ros.display.simulated import MapServer, StatePublisher
 
-    os.nice(_NICENESS)
+    hand = Hand(node)
+    os.nice(_NICENESS)  # which on Linux lowers this thread, and those started later
     settings: DisplaySettings = node.settings
     run = Run(settings.run) if settings.run else None
     title = run.config.task if run else "planner"
@@ -87,7 +89,7 @@ def _start_display(node: BeagNode) -> None:
     display = Display(node, about, scenery, lambda: _describe_training(run) if run else "")
     node.create_subscription(String, topics.CELL, on_cell, topics.LATCHED)
     if not settings.training:
-        GoalMarker(node, about, start, display.note)
+        GoalMarker(node, about, start, display.note, hand)
     if run and settings.simulated:
         simulated = cast("Callable[[], Scenery]", scenery)
         if settings.state_publisher:

@@ -1,5 +1,6 @@
 """Enable, Stop and Cancel, as every view offers them."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +8,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from beag_ros import topics
+from beag_ros.node import BeagNode
 
 
 class Buttons:
@@ -34,3 +36,31 @@ class Buttons:
 
         reply(f"{label}: sent, with no answer yet.")
         self._services[service].call_async(Trigger.Request()).add_done_callback(tell)
+
+
+class Hand:
+    """A thread that takes presses, so that Stop never waits for a picture or a model.
+
+    It keeps the priority that the process had when it was made."""
+
+    def __init__(self, node: BeagNode) -> None:
+        self._step: Callable[[], None] | None = None
+        self._woken, self._ended = threading.Event(), False
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+        node.on_exit.callback(self._end)
+
+    def start(self, step: Callable[[], None]) -> None:
+        """Call `step`, which waits briefly for a press, until the node ends."""
+        self._step = step
+        self._woken.set()
+
+    def _run(self) -> None:
+        self._woken.wait()
+        while self._step and not self._ended:
+            self._step()
+
+    def _end(self) -> None:
+        self._ended = True
+        self._woken.set()
+        self._thread.join()

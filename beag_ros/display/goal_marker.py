@@ -21,11 +21,12 @@ from visualization_msgs.srv import GetInteractiveMarkers
 
 from beag_ros import topics
 from beag_ros.display.about import About
-from beag_ros.display.buttons import Buttons
+from beag_ros.display.buttons import Buttons, Hand
 from beag_ros.display.handles import goal_handles, menu_button
 from beag_ros.goals.client import request_message
 from beag_ros.messages import pose_message, read_point
 from beag_ros.node import BeagNode
+from beag_ros.taps import Tap
 
 NAMESPACE = "goal_marker"
 _NAME = "goal"
@@ -59,6 +60,7 @@ class GoalMarker:
         about: About,
         start: Callable[[], np.ndarray],
         reply: Callable[[str], None],
+        hand: Hand,
     ) -> None:
         self._node, self._about, self._start, self._reply = node, about, start, reply
         self._pose: Pose | None = None
@@ -72,10 +74,14 @@ class GoalMarker:
             InteractiveMarkerUpdate, f"{NAMESPACE}/update", topics.EVENTS
         )
         # Deep, so that the poses of a drag never push a Stop out of the queue.
-        node.create_subscription(
-            InteractiveMarkerFeedback, f"{NAMESPACE}/feedback", self._on_feedback, topics.RING
-        )
+        self._feedback = Tap(node, InteractiveMarkerFeedback, f"{NAMESPACE}/feedback", topics.RING)
         self._waiting = node.create_wall_timer(_WAIT_SECONDS, self._offer)
+        hand.start(self._listen)
+
+    def _listen(self) -> None:
+        self._feedback.wait()
+        for feedback in self._feedback.pending():
+            self._on_feedback(feedback)
 
     def _offer(self) -> None:
         """RViz shows the marker once the service exists, so wait until goals are taken."""

@@ -15,6 +15,7 @@ from visualization_msgs.srv import GetInteractiveMarkers
 from beag_core.goal_owner import GoalOwner
 from beag_core.goals import GoalChoices, point_target
 from beag_ros.display.about import About
+from beag_ros.display.buttons import Hand
 from beag_ros.display.goal_marker import GoalMarker
 from beag_ros.goals.server import GoalServer
 from beag_sim.robots import load_robot
@@ -23,6 +24,7 @@ from beag_sim.robots import load_robot
 @pytest.fixture
 def rviz(ros):
     """Does what RViz's client does. `choose` picks the one entry that holds some words."""
+    display = ros.node("display")
 
     def start(about, judge, pose=None):
         robot, node, owner, replies = ros.node("robot"), ros.node("rviz"), GoalOwner(), []
@@ -31,7 +33,7 @@ def rviz(ros):
             robot.create_service(
                 Trigger, name, lambda _, __, act=act: act() or Trigger.Response(success=True)
             )
-        server = GoalMarker(ros.node("display"), about, lambda: pose, replies.append)
+        server = GoalMarker(display, about, lambda: pose, replies.append, Hand(display))
         client = node.create_client(GetInteractiveMarkers, "goal_marker/get_interactive_markers")
         feedback = node.create_publisher(Feedback, "goal_marker/feedback", 10)
         ros.until(lambda: client.service_is_ready() and feedback.get_subscription_count())
@@ -46,7 +48,8 @@ def rviz(ros):
 
         return SimpleNamespace(owner=owner, marker=marker, choose=choose, replies=replies)
 
-    return start
+    with display.on_exit:
+        yield start
 
 
 def test_an_arm_takes_every_kind_of_goal(rviz, ros):
@@ -83,13 +86,14 @@ def test_an_arm_takes_every_kind_of_goal(rviz, ros):
 
 
 @pytest.mark.parametrize("k", [2, 3])
-def test_any_robot_can_be_stopped_and_enabled(rviz, ros, k):
+def test_any_robot_can_be_stopped_and_enabled(rviz, ros, until, k):
     about = About("", "map", [0] * k, [1] * k, 0.1, False)
     started = rviz(about, lambda goal: point_target(goal, k), np.eye(4)[:3])
     started.choose("Cancel")
     ros.until(lambda: any("Cancel: no goal" in reply for reply in started.replies))
     started.marker.header.frame_id, started.marker.pose.position.x = "another", np.nan
     started.choose("Stop")
+    until(lambda: any("Stop: sent" in reply for reply in started.replies))  # while no node spins
     ros.until(lambda: not started.owner.armed)
     started.choose("Enable")
     ros.until(lambda: started.owner.armed)
