@@ -7,6 +7,8 @@ own clock. What must hold on any computer is counted in the bridge's messages, n
 import json
 import re
 import time
+from functools import partial
+from unittest.mock import patch
 
 from rclpy.qos import QoSProfile
 from typer.testing import CliRunner
@@ -26,8 +28,9 @@ WATCHFUL = dict.fromkeys(LENIENT, 4)
 
 
 def beag(*words):
-    """A command, in this process to save its imports."""
-    result = CliRunner().invoke(make_app(), [str(word) for word in words])
+    """A command, in this process to save its imports, and as patient as the test's own client."""
+    with patch("beag_ros.goals.remote.Remote", partial(Remote, patience=PATIENCE, lease=LEASE)):
+        result = CliRunner().invoke(make_app(), [str(word) for word in words])
     if result.exception and not isinstance(result.exception, BeagError):
         raise result.exception
     code = result.exception.exit_code if result.exception else 0
