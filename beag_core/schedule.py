@@ -33,6 +33,8 @@ class Schedule(Settings):
     """Steps between the first ten evaluations; later ones are twice as far apart."""
     evaluate_from: NonNegativeInt = 0
     """Evaluations that would come before this many steps are left out."""
+    recheck_steps: PositiveInt | None = None
+    """Steps from an evaluation that meets `stop_rate` to the next one. Unset: as between others."""
     coverage_episodes: int | None = Field(None, ge=0, le=10_000)
     """Further episodes in each evaluation, to goals spread over the world. Unset: as many again
     when training goals are random, and otherwise none."""
@@ -58,8 +60,12 @@ class Schedule(Settings):
         """Of an evaluation that cannot stop the run. Ten is the paper's number."""
         return max(self.evaluation_episodes // 2, min(self.evaluation_episodes, 10))
 
-    def next_evaluation(self, tick: int) -> int:
-        """The first tick after `tick` at which to evaluate. The last tick is always one."""
+    def next_evaluation(self, tick: int, met_stop_rate: bool = False) -> int:
+        """The tick at which to evaluate, after doing so at `tick`. The last tick is always one."""
+        if met_stop_rate and self.recheck_steps and self.steps is None:
+            return min(
+                self.ticks(tick * self.robots + self.recheck_steps), self.next_evaluation(tick)
+            )
         steps = max(tick * self.robots, self.evaluate_from - 1)
         gap = self.evaluation_steps * (1 if steps < 10 * self.evaluation_steps else 2)
         return min(self.ticks((steps // gap + 1) * gap), self.last_tick)

@@ -24,8 +24,15 @@ _EVALUATION = {
     "final_episodes",
 }
 # A sweep is a measurement, so it spares no episodes unless it says so.
-_THOROUGH = {"train": {"end_on_arrival": False, "evaluate_from": 0, "final_episodes": 100}}
-_STOP_RULE = {"max_steps", "stop_rate", "stop_streak"}
+_THOROUGH = {
+    "train": {
+        "end_on_arrival": False,
+        "evaluate_from": 0,
+        "recheck_steps": None,
+        "final_episodes": 100,
+    }
+}
+_STOP_RULE = {"max_steps", "stop_rate", "stop_streak", "recheck_steps"}
 
 
 def prepare(trial: Trial, beside: Path, out: Path) -> dict[str, Any]:

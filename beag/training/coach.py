@@ -106,7 +106,7 @@ class Coach:
             self._evaluate()  # the untrained policy is the one to beat
         while not self._judge.is_done(record.rows):
             evaluated = record.rows[-1]["steps"] // schedule.robots if record.rows else 0
-            barrier = schedule.next_evaluation(evaluated)
+            barrier = schedule.next_evaluation(evaluated, self._judge.streak(record.rows) > 0)
             while record.tick < barrier:
                 self._check_stop()
                 started, ticks = time.monotonic(), min(stretch, barrier - record.tick)

@@ -72,7 +72,7 @@ class Forecast:
         solved_at, streak = self._solved_at(rows), judge.streak(rows)
         works = [self._passing_work(rows, True)] if judge.has_prior and not rows else []
         while True:
-            tick = schedule.next_evaluation(tick)
+            tick = schedule.next_evaluation(tick, streak > 0)
             solved = tick * schedule.robots >= solved_at
             streak += solved
             stops = schedule.steps is None and streak >= schedule.stop_streak

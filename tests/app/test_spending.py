@@ -47,8 +47,8 @@ def test_a_hopeless_policy_gets_few_episodes(tmp_path):
 
 
 def test_only_the_evaluation_that_stops_a_run_gets_all_its_episodes(tmp_path):
-    run, summary, _ = trained(tmp_path, [0, 0])
-    assert [(each["steps"], each["episodes"]) for each in run.metrics()] == [(16, 10), (32, 20)]
+    run, summary, _ = trained(tmp_path, [0, 0], "train.recheck_steps=8")
+    assert [(each["steps"], each["episodes"]) for each in run.metrics()] == [(16, 10), (24, 20)]
     assert (summary["episodes"], summary["success"]) == (20, 1)
 
 
