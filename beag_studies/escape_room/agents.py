@@ -104,7 +104,7 @@ class Trainer:
     def advance(self) -> None:
         # Episodes restart only between rollouts. No sequence then spans two, so the whole of it
         # goes through the LSTM in one call, and one cut by the time limit keeps its last view.
-        finished = np.flatnonzero(~self.rooms.running)
+        finished = np.flatnonzero(~self.rooms.running | self.meta.give_up())
         self.rooms.reset(finished)
         self.meta.begin(finished)
         self.memory[finished] = 0

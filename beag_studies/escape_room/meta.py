@@ -36,6 +36,10 @@ class NoGoals:
         """Take in what a step `achieved` [N]. Returns where the goal came to an end [N]."""
         return np.zeros(self.rooms.count, bool)
 
+    def give_up(self) -> np.ndarray:
+        """Between rollouts: the episodes [N] that it ends, since they are getting nowhere."""
+        return np.zeros(self.rooms.count, bool)
+
     def state(self) -> State:
         return arrays_state(self, self._SAVED)
 
@@ -94,10 +98,11 @@ class DepthFirstGoals(NoGoals):
 
 
 class LearnedGoals(NoGoals):
-    """The meta-controller of the paper's pseudocode: a policy over goals, paid only at the exit.
+    """The meta-controller of the paper's pseudocode: a policy over goals.
 
     It sees the observation whenever a goal ends, and never the graph. With a `learner`, whole
-    episodes of its choices are its training sequences.
+    episodes of its choices are its training sequences. It is paid at the exit and, unlike the
+    paper's, for each goal that is reached.
     """
 
     _SAVED = ("goals", "_memory", "_deadline", "_choices", "_active")
@@ -129,12 +134,24 @@ class LearnedGoals(NoGoals):
     def advance(self, achieved: np.ndarray) -> np.ndarray:
         rooms = self.rooms
         ended: np.ndarray = self._active & ((achieved != NOTHING) | (rooms.steps >= self._deadline))
+        reached = np.flatnonzero(ended & (achieved == self.goals))
+        self._log.rewards[self._choices[reached] - 1, reached] = self.settings.goal_reward
         stopped = self._active & ~rooms.running
         # One more choice after an episode's last step gives the value to bootstrap from.
         self._choose(np.flatnonzero(ended | stopped))
         if stopped.any():
             self._finish(np.flatnonzero(stopped))
         return ended
+
+    def give_up(self) -> np.ndarray:
+        latest = self._choices - 1  # still under way, so it only gives the value to bootstrap from
+        recent = np.arange(len(self._log.rewards))[:, None] >= latest - self.settings.tries
+        missed = ~np.any(self._log.rewards * recent, axis=0)
+        lost: np.ndarray = self._active & (latest >= self.settings.tries) & missed
+        if len(episodes := np.flatnonzero(lost)):
+            self._log.valid[latest[episodes], episodes] = False
+            self._finish(episodes)
+        return lost
 
     def state(self) -> State:
         """Of a meta-controller in training. Its learner shares its random stream."""
@@ -172,7 +189,8 @@ class LearnedGoals(NoGoals):
         if self.learner is None:
             return
         last = (self._choices[episodes] - 2, episodes)
-        self._log.rewards[last] = self._log.ends[last] = self.rooms.escaped[episodes]
+        escaped = self._log.ends[last] = self.rooms.escaped[episodes]
+        self._log.rewards[last] = np.where(escaped, 1, self._log.rewards[last])
         self._finished.append(self._log.select(episodes))
         if sum(part.valid.sum() for part in self._finished) >= self.settings.batch:
             batch, self._finished = Sequences.joined(self._finished), []

@@ -19,6 +19,9 @@ def _one_thread():
         yield
 
 
+PATIENT = {"batch": 1, "tries": 100}
+
+
 def test_advantages_stop_at_an_end_and_bootstrap_at_a_time_limit():
     batch = Sequences.blank(3, 2, 1)
     batch.values[:] = [[1, 1], [2, 2], [4, 4], [8, 8]]
@@ -102,7 +105,7 @@ def test_an_update_replays_the_rollout_with_the_memory_that_it_began_with(monkey
 
     checked, rng = [], np.random.default_rng(0)
     monkeypatch.setattr(Ppo, "update", check)
-    settings = EscapeRoomSettings(agent="hippo-learned", environments=8, meta={"batch": 1})
+    settings = EscapeRoomSettings(agent="hippo-learned", environments=8, meta=PATIENT)
     trainer = Trainer(Agent(settings, rng), load_graph("a"), rng)
     trainer.rooms.steps[:4] = 960
     for _ in range(5):
@@ -123,7 +126,9 @@ def test_hippo_learns_a_graph_on_which_chance_fails():
 def test_the_learned_meta_controller_is_paid_for_its_last_goal_before_the_exit(monkeypatch):
     batches, rng = [], np.random.default_rng(0)
     monkeypatch.setattr(Ppo, "update", lambda _, batch, memory: batches.append(batch))
-    agent = Agent(EscapeRoomSettings(agent="hippo-learned", meta={"batch": 1}), rng)
+    agent = Agent(
+        EscapeRoomSettings(agent="hippo-learned", meta={"batch": 1, "goal_reward": 0}), rng
+    )
     rooms = EscapeRooms(load_graph("a"), 20, rng)
     meta = agent.goals_for(rooms, rng, learning=True)
     while rooms.running.any():
@@ -132,3 +137,17 @@ def test_the_learned_meta_controller_is_paid_for_its_last_goal_before_the_exit(m
     last = log.valid.sum(axis=0) - 1, np.arange(rooms.count)
     assert 0 < rooms.escaped.sum() == log.rewards[last].sum() == log.rewards.sum() < rooms.count
     np.testing.assert_array_equal(log.ends, log.rewards > 0)
+
+
+def test_the_learned_meta_controller_is_paid_for_goals_reached_and_gives_up_on_misses(monkeypatch):
+    batches, rng = [], np.random.default_rng(0)
+    monkeypatch.setattr(Ppo, "update", lambda _, batch, memory: batches.append(batch))
+    agent = Agent(EscapeRoomSettings(agent="hippo-learned", meta={"batch": 1, "tries": 3}), rng)
+    meta = agent.goals_for(EscapeRooms(load_graph("a"), 2, rng), rng, learning=True)
+    given_up = []
+    for choice in range(4):
+        wrong = np.where(meta.goals == cells.KEY, cells.LOCKED, cells.KEY)
+        meta.advance(np.where([False, choice == 0], meta.goals, wrong))
+        given_up.append(meta.give_up().tolist())
+    assert given_up == [[False, False], [False, False], [True, False], [False, True]]
+    assert [batch.rewards[batch.valid].tolist() for batch in batches] == [[0] * 3, [0.5, 0, 0, 0]]
