@@ -18,7 +18,7 @@ from beag_planner.search import Search
 
 _STUCK_LIMIT = 3  # failures in one spot after which the body is at fault, not the grid
 _HEADWAY = 0.1  # of the waypoint's radius: less than this is not getting closer
-_REMEMBERED_FAILURES = 1_000  # per episode, so that an endless one stays cheap
+_REMEMBERED_LEGS = 1_000  # per episode, so that an endless one stays cheap
 
 
 class Failure(NamedTuple):
@@ -29,9 +29,10 @@ class Failure(NamedTuple):
 
 
 class Follower:
-    """Serves every journey of the batch. Its owner sets `tick` and `clock` before each round."""
+    """Serves a batch of journeys. Its owner sets `tick`, `journeys` and `clock` each round."""
 
     tick: Tick
+    journeys: list[Journey]
     pace: float = 1
 
     def __init__(
@@ -48,7 +49,8 @@ class Follower:
         self._grid, self._search, self._memory, self._rules = grid, search, memory, rules
         self._settings, self._space, self._goal_radius = rules.settings, space, space.tolerance
         self._learning, self._exploring, self._distance = learning, exploring, distance
-        refines = learning and rules.settings.refinement == "when_cut"
+        self._spreads = exploring and rules.settings.claim_cost > 1
+        refines = learning and rules.settings.refinement in ("when_cut", "before_retry")
         self._router = Router(grid, search, memory if refines else None)
         self.failures: deque[Failure] = deque(maxlen=100)
         self.clock = self.failure_count = 0
@@ -92,6 +94,8 @@ class Follower:
         node = journey.route.pop(0)
         if self._learning:
             self._memory.succeed(journey.anchor, node)
+            if self._settings.unproven_cost > 1:
+                journey.walked = [*journey.walked[-_REMEMBERED_LEGS:], [journey.anchor, node]]
         journey.before_anchor, journey.anchor = journey.anchor, node
         if node == journey.shifted_to:
             self._arrive(journey, position)
@@ -99,8 +103,10 @@ class Follower:
             # This is as near as open edges lead. Wait here, then try the closed ones again.
             journey.relaxed = True
             self.replan(journey, position)
-        elif self._memory.failed_at[journey.route].max() >= journey.planned_at or (
-            journey.progress == Progress.UNREACHABLE and journey.relaxed
+        elif (
+            self._memory.failed_at[journey.route].max() >= journey.planned_at
+            or (journey.progress == Progress.UNREACHABLE and journey.relaxed)
+            or (self._spreads and journey.claim(self._grid) is not None)  # others may have moved on
         ):
             self.replan(journey, position)
         else:
@@ -109,6 +115,9 @@ class Follower:
     def _arrive(self, journey: Journey, position: list[float]) -> None:
         if self._learning and journey.route == [NO_NODE]:
             self._memory.clear_edge(journey.anchor, self._grid.nearest(journey.goal))
+        if journey.shifted_to == NO_NODE:
+            self._memory.prove(journey.walked)
+        journey.walked = []
         if self._learning and not self._exploring:
             self._memory.bypass(journey.failed)
         if self._exploring and self._settings.goal_shifting:
@@ -155,11 +164,18 @@ class Follower:
             if blames:
                 self._memory.fail_edge(journey.before_anchor, tail, self.clock)
             journey.anchor, journey.before_anchor = journey.before_anchor, NO_NODE
-        del journey.failed[:-_REMEMBERED_FAILURES]
+        del journey.failed[:-_REMEMBERED_LEGS]
         if journey.shifted_to != NO_NODE and not in_grace:
             self._arrive(journey, position)
         else:
             self.replan(journey, position, via_anchor=journey.stuck_count > 1)
+
+    def _claimed(self, journey: Journey) -> list[int]:
+        """The nodes that the other robots of a training are on their way to try."""
+        if not self._spreads:
+            return []
+        claims = (other.claim(self._grid) for other in self.journeys if other is not journey)
+        return [node for node in claims if node is not None]
 
     def _stopped_short(self, journey: Journey, position: list[float]) -> bool:
         if NO_NODE in (journey.anchor, journey.before_anchor):
@@ -174,7 +190,7 @@ class Follower:
             journey.route = [NO_NODE]
         else:
             start = self._router.anchor(journey, position)
-            journey.route = self._router.route(journey, start)
+            journey.route = self._router.route(journey, start, self._claimed(journey))
             away = math.dist(position, self._grid.position[start]) > self._memory.radius(start)
             if not journey.route or (via_anchor and away):
                 journey.route.insert(0, start)

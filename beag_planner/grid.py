@@ -21,6 +21,7 @@ _NODE_COLUMNS = {
 }
 _EDGE_COLUMNS = {
     "edge_failures": np.float32,
+    "proven": np.bool_,  # it was part of a way that took a robot to its goal
     "pace": np.float32,  # the critic's steps per metre; 0 until it was asked
 }
 
@@ -38,6 +39,7 @@ class Grid:
     reached: np.ndarray
     node_failures: np.ndarray
     edge_failures: np.ndarray
+    proven: np.ndarray
     pace: np.ndarray
 
     def __init__(
@@ -148,6 +150,7 @@ class Grid:
         # SciPy's search trusts these indices.
         if any(((state[end] < 0) | (state[end] >= nodes)).any() for end in ("head", "tail")):
             raise ValueError("its edges lead to nodes that it does not have")
+        state = {"proven": np.zeros(len(state["head"]), bool)} | state  # earlier grids have none
         for name in ["position", "head", "tail", *_NODE_COLUMNS, *_EDGE_COLUMNS]:
             setattr(self, name, state[name].copy())
         self.tree = _tree(self.position)

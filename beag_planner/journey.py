@@ -22,6 +22,7 @@ class Journey:
     planned_at: int = 0  # the planner's clock when the route was made
     relaxed: bool = False  # with no open route left, it is retrying closed edges
     failed: list[list[int]] = field(default_factory=list)  # this episode's (tail, head) failures
+    walked: list[list[int]] = field(default_factory=list)  # and its successes, until it arrives
 
     # The leg under way, from the anchor to the waypoint.
     anchor: int = NO_NODE  # the node it last stood at
@@ -42,6 +43,10 @@ class Journey:
     changed: bool = False  # foresight's answers may have, since the way was last checked
     tightness: float = -1  # what the way cost beyond its length, at least; negative if unchecked
     blocked_at: int | None = None  # the clock when something that may leave came in the way
+
+    def claim(self, grid: Grid) -> int | None:
+        """The first node on its route that no robot has reached: the one it is going to try."""
+        return next((n for n in self.route if n != NO_NODE and not grid.reached[n]), None)
 
     def point(self, node: int, grid: Grid) -> list[float]:
         point: list[float] = self.goal if node == NO_NODE else grid.position[node].tolist()

@@ -45,6 +45,13 @@ class Memory:
         self._clear(head)
         self.clear_edge(tail, head)
 
+    def prove(self, walked: list[list[int]]) -> None:
+        """These (tail, head) legs have taken a robot to its goal."""
+        for tail, head in walked:
+            if (edge := self._grid.edge(tail, head)) is not None:
+                self._grid.proven[edge] = True
+                self._search.changed(head)
+
     def fail(self, tail: int, head: int, clock: int) -> None:
         grid = self._grid
         grid.attempts[head] += 1
@@ -111,6 +118,15 @@ class Memory:
         inside = self._search.costs_from(start, []) < CLOSED
         return self.refine(np.unique(grid.head[inside[grid.tail] & ~inside[grid.head]]), goal)
 
+    def refine_retry(self, route: list[int], goal: np.ndarray) -> bool:
+        """Refine the first node of `route` that has failed and was never reached: a gap beside it
+        is likelier than luck. Only once, so that the whole grid is refined coarse before fine."""
+        if self._settings.refinement != "before_retry":
+            return False
+        grid, nodes = self._grid, np.array([node for node in route if node != NO_NODE], int)
+        failed = (grid.node_failures[nodes] > 0.5) & ~grid.reached[nodes]
+        return self.refine(nodes[failed & (grid.depth[nodes] == 0)][:1], goal)
+
     def end_episode(self, goal: np.ndarray) -> None:
         self._episodes += 1
         settings = self._settings
@@ -146,7 +162,12 @@ class Memory:
         most_added = len(grid) - grid.coarse_count + 5 ** grid.position.shape[1]
         if not len(candidates) or most_added > settings.refine_nodes:
             return False
+        nodes = np.arange(len(grid))
+        radii = self.radius(nodes)
         grid.refine(self._rules.node_to_refine(grid, candidates, goal, self._rng))
+        if settings.refinement == "before_retry":
+            # A node just inside a wall may have been reached only by its wider radius.
+            grid.reached[nodes[self.radius(nodes) < radii]] = False
         self.failed_at = np.pad(self.failed_at, (0, len(grid) - len(self.failed_at)))
         self.refinements += 1
         self._search.rebuild()

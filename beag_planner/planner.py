@@ -80,7 +80,7 @@ class Planner(Guide):
         return self._outlook.foresight if self._outlook else None
 
     def step(self, tick: Tick) -> Guidance:
-        self._follower.tick = tick
+        self._follower.tick, self._follower.journeys = tick, self.journeys
         self._follower.clock += 1
         self.journeys += map(Journey, range(len(self.journeys), len(tick.position)))
         idle = tick.index < self._idle_ticks

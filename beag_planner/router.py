@@ -1,6 +1,7 @@
 """Joining a robot to the graph, and what to do when the graph does not reach its goal."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -16,20 +17,23 @@ class Router:
     def __init__(self, grid: Grid, search: Search, refiner: Memory | None) -> None:
         self._grid, self._search, self._refiner = grid, search, refiner
 
-    def route(self, journey: Journey, start: int) -> list[int]:
-        """The nodes after `start`.
+    def route(self, journey: Journey, start: int, claimed: list[int]) -> list[int]:
+        """The nodes after `start`, away from those that other robots have `claimed`.
 
         With no open way to the goal, refine the cut. If that does not help, the journey is
         UNREACHABLE: it goes as near as open edges lead, and from there retries the closed ones.
         """
         goal = np.array(journey.goal)
         target = goal if journey.shifted_to == NO_NODE else journey.shifted_to
-        route, cost = self._search.route(start, target, journey.failed)
+        search = partial(self._search.route, start, target, journey.failed, claimed)
+        route, cost = search()
+        while cost < CLOSED and self._refiner and self._refiner.refine_retry(route, goal):
+            route, cost = search()
         if cost >= CLOSED and self._refiner:
             while self._search.route(start, target, [])[1] >= CLOSED:
                 if not self._refiner.refine_cut(start, goal):
                     break
-            route, cost = self._search.route(start, target, journey.failed)
+            route, cost = search()
         if cost < CLOSED:
             return route
         journey.progress = Progress.UNREACHABLE

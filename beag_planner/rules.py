@@ -39,7 +39,9 @@ class Rules:
         unreached = ~grid.reached[heads]
         # Failed nodes hint at an obstacle: their neighbours are near it or, if unseen, in it.
         beside = settings.neighbour_cost * self._failed_neighbours(grid, heads)
-        entry = np.where(unreached, untried * (1 + 2 * beside), 1 + beside)[where]
+        obstacle = settings.obstacle_cost ** np.minimum(grid.node_failures[heads], 1, dtype=float)
+        entry = np.where(unreached, untried * obstacle * (1 + 2 * beside), 1 + beside)[where]
+        entry *= np.where(grid.proven[edges], 1, settings.unproven_cost)
         failures = np.maximum(grid.edge_failures[edges], grid.node_failures[heads][where])
         closed = marked(grid, settings, heads)[where]
         closed |= grid.edge_failures[edges] > settings.failure_limit

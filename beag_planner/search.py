@@ -1,7 +1,7 @@
 """Shortest paths over the grid's current costs, with one robot's bans laid on top."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 LARGE = 100_000
 """Nodes from which a route is repaired and not made anew. Below, that saves less time than
 loading the compiled search takes."""
+
+_MOST_CLAIMS = 3  # on one node; further ones add nothing
+_DEAREST_CLAIM = CLOSED / 1e4
 
 Failed = list[list[int]]
 """One episode's failures as (tail, head) nodes; a head of NO_NODE is the leg to the goal."""
@@ -73,16 +76,19 @@ class Search:
         if self._repair and nodes:
             self._repair.forget()
 
-    def route(self, start: int, goal: np.ndarray | int, failed: Failed) -> tuple[list[int], float]:
+    def route(
+        self, start: int, goal: np.ndarray | int, failed: Failed, claimed: Sequence[int] = ()
+    ) -> tuple[list[int], float]:
         """The nodes after `start` on the cheapest way to a node or a point, and its cost.
 
         The way to a point ends with NO_NODE. A cost of CLOSED or more means no open way.
+        `claimed` nodes are those that other robots are about to try.
         """
         self.refresh()
         source = goal if isinstance(goal, int) else self._link_goal(goal, failed)
         if self._repair:
-            return self._repaired(self._repair, start, goal, failed)
-        with self._with_bans(failed):
+            return self._repaired(self._repair, start, goal, failed, claimed)
+        with self._with_bans(failed), self._with_claims(claimed):
             cost, towards_goal = scipy.sparse.csgraph.dijkstra(
                 self._graph, indices=source, return_predecessors=True
             )
@@ -98,7 +104,12 @@ class Search:
         return costs[:-1]
 
     def _repaired(
-        self, repair: "Repair", start: int, goal: np.ndarray | int, failed: Failed
+        self,
+        repair: "Repair",
+        start: int,
+        goal: np.ndarray | int,
+        failed: Failed,
+        claimed: Sequence[int],
     ) -> tuple[list[int], float]:
         if isinstance(goal, int):
             point, nodes, costs, last = self._grid.position[goal], np.array([goal]), np.zeros(1), []
@@ -107,7 +118,7 @@ class Search:
             point, nodes, costs = goal, self._graph.indices[links], self._graph.data[links]
             last = [NO_NODE]
         repair.aim_at(point, nodes, costs, start)
-        with self._with_bans(failed):
+        with self._with_bans(failed), self._with_claims(claimed):
             route, cost = repair.route(start)
         return route + last if cost < np.inf else [], cost
 
@@ -149,6 +160,18 @@ class Search:
             yield
         finally:
             self.costs[edges] = lasting
+
+    @contextmanager
+    def _with_claims(self, claimed: Sequence[int]) -> Iterator[None]:
+        edges, claims = np.unique(self._grid.into_any(np.array(claimed, int)), return_counts=True)
+        before = self.costs[edges]
+        factor = self._rules.settings.claim_cost ** np.minimum(claims, _MOST_CLAIMS)
+        # A claim never closes a way, and does not reorder the closed ones.
+        self.costs[edges] = np.maximum(before, np.minimum(before * factor, _DEAREST_CLAIM))
+        try:
+            yield
+        finally:
+            self.costs[edges] = before
 
     def _banned(self, costs: np.ndarray, tries: np.ndarray) -> np.ndarray:
         closed = (costs >= CLOSED) | (tries >= self._rules.settings.episode_tries)

@@ -49,17 +49,26 @@ class PlannerSettings(Settings):
     """Half-life of a failure; ten times longer at nodes never reached. Unset: for ever."""
     failure_cost: float = Field(8.0, ge=1, le=1_000)
     """Each recent failure multiplies an edge's cost by this."""
+    obstacle_cost: float = Field(1.0, ge=1, le=1_000)
+    """A further factor on a node that has failed and was never reached."""
     neighbour_cost: NonNegativeFloat = 0.5
     """Share added to the cost of entering a node for each failed, unreached node beside it."""
     untried_cost: float = Field(1.2, ge=1, le=1_000)
     """Cost factor on nodes never reached, while learning."""
     frozen_untried_cost: float = Field(8.0, ge=1, le=1_000)
     """The same in evaluation and deployment."""
+    unproven_cost: float = Field(1.0, ge=1, le=1_000)
+    """Cost factor on edges that have never been part of a way to a goal. Above 1, robots keep to a
+    way that works, and so practise it."""
+    claim_cost: float = Field(1.0, ge=1, le=1_000)
+    """In training, cost factor on a node never reached, for each other robot that is on its way to
+    try it. Above 1, robots spread out instead of repeating each other's attempts."""
     goal_shifting: bool = True
     """In training, go on from a reached goal to the nearest node never tried."""
 
-    refinement: Literal["when_cut", "periodic", "off"] = "when_cut"
-    """Refine as soon as no route is left, or as published, every `refine_episodes`."""
+    refinement: Literal["when_cut", "before_retry", "periodic", "off"] = "when_cut"
+    """Refine as soon as no route is left, or as published, every `refine_episodes`.
+    `before_retry` also refines a failed, unreached node before a route tries it again."""
     refine_episodes: PositiveInt = 15
     """Episodes between periodic refinements, which wait while new nodes are being reached."""
     refine_depth: int = Field(3, ge=0, le=10)

@@ -4,9 +4,13 @@ seeds: [0, 1, 2, 3]
 steps: 15000
 set:
   train: {evaluation_episodes: 10, final_episodes: 10}
+  # The learner and planner that the figures in docs/ were measured with.
+  train.random_steps: 2000
+  policy: {actor_rate: 0.001, critic_rate: 0.001, target_rate: 0.08, exploration_noise: 0.2}
+  planner: {grace_steps: 6000, grace_waypoints: 0, claim_cost: 1, obstacle_cost: 1, refinement: when_cut}
 variants:
   everything on: {}
-  paper planner: {planner.preset: paper}
+  paper planner: {planner: {preset: paper, grace_steps: 0, refinement: periodic}}
   no diagonals: {planner.diagonals: false}
   no wide waypoints: {planner.waypoint_radius: 0.5}
   no stall check: {planner.stall_steps: null}

@@ -8,6 +8,10 @@ set:
   planner.preset: paper
   sim.goals: random
   train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
-  policy: {critic_sees_position: true, cost_weight: 0}
+  policy.critic_sees_position: true
+  policy.cost_weight: 0
+  # The learner that docs/claims.md was measured with.
+  train.random_steps: 2000
+  policy: {actor_rate: 0.001, critic_rate: 0.001, target_rate: 0.08, exploration_noise: 0.2}
 vary:
   planner.weights: [euclidean, learned]

@@ -7,5 +7,8 @@ set:
   planner.preset: paper
   sim.goals: random
   train: {evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
+  # The learner that docs/claims.md was measured with.
+  train.random_steps: 2000
+  policy: {actor_rate: 0.001, critic_rate: 0.001, target_rate: 0.08, exploration_noise: 0.2}
 vary:
   planner.goal_shifting: [true, false]

@@ -7,6 +7,9 @@ set:
   planner.preset: paper
   sim.goals: random
   train: {evaluation_steps: 10000, evaluation_episodes: 10, coverage_episodes: 0, final_episodes: 10}
+  # The learner that docs/claims.md was measured with.
+  train.random_steps: 2000
+  policy: {actor_rate: 0.001, critic_rate: 0.001, target_rate: 0.08, exploration_noise: 0.2}
 variants:
   grid: {}
   200 random nodes: {planner: {graph: random, random_nodes: 200}}

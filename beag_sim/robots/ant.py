@@ -83,9 +83,22 @@ class Ant(Robot):
         if preset == "paper":
             return {"train": {"random_steps": 200 * self.episode_steps, "max_steps": 4_000_000}}
         return {
-            "train": _evaluations(self.episode_steps),
-            "planner": {"min_spacing": 0.7},
-            "policy": {"batch_size": 128},
+            "train": _evaluations(self.episode_steps) | {"random_steps": 1_000},
+            "planner": {
+                "min_spacing": 0.7,
+                "grace_steps": 0,
+                "grace_waypoints": 50,
+                "claim_cost": 8.0,
+                "obstacle_cost": 2.0,
+                "refinement": "before_retry",
+            },
+            "policy": {
+                "batch_size": 128,
+                "actor_rate": 3e-3,
+                "critic_rate": 3e-3,
+                "target_rate": 0.25,
+                "exploration_noise": 0.3,
+            },
         }
 
     def goal_problem(self, goal: np.ndarray) -> str | None:

@@ -111,7 +111,11 @@ class Reacher(Robot):
             }
         return {
             "train": {"max_steps": 100_000},
-            "planner": planner | {"stall_steps": 20, "timeout_steps": 50, "min_spacing": 0.2},
+            "planner": planner
+            | {"stall_steps": 20, "timeout_steps": 50, "min_spacing": 0.2}
+            # The hand's position does not tell the posture, so what happens to an arm that comes
+            # from elsewhere says little about the way from the start.
+            | {"unproven_cost": 8.0, "goal_shifting": False},
             "policy": {"relabel_window": 30, "reach_radius": 0.15, "end_at_goal": False},
         }
 

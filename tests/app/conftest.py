@@ -10,7 +10,7 @@ TINY = [
     "train.evaluation_steps=400",
     "train.evaluation_episodes=2",
     "train.final_episodes=2",
-    "planner.grace_steps=0",
+    "planner.grace_waypoints=0",
     "planner.stall_steps=3",
     "policy.batch_size=32",
 ]

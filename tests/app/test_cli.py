@@ -66,7 +66,7 @@ def test_presets_can_be_taken_separately_and_the_user_has_the_last_word():
     asked = user_settings(None, ["planner.preset=paper", "planner.timeout_steps=50"])
     config = plan_run("ant_u", asked)[1]
     assert (config.planner.failure_limit, config.planner.timeout_steps) == (3, 50)
-    assert (config.policy.hidden, config.train.random_steps) == ([64, 64], 2000)
+    assert (config.policy.hidden, config.train.random_steps) == ([64, 64], 1000)
     config = plan_run("ant_u", user_settings(None, ["planner.preset=fast"], preset="paper"))[1]
     assert (config.policy.batch_size, config.train.random_steps) == (1024, 120_000)
     assert config.planner.edge_evidence and not config.sim.end_when_disabled

@@ -28,7 +28,7 @@ BEAG_LAUNCH = (sys.executable, "-m", "beag", "launch")
 TINY = """
 task: {episode_steps: 40}
 train: {final_episodes: 1, evaluation_episodes: 1, random_steps: 200, steps: 1200}
-planner: {grace_steps: 0}
+planner: {grace_waypoints: 0}
 """
 
 
