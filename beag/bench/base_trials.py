@@ -30,6 +30,7 @@ RECTANGLE = {
 _SHAPES: dict[str, dict[str, Any]] = {"round": {}, "rectangle": RECTANGLE}
 _SLACK = 0.05  # metres by which a gap or a bay is wider than the footprint and its margins
 _DOCKED = {"tolerance": 0.03, "angle_tolerance": 0.03}
+_WALKERS_SEED = 100  # the shield was tuned on 0 to 2
 _FLOOR = {"low": [-2.5, -2.5], "high": [2.5, 2.5]}
 
 Trial = tuple[Episode, HardBody]
@@ -91,7 +92,7 @@ def docking_figures(count: int) -> dict[str, Any]:
     return figures
 
 
-def walker_figures(count: int, seed: int = 0) -> dict[str, Any]:
+def walker_figures(count: int) -> dict[str, Any]:
     """Trips across `base_office`. A walker may walk into a base that stands."""
     base = make_base({}, world=load_task(find_task("base_office")).world, episode_steps=1_500)
     base.hardships, gave_up = Hardships(walkers=5), set[int]()
@@ -100,7 +101,7 @@ def walker_figures(count: int, seed: int = 0) -> dict[str, Any]:
         stuck = now.moved & (now.guidance.progress == Progress.UNREACHABLE)
         gave_up.update(np.array(now.numbers)[stuck].tolist())
 
-    trials = drive(base, count, seed, mapped=True, watch=watch)
+    trials = drive(base, count, _WALKERS_SEED, mapped=True, watch=watch)
     seconds = [one.arrived_at * base.settings.period for one, _ in trials if one.arrived_at]
     return _rates(trials) | {
         "said_unreachable": len(gave_up),

@@ -11,6 +11,7 @@ from beag.bench.base_trials import drive, make_base
 from beag_core.tick import Progress, Tick
 from beag_robots.obstacles import Box
 from beag_robots.wheeled.control.helm import Helm
+from beag_robots.wheeled.control.surroundings import Surroundings
 from beag_sim.robots.diff_drive import BaseSettings, Scan
 from beag_sim.robots.diff_drive.hardships import Hardships
 from beag_sim.robots.diff_drive.scanner import SimulatedScanner
@@ -75,6 +76,19 @@ def test_one_who_brushes_the_wall_beside_a_door_is_not_taken_for_the_wall(arrive
     settings = BaseSettings()
     _, speeds, gaps = meet(settings, lambda t: (0.22, 0.8 * (t - arrives)), 7, DOORWAY, -1.5)
     assert speeds[gaps < 0].max(initial=0) < 0.01
+
+
+def test_a_wall_does_not_seem_to_move_when_someone_walks_along_it():
+    settings, scanner = BaseSettings(), SimulatedScanner(DOORWAY)
+    around, angles, counts = Surroundings(settings), settings.scan_angles, []
+    for tick in range(25):
+        disc = np.array([[0.25, 1 + 0.16 * tick, 0.2]])
+        ranges = scanner.ranges((1.2, 3, 0), angles, 8, disc)
+        around.see(Scan(ranges, angles[0], angles[1] - angles[0], 0, 8), (1.2, 3, 0), 0.2 * tick)
+        on_it = np.hypot(*(around.movers - disc[0, :2]).T) < 0.21
+        counts.append((on_it.sum(), (~on_it).sum()))
+    found, mistaken = np.transpose(counts[3:])
+    assert found.min() > 10 and np.median(mistaken) == 0  # but for what it has just uncovered
 
 
 @pytest.mark.parametrize("cause", ["nothing", "a crate", "a walker", "its setting"])

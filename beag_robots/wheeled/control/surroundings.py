@@ -18,7 +18,7 @@ CONTEXT_BEAMS = 720
 
 _KEPT_VIEWS = 64  # which is how far back it knows the way: about 6 m
 _VIEW_METRES, _VIEW_RADIANS = 0.1, 0.5  # between them
-_LOST_SECONDS, _LOST_METRES = 3.0, 0.1  # for which a mover out of sight counts, and how far out
+_LOST_SECONDS = 3.0  # for which a mover counts that has passed behind the scanner
 _SAME_SURFACE = 0.02  # metres behind a new hit within which it replaces an old one
 
 
@@ -45,7 +45,7 @@ class Surroundings:
 
     @property
     def movers(self) -> np.ndarray:
-        """[M, 2] hits on things that move, and where such things have just gone out of sight."""
+        """[M, 2] hits on things that move, and where such things have just left its view."""
         return self._movers[:, :2]
 
     def see(self, scan: Scan, pose: Numbers, seconds: float) -> None:
@@ -66,9 +66,7 @@ class Surroundings:
         self._lasting = points[first == np.arange(len(first))]
         lost = self._movers[np.abs(seconds - self._movers[:, 2]) < _LOST_SECONDS]
         hits[:, 2] = seconds
-        self._movers = np.concatenate(
-            [hits[moving], lost[~sight.seen_through(lost, free, -_LOST_METRES)]]
-        )
+        self._movers = np.concatenate([hits[moving], lost[sight.out_of_view(lost, view)]])
         wary = self._settings.expects_people or self._moving.seen_lately(seconds)
         self.corners = sight.corners(hits, view) if wary else NO_POINTS
         self.points = np.concatenate([self._lasting, hits[moving, :2]])

@@ -13,7 +13,7 @@ _ON_THE_MAP, _OFF_THE_MAP = 0.04, 0.15  # metres from the nearest mapped obstacl
 _ARRIVAL_METRES, _ARRIVAL_SECONDS = 0.3, 2.0  # within which it stands where something moved
 _SUDDEN_SECONDS = 0.7  # for which a thing that was put down at once may seem to move
 _BUSY_SECONDS = 30.0  # after something has moved for longer
-_SECOND_LOOK_SECONDS = 0.19  # after which a new thing has shown whether it moves
+_SECOND_LOOK_SECONDS, _SAME_PLACE = (0.19, 0.95), 0.1  # when quiet and when busy; and metres
 _GLIMPSE_SECONDS, _STALE_SECONDS = 1.5, 60.0
 _MOST_POINTS = 200_000
 
@@ -91,26 +91,33 @@ class Sightings:
     def _keep(self, points: np.ndarray) -> None:
         self._points, self.buckets = points, sort_points(points, self._fixed.side)
 
-    def _settled(self, hits: np.ndarray) -> np.ndarray:
-        """Of these and earlier hits, those to plan by, marked by how they came. One glimpse does
-        not tell a crate from a person who walks by, so what the map lacks waits for another."""
-        if not (len(self._moved) or len(self._unsure) or hits[:, _NEW].any()):
-            return hits
-        hits, ages = np.concatenate([self._unsure, hits]), self._now - self._moved[:, 2]
+    def _settled(self, seen: np.ndarray) -> np.ndarray:
+        """Of the hits just `seen` and earlier ones, those to plan by, marked by how they came.
+
+        One glimpse does not tell a crate from a person who walks by. So what is new must still be
+        there at a second look, which comes later while people are about."""
+        hits, ages = np.concatenate([self._unsure, seen]), self._now - self._moved[:, 2]
         if len(ages) and np.ptp(ages) > _SUDDEN_SECONDS:
             self._busy_at = self._now
-        sudden = self._near(hits, self._moved)
-        coming = sudden | (hits[:, _NEW] > 0)
-        if not self.is_busy:
-            coming = self._near(hits, self._moved[ages == 0])
-        waits = (hits[:, _NEW] > 0) & ~sudden & (hits[:, _FIRST] > self._now - _SECOND_LOOK_SECONDS)
+        if not len(hits) or not (len(ages) or hits[:, _NEW].any()):
+            return hits
+        sudden = self._near(hits, self._moved, _ARRIVAL_METRES)
+        hits[sudden, _NEW] = _APPEARED
+        doubted = hits[:, _NEW] > 0
+        if self.is_busy:
+            hits[doubted, _NEW] = _SEEN_COMING
+        else:
+            coming = self._near(hits, self._moved[ages == 0], _ARRIVAL_METRES)
+            hits[coming, _NEW] = _SEEN_COMING
+            doubted &= coming | ~sudden  # what was put down has been watched already
+        waits = doubted & (self._now - hits[:, _FIRST] < _SECOND_LOOK_SECONDS[self.is_busy])
         self._unsure = hits[waits]
-        hits[sudden, _NEW], hits[coming, _NEW], hits[:, _LAST] = _APPEARED, _SEEN_COMING, self._now
-        return hits[~waits]
+        hits[:, _LAST] = self._now
+        return hits[~waits & self._near(hits, seen, _SAME_PLACE)]
 
-    def _near(self, hits: np.ndarray, moved: np.ndarray) -> np.ndarray:
-        layers = sort_points(moved, self._fixed.side), self._nothing
-        return distances(layers, hits, 1.01 * _ARRIVAL_METRES) < _ARRIVAL_METRES
+    def _near(self, hits: np.ndarray, others: np.ndarray, metres: float) -> np.ndarray:
+        layers = sort_points(others, self._fixed.side), self._nothing
+        return distances(layers, hits, 1.01 * metres) < metres
 
     def _unmapped_hits(self, view: np.ndarray) -> np.ndarray:
         """As rows of `_points`. Also notes where things moved, which have negative ranges."""

@@ -11,10 +11,11 @@ import numpy as np
 
 from beag_core.compiling import compiled, inner
 from beag_core.storage import State
-from beag_robots.wheeled.scans.sight import FIRST, X, Y, clear_to, free_towards
+from beag_robots.wheeled.scans.sight import FIRST, X, Y, clear_to, free_towards, seen_through
 
 _AGES = (0.2, 0.4, 1.4)  # seconds back to the scans compared; the last shows what creeps
 _ASIDE = 0.07  # metres of free space around a hit that show a change, despite noise
+_STILL = 0.03  # metres within which a surface has kept its place
 _DRIFT = 0.06  # the share of the base's own motion by which odometry may be out
 _UNBROKEN, _WALL = 0.12, 1.5  # metres between the hits on one surface, and along one that is fixed
 _SAME_THING = 0.45  # metres from a part that moved within which the rest moves too
@@ -58,13 +59,18 @@ class Movers:
             recent.popleft()
         moving, brisk = np.zeros((2, len(hits)), bool)
         fixed = hits[~loose]
-        for age in _AGES:
+        glances = [min(recent, key=lambda one: abs(seconds - one.seconds - age)) for age in _AGES]
+        for earlier in glances:
             brisk[:] = moving
-            earlier = min(recent, key=lambda glance: abs(seconds - glance.seconds - age))
             changed, on_walls = _changes(now, earlier, fixed)
             _find_near(hits, changed, near := np.zeros(len(hits), bool))
             moving |= near & loose
             _find_near(hits, changed[:on_walls], moving)
+        if moving.any():  # a wall or a door post does not move because someone passes it
+            near = hits[moving]
+            stood = _stood(near, glances[-1]) | (wall[moving] & _stood(near, glances[-2]))
+            moving[moving] = ~stood
+            brisk &= moving
         recent[-1] = now._replace(brisk=hits[brisk])
         if not brisk.any() or seconds < self._still_at:
             self._still_at = seconds
@@ -79,6 +85,12 @@ class Movers:
     def restore(self, state: State) -> None:
         self._still_at, self._walking_at = state["times"].tolist()
         self._recent = deque(_Glance(t, *map(np.array, arrays)) for t, *arrays in state["recent"])
+
+
+def _stood(hits: np.ndarray, earlier: _Glance) -> np.ndarray:
+    """[H] bool: the `earlier` scan ended at the same place."""
+    reached, passed = (seen_through(hits, earlier.free, depth) for depth in (-_STILL, _STILL))
+    return reached & ~passed
 
 
 def _changes(now: _Glance, earlier: _Glance, fixed: np.ndarray) -> tuple[np.ndarray, int]:
@@ -142,10 +154,16 @@ def _in_the_open(
 
 @compiled
 def _find_near(hits: np.ndarray, changed: np.ndarray, moving: np.ndarray) -> None:
+    """Mark those of `hits` that lie near more than a few of `changed`."""
+    last, spare = 0, 0.0  # the last that was tried, and how far round it none can be near
     for n in range(len(hits)):
-        near = 0
+        if _apart(hits, n, hits, last) < spare:
+            continue
+        near, least = 0, np.inf
         for m in range(len(changed)):
-            near += _apart(hits, n, changed, m) < _SAME_THING
+            metres = _apart(hits, n, changed, m)
+            near, least = near + (metres < _SAME_THING), min(least, metres)
             if near > _STRAYS:
                 moving[n] = True
                 break
+        last, spare = n, least - _SAME_THING

@@ -18,6 +18,7 @@ FURTHEST = 10.0
 
 _BRIDGED = 0.35  # radians without a reading, such as behind a post on the robot, taken on trust
 _PERSON = 0.3  # metres wide, at least
+_VERGE = 0.2  # radians
 _FADING = 0.07  # metres beyond its least range within which a scanner may still miss a thing
 
 
@@ -48,6 +49,15 @@ def corners(hits: np.ndarray, view: np.ndarray) -> np.ndarray:
     parted = np.flatnonzero(np.abs(places - before) > _PERSON)
     scanner = complex(view[X], view[Y])
     return hits[parted - (np.abs(before[parted] - scanner) < np.abs(places[parted] - scanner)), :2]
+
+
+def out_of_view(points: np.ndarray, view: np.ndarray) -> np.ndarray:
+    """[P] bool: it lies outside the scanner's angle, or in the last few degrees of it."""
+    bearings = np.arctan2(points[:, 1] - view[Y], points[:, 0] - view[X])
+    span = view[COUNT] * view[STEP]
+    aside = np.abs((bearings - view[FIRST]) % math.tau - span / 2)
+    outside: np.ndarray = (aside > span / 2 - _VERGE) & (span < math.tau - _VERGE)
+    return outside
 
 
 def sectors(view: np.ndarray) -> np.ndarray:
