@@ -17,7 +17,7 @@ _AXES = {"x": Quaternion(), "y": Quaternion(w=_HALF, z=_HALF), "z": Quaternion(w
 def goal_handles(size: float, turns: bool) -> list[Control]:
     """A ball with arrows. One that `turns` also has rings, and a rod along the tool's z."""
     ball = marker_message(Shape("ball", "ball", COLOURS["goal"], cube(0.3 * size)))
-    hint = _hint("drag, then right-click", size, (0, 0, 1.1))
+    hint = _hint("drag, then right-click", size, (0, 0, -1.2))  # above, the wrist would hide it
     fixed = {"orientation_mode": Control.FIXED}
     controls = [
         Control(name="drag", interaction_mode=Control.MOVE_3D, always_visible=True, **fixed),
