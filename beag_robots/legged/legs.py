@@ -1,4 +1,4 @@
-"""Finding the legs and feet in a description. The root link's x is forwards and its z is up."""
+"""Finding the legs and feet in a description whose root link has x forwards and z up."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,6 +12,8 @@ from beag_robots.description.meshes import outline
 from beag_robots.description.tree import Description, Joint, Link, transformed
 
 MOST_LEG_JOINTS = 4
+_FULL_TURN = 6.28  # as people round it
+_TOE = 0.2  # of a leg's length: a last joint that moves less is held still
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ def find_legs(tree: Description, held: Mapping[str, float]) -> list[Leg]:
     # Fingers come in fours too, but are nowhere near the floor.
     lowest = min(frame[2, 3] for frame in frames.values())
     limbs = [
-        limb
+        _without_toes(tree, limb, frames)
         for limb in limbs
         if len(limb) >= 2 and frames[limb[0].name][2, 3] - lowest < 2 * _length(tree, limb, frames)
     ]
@@ -78,8 +80,26 @@ def find_legs(tree: Description, held: Mapping[str, float]) -> list[Leg]:
     centre = np.mean([leg.hip for leg in legs], axis=0)
     corners = {tuple((leg.hip[:2] < centre[:2] - 1e-6).tolist()): leg for leg in legs}
     if len(corners) < 4:
-        raise InputError("its hips are not at four corners; x must point forwards and z up")
+        raise InputError("its hips are not at four corners; they must be at its front and back")
     return [corners[corner] for corner in sorted(corners)]
+
+
+def four_limbs(tree: Description, held: Mapping[str, float]) -> tuple[np.ndarray, np.ndarray]:
+    """Whichever way is up: the hips [4, 3] of four like limbs, and the ways [4, 3] from them to
+    their tips, in limb lengths. Both are empty unless there are just four."""
+    frames, limbs = tree.frames(held), _limbs(tree)
+    sizes = Counter(len(limb) for limb in limbs)
+    limbs = [limb for limb in limbs if len(limb) > 2 and sizes[len(limb)] == 4][:4]
+    hips = np.array([frames[limb[0].name][:3, 3] for limb in limbs])
+    tips = np.array([_tip(tree, limb[-1], frames) for limb in limbs])
+    lengths = np.array([_length(tree, limb, frames) or 1 for limb in limbs])
+    return hips, ((tips - hips).T / lengths).T
+
+
+def _without_toes(tree: Description, limb: list[Link], frames: dict[str, np.ndarray]) -> list[Link]:
+    while len(limb) > 3 and _length(tree, limb[-1:], frames) < _TOE * _length(tree, limb, frames):
+        limb = limb[:-1]
+    return limb
 
 
 def _limbs(tree: Description) -> list[list[Link]]:
@@ -110,7 +130,7 @@ def _outlines(
 def _is_wheel(tree: Description, last: Link, frames: dict[str, np.ndarray]) -> bool:
     """It turns without end, and its shape lies evenly round its axle."""
     joint, shapes = last.joint, _outlines(tree, last, frames)
-    if joint is None or joint.high - joint.low < 2 * np.pi or not shapes:
+    if joint is None or joint.high - joint.low < _FULL_TURN or not shapes:
         return False
     radial = np.cross(np.vstack([*shapes.values()]), joint.axis)
     middle = (radial.min(axis=0) + radial.max(axis=0)) / 2
@@ -133,9 +153,12 @@ def _foot(
     return geom, centre + along * (depth.max() - radius - centre @ along), radius
 
 
+def _tip(tree: Description, last: Link, frames: dict[str, np.ndarray]) -> np.ndarray:
+    return transformed(frames[last.name], _foot(tree, last, frames)[1])
+
+
 def _length(tree: Description, limb: list[Link], frames: dict[str, np.ndarray]) -> float:
-    foot = transformed(frames[limb[-1].name], _foot(tree, limb[-1], frames)[1])
-    points = [*(frames[link.name][:3, 3] for link in limb), foot]
+    points = [*(frames[link.name][:3, 3] for link in limb), _tip(tree, limb[-1], frames)]
     return float(sum(np.linalg.norm(end - start) for start, end in pairwise(points)))
 
 
@@ -143,6 +166,11 @@ def _leg(tree: Description, limb: list[Link], frames: dict[str, np.ndarray]) -> 
     joints = [link.joint for link in limb if link.joint]
     if odd := [joint.name for joint in joints if joint.slides or joint.mimic]:
         raise InputError(f"joint '{odd[0]}' slides or mimics; a leg's joints must turn freely")
+    if locked := [joint for joint in joints if joint.low == joint.high]:
+        raise InputError(
+            f"joint '{locked[0].name}' cannot move, since its lower and upper limits are both "
+            f"{locked[0].low:g}; give it its range"
+        )
     geom, centre, radius = _foot(tree, limb[-1], frames)
     if not geom:
         raise InputError(f"link '{limb[-1].name}' has nothing to stand on; give it a shape")

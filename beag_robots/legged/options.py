@@ -7,6 +7,8 @@ from pydantic import Field
 from beag_core.settings import Settings
 from beag_robots.description.source import Source
 
+Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
+
 
 class Conditions(Settings):
     """How the simulation differs from what the gait was made for. The policy is not told."""
@@ -38,6 +40,10 @@ class LeggedOptions(Source):
     stance: list[float] | dict[str, float] | None = None
     """The standing posture, in joint order or by name. Unset: from an SRDF or a keyframe, or else
     one is found."""
+    forwards: Axis | None = None
+    """The axis of the root link that points forwards. Unset: the one along which the knees bend."""
+    up: Axis | None = None
+    """The one that points up. Unset: the one from the feet to the hips, or else z."""
     max_torque: float | None = Field(None, gt=0)
     """Newton metres for each joint, if that is less than the description's limit."""
     max_joint_speed: float | None = Field(None, gt=0)

@@ -11,7 +11,7 @@ from beag_core.errors import InputError
 from beag_core.gait import GRAVITY, Gait
 from beag_robots.description.meshes import outline
 from beag_robots.description.tree import transformed
-from beag_robots.legged.legs import find_legs
+from beag_robots.legged.framing import describe_frame, in_body_frame
 from beag_robots.legged.options import LeggedOptions
 from beag_robots.legged.reading import read_robot
 from beag_robots.legged.stance import find_stance, reach, solve
@@ -24,6 +24,7 @@ _STIFFNESS = 1.8  # per radian
 _SERVO_LAG = 0.165  # damping over stiffness
 _TOP_SPEED = 0.85
 _SWEEP = 0.4  # top speed per joint speed limit, which leaves some for catching a push
+_SPARE_SPEED = 1.1  # over what just holds it up
 _STRAIGHTEST = 0.76  # of its reach: a leg that is straighter cannot step out to catch a fall
 
 
@@ -40,7 +41,9 @@ class Quadruped:
         )
         angles = given.angles if given else {}
         self.stance = np.clip([angles.get(name, 0.0) for name in self.joints], self.low, self.high)
-        self.legs = find_legs(self.tree, self._named(self.stance))
+        root, held = self.tree.root, self._named(self.stance)
+        self.tree, self.legs = in_body_frame(self.tree, held, options.forwards, options.up)
+        self.facing = describe_frame(self.tree, root)
         self._refuse_massless()
         self.leg_joints = np.array([[*map(self.joints.index, leg.names)] for leg in self.legs])
         self.stance_source = given.source if given else "its legs' reach"
@@ -143,7 +146,9 @@ class Quadruped:
             owner = jointed[-1] if jointed else self.tree.root
             carried[owner] = carried.get(owner, 0) + (link.inertial.mass if link.inertial else 0)
         # A link between two joints may be a mere frame, but the body and the shins are solid.
-        for name in [self.tree.root, *(leg.shin[0] for leg in self.legs)]:
+        if not carried[self.tree.root]:
+            raise InputError("its body has no mass; give it an <inertial> element")
+        for name in (leg.shin[0] for leg in self.legs):
             if not carried[name]:
                 raise InputError(f"link '{name}' has no mass; give it an <inertial> element")
 
@@ -177,4 +182,12 @@ class Quadruped:
                 raise InputError(
                     f"it cannot stand on two legs, as a trot needs: '{leg.names[worst]}' would "
                     f"take {needed[worst]:.3g} N·m, and its limit is {self.effort[joints[worst]]:g}"
+                )
+            # A motor's torque falls to nothing at its speed limit, by the servo's damping.
+            speeds = _SPARE_SPEED * needed / self.damping
+            worst = int((speeds / self.speed[joints]).argmax())
+            if speeds[worst] > self.speed[joints[worst]]:
+                raise InputError(
+                    f"it is too slow to trot: '{leg.names[worst]}' needs a speed limit of "
+                    f"{speeds[worst]:.2g} rad/s, and has {self.speed[joints[worst]]:g}"
                 )

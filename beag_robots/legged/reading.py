@@ -60,7 +60,9 @@ def _from_mjcf(path: Path) -> tuple[Description, Stance | None]:
             forces.append(np.abs(gain * model.actuator_ctrlrange[motor]).max() or math.inf)
         joint = model.joint(model.actuator_trnid[motor, 0]).name
         efforts[joint] = float(min(forces) * abs(model.actuator_gear[motor, 0]))
-    keys = sorted(map(model.key, range(model.nkey)), key=lambda key: not _STANDING.search(key.name))
+    # A keyframe with another name may as well be sitting or lying.
+    keys = [*map(model.key, range(model.nkey))]
+    keys = [key for key in keys if _STANDING.search(key.name)] or [k for k in keys if not k.name]
     stance = None
     if keys:
         joints = [

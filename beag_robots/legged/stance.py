@@ -8,6 +8,7 @@ EXTENSION = 0.72
 """A found stance holds the foot this share of the leg's reach below its hip."""
 
 _SAMPLES = 40  # of each of the last two joints
+_CLEARLY_BENT = 0.5  # the sine of a knee's angle; less may be only a curved shin
 
 
 def limits(leg: Leg) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +35,7 @@ def reach(leg: Leg, angles: np.ndarray) -> float:
 
 
 def find_stance(leg: Leg) -> np.ndarray:
-    """The foot under its leg, and of two ways to bend the knee, the one that points it back."""
+    """The foot under its leg. The knee bends the way that it was drawn, or else points back."""
     rest = np.clip(0.0, *limits(leg))
     postures = _postures(leg, rest)
     feet = leg.foot(postures)
@@ -42,7 +43,12 @@ def find_stance(leg: Leg) -> np.ndarray:
     # Half a turn of a joint swings the foot round it, so this is where the thigh starts.
     thigh = leg.foot(rest + np.pi * np.eye(len(rest))[-2]) / 2 + leg.foot(rest) / 2
     wanted = np.array([thigh[0], thigh[1], leg.hip[2] - EXTENSION * reach(leg, rest)])
-    misses = np.linalg.norm(feet - wanted, axis=1) + 0.1 * leg.length * (knees[:, 0] > feet[:, 0])
+    drawn_knee = (leg.foot(rest) + leg.foot(rest + np.pi * np.eye(len(rest))[-1])) / 2
+    upper, lower = drawn_knee - thigh, leg.foot(rest) - drawn_knee
+    bend = np.cross(upper, lower)[1]
+    forwards = bend > _CLEARLY_BENT * np.linalg.norm(upper) * np.linalg.norm(lower)
+    wrong_way = (knees[:, 0] > feet[:, 0]) != forwards
+    misses = np.linalg.norm(feet - wanted, axis=1) + 0.1 * leg.length * wrong_way
     return solve(leg, postures[(misses + 1e-3 * np.abs(postures).sum(axis=1)).argmin()], wanted)
 
 

@@ -118,6 +118,7 @@ class Legged(Robot):
             [
                 f"joints: {', '.join(quadruped.joints)}",
                 f"feet: {feet}",
+                quadruped.facing,
                 f"mass {quadruped.mass:.3g} kg; standing height {quadruped.height:.3f} m",
                 f"stance: {(quadruped.stance.round(3) + 0.0).tolist()}",
                 f"  (from {quadruped.stance_source})",
@@ -154,6 +155,7 @@ class Legged(Robot):
         robot = self.options.model_dump(mode="json", exclude_defaults=True, exclude=files)
         stance = dict(zip(quadruped.joints, quadruped.stance.tolist(), strict=True))
         robot |= {"kind": "legged", "urdf": "model/robot.urdf", "stance": stance}
+        robot |= {"forwards": "x", "up": "z"}  # of the root that the copy has
         return super().bundle(folder) | {"robot": robot}
 
     def _steps_to_walk(self, metres: float) -> int:

@@ -1,5 +1,6 @@
 """What is derived from a quadruped's description, and what is refused."""
 
+import re
 from pathlib import Path
 
 import mujoco
@@ -7,7 +8,9 @@ import numpy as np
 import pytest
 
 from beag_core.errors import InputError
+from beag_core.yaml_io import dump_yaml
 from beag_sim.robots import load_robot
+from tests.sim.legged.conftest import dog_urdf
 
 SWEEPS = Path(__file__).parents[3] / "sweeps" / "legged"
 PR2 = "package://example-robot-data/robots/pr2_description/urdf/pr2.urdf"
@@ -43,6 +46,46 @@ def test_a_stance_is_found_or_read_or_given(dog_task):
     assert load_robot(dog_task({"stance": inward}, files=srdf)).quadruped.stance.tolist() == inward
 
 
+def under_a_root(xyz, rpy):
+    mount = f'<origin xyz="{xyz}" rpy="{rpy}"/><parent link="root"/><child link="body"/>'
+    root = f'<link name="root"/><joint name="mount" type="floating">{mount}</joint></robot>'
+    return {"dog.urdf": dog_urdf().replace("</robot>", root)}
+
+
+@pytest.mark.parametrize(
+    ("xyz", "rpy", "keys", "facing"),
+    [
+        ("1 0.5 0.3", "0 0 0", {}, "forwards is x and up is z"),
+        ("0 0 0", f"0 0 {np.pi / 2}", {}, "forwards is y and up is z"),
+        ("0 0.3 0", f"{-np.pi / 2} 0 0", {}, "forwards is x and up is y"),
+        ("0 0 0", f"{np.pi} 0 0", {}, "forwards is x and up is -z"),
+        ("0 0 0", f"0 {-np.pi / 2} 0", {}, "forwards is z and up is -x"),
+        ("0 0 0", f"0 0 {-np.pi / 2}", {"forwards": "-y"}, "forwards is -y and up is z"),
+    ],
+)
+def test_where_its_root_link_lies_changes_nothing(dog_task, tmp_path, xyz, rpy, keys, facing):
+    plain = load_robot(dog_task()).quadruped
+    robot = load_robot(dog_task(keys, files=under_a_root(xyz, rpy)))
+    assert f"{facing} of 'root'" in robot.describe()
+    (tmp_path / "task.yaml").write_text(dump_yaml(robot.bundle(tmp_path)))
+    for same in (robot.quadruped, load_robot(tmp_path / "task.yaml").quadruped):
+        np.testing.assert_allclose(same.feet(same.ready), plain.feet(plain.ready), atol=1e-4)
+        np.testing.assert_allclose(same.ready, plain.ready, atol=1e-4)
+
+
+def test_a_knee_bends_the_way_that_it_was_drawn(dog_task):
+    drawn = dog_urdf()
+    for part, pitch in (("thigh", -0.8), ("shin", 1.6)):
+        drawn = re.sub(f'({part}_joint" type="revolute"><origin)', rf'\1 rpy="0 {pitch} 0"', drawn)
+    assert np.abs(load_robot(dog_task(files={"dog.urdf": drawn})).quadruped.stance).max() < 0.1
+
+
+def test_a_jointed_toe_is_held_still(dog_task):
+    toes = dog_urdf(wheels=True).replace("continuous", "revolute")
+    quadruped = load_robot(dog_task(files={"dog.urdf": toes})).quadruped
+    assert quadruped.leg_joints.tolist() == np.arange(16).reshape(4, 4)[:, :3].tolist()
+
+
 def test_an_mjcf_gives_its_keyframe_and_its_motors_limits(dog_task):
     spec = mujoco.MjSpec.from_file(str(dog_task().with_suffix(".urdf")))
     spec.compiler.fusestatic = False
@@ -56,6 +99,8 @@ def test_an_mjcf_gives_its_keyframe_and_its_motors_limits(dog_task):
     quadruped = load_robot(task).quadruped
     assert quadruped.stance.tolist() == CROUCH and quadruped.mass == pytest.approx(8)
     assert quadruped.effort.tolist() == [15] * 12
+    task.with_suffix(".xml").write_text(spec.to_xml().replace("home", "lying"))
+    assert load_robot(task).quadruped.stance_source == "its legs' reach"
 
 
 def test_no_motor_passes_its_torque_or_speed_limit(dog_task):
@@ -97,6 +142,9 @@ def test_what_it_senses_is_late_and_noisy(dog_task):
         ({"wheels": True}, "it has wheels"),
         ({"mass": 0}, "it has no mass"),
         ({"effort": 2}, "cannot stand on two legs.*shin_joint"),
+        ({"speed": 0.7}, "too slow to trot.*shin_joint.*has 0.7"),
+        ({"files": {"dog.urdf": dog_urdf().replace("2.6", "0")}}, "FL_hip_joint' cannot move"),
+        ({"robot": {"forwards": "z"}}, "forwards: z is its vertical axis"),
         ({"robot": {"max_torque": 2}}, "cannot stand on two legs"),
         ({"robot": {"stance": [0, 1.57, 0] * 4}}, "cannot stand in the stance from the task"),
         ({"robot": {"stance": [0, 0.8, 0] * 4}}, "centre of mass is not between its feet"),
