@@ -80,7 +80,11 @@ class Evaluator:
         succeeded = np.array([episode.success for episode in episodes])
         self.coverage_map = {"coverage_goals": goals, "coverage_success": succeeded}
         found = rates(episodes, self.robot)
-        return {"coverage": found["success"], "strict_coverage": found["strict_success"]}
+        return {
+            "coverage": found["success"],
+            "strict_coverage": found["strict_success"],
+            "coverage_episodes": len(episodes),
+        }
 
     def _batches(self, numbers: range, goals: Sequence[Target] | None = None) -> list[Episode]:
         batches = (numbers[first : first + _BATCH] for first in range(0, len(numbers), _BATCH))

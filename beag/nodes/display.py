@@ -102,7 +102,8 @@ def _describe_training(run: Run) -> str:
     summary = run.summary()
     for row in [summary] if summary.get("finished") else run.metrics()[-1:]:
         stage = "finished" if row is summary else "is unfinished"
-        return f"training {stage}: success {row['success']:.0%} at {row['steps']:,} steps"
+        rate = f"{row['success']:.0%} of {row['episodes']}"
+        return f"training {stage}: success {rate} at {row['steps']:,} steps"
     return "training has had no evaluation"
 
 

@@ -62,6 +62,8 @@ def table(groups: Sequence[Seeds]) -> list[dict[str, str]]:
         rows.append(
             {"variant": group.label, "finished": f"{len(group.finished)} of {seeds}"}
             | {TERMS[rate].label: _text(group.values(rate), ".2f") for rate in RATES}
+            | {"episodes a seed": _counts(group.values("episodes"))}
+            | {"coverage episodes": _counts(group.values("coverage_episodes"))}
             | {_MEAN.label: _text(group.areas(end), ".2f")}
             | {"reached 80%": f"{np.isfinite(steps).sum()} of {seeds}"}
             | {"median steps to 80%": _text(steps, ",.0f", median)}
@@ -76,6 +78,12 @@ def _verdict(result: Result) -> Verdict:
     return Verdict(
         False, "It crashed." if result.error else "Not finished.", [result.error or ""], []
     )
+
+
+def _counts(values: np.ndarray | None) -> str:
+    if values is None:
+        return ""
+    return " to ".join(f"{count:,.0f}" for count in sorted({values.min(), values.max()}))
 
 
 def _text(values: np.ndarray | None, style: str, statistic: Callable[..., Any] = np.mean) -> str:

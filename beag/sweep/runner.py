@@ -20,6 +20,7 @@ from beag.sweep.pools import LocalPool, Pool, RayPool, pack, unpack
 from beag.sweep.report import write_sweep_report
 from beag.sweep.results import Result, describe, write_table
 from beag.sweep.source import copy_source, digest
+from beag.views.verdict import success_rate
 from beag_core.cores import allowed_cores
 from beag_core.errors import BeagError, InputError, under
 from beag_core.paths import user_path
@@ -130,7 +131,7 @@ def _train(results: list[Result], pool: Pool, say: Callable[[str], None]) -> Non
             result = waiting[folder]
             try:
                 future.result()
-                outcome = f"success {result.run.summary()['success']:.2f}"
+                outcome = f"success {success_rate(result.run.summary())}"
             except (BeagError, OSError) as error:
                 crashes[folder] += 1
                 if crashes[folder] < ATTEMPTS:

@@ -67,6 +67,8 @@ def describe_rates(figures: dict[str, Any]) -> str:
         text += f", {figures['collisions']} with a collision"
     if "coverage" in figures:
         text += f", coverage {figures['coverage']:.2f} (strict {figures['strict_coverage']:.2f})"
+        if "coverage_episodes" in figures:  # version 0.2 did not keep it
+            text += f" over {figures['coverage_episodes']}"
     causes = ", ".join(f"{count} {cause}" for cause, count in figures["failures"].items())
     return f"{text} ({causes})" if causes else text
 

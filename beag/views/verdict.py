@@ -78,7 +78,7 @@ def verdict(folder: RunFolder, figures: Mapping[str, Any] | None = None) -> Verd
     if folder.kind != NAVIGATION:
         works = figures["success"] >= PASS_RATE
         opening = "It works" if works else "It does not work yet"
-        return Verdict(works, f"{opening}: success is {figures['success']:.0%}.", [], [])
+        return Verdict(works, f"{opening}: success is {success_rate(figures)}.", [], [])
     count, failures = figures["episodes"], figures["failures"]
     reached = count - sum(failures.values())
     works = reached >= PASS_RATE * count and not figures["collisions"]
@@ -99,10 +99,15 @@ def verdict(folder: RunFolder, figures: Mapping[str, Any] | None = None) -> Verd
             reasons.insert(1, CAUSES[ranked[0]].advice)
             remedies = CAUSES[ranked[0]].remedies
     if figures.get("strict_coverage", 1) < PASS_RATE:
-        share = figures["strict_coverage"]
-        reasons.append(f"Of goals spread over the whole world, it reached {share:.0%}.")
+        share, spread = figures["strict_coverage"], figures.get("coverage_episodes", "the")
+        reasons.append(f"Of {spread} goals spread over the whole world, it reached {share:.0%}.")
     commands = _commands(folder)
     return Verdict(works, headline, reasons, [commands[key] for key in remedies if key in commands])
+
+
+def success_rate(figures: Mapping[str, Any]) -> str:
+    count = figures["episodes"]
+    return f"{figures['success']:.0%} of {count:,} episode{'s' * (count != 1)}"
 
 
 def judged_by_older_rule(figures: Mapping[str, Any]) -> bool:
@@ -117,7 +122,7 @@ def _unfinished(folder: RunFolder, summary: Mapping[str, Any]) -> Verdict:
         else "Not finished: the training is still running, or it was killed."
     )
     reasons = [
-        f"At {row['steps']:,} steps, its latest evaluation, success was {row['success']:.0%}."
+        f"At {row['steps']:,} steps, its latest evaluation, success was {success_rate(row)}."
         for row in folder.metrics()[-1:]
     ]
     return Verdict(False, headline, reasons, [_commands(folder)["resume"]])

@@ -35,7 +35,7 @@ def bare_folder(path, **settings):
     folder = RunFolder.create(path, "")
     folder.save_settings({"seed": 1} | settings, ESCAPE_ROOM)
     folder.save_metrics(ROWS)
-    folder.save_summary({"success": 0.75, "steps": 300})
+    folder.save_summary({"success": 0.75, "episodes": 4, "steps": 300})
     return folder
 
 

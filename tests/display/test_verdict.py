@@ -119,10 +119,12 @@ def test_ctrl_c_leaves_a_report_with_coverage_and_a_command_that_goes_on(tmp_pat
     train_run(run, lambda: Interrupted(run))
     said = said_everywhere(run, capsys.readouterr().out)
     assert said.headline.startswith("Stopped at") and "At 80 steps" in said.reasons[0]
+    assert said.reasons[0].endswith(" of 1 episode.")
 
     outcome = CliRunner().invoke(make_app(), shlex.split(said.commands[0])[1:])
     said, summary = said_everywhere(run, outcome.output), run.summary()
     assert said.reasons[-1].endswith(f"it reached {summary['strict_coverage']:.0%}.")
+    assert summary["coverage_episodes"] == 20 and said.reasons[-1].startswith("Of 20 goals")
     cell = f'<td data-label="strict coverage">{summary["strict_coverage"]:.2f}</td>'
     assert cell in (run.path / "report.html").read_text()
 

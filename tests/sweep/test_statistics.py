@@ -32,7 +32,8 @@ def group(tmp_path):
                 rows = [{"steps": 10 * n, "success": rate} for n, rate in enumerate(curve, 1)]
                 passed = next((row["steps"] for row in rows if row["success"] >= 0.8), None)
                 run.save_metrics(rows)
-                run.save_summary(rows[-1] | {"finished": True, "steps_to_80": passed})
+                ending = {"finished": True, "steps_to_80": passed, "episodes": 10 + seed}
+                run.save_summary(rows[-1] | ending)
             results.append(Result(Trial("maze", "beag", seed, None, {}, {}), run))
         return groups_by_task(results)["maze"][0]
 
@@ -43,6 +44,7 @@ def test_nulls_and_crashes_count_as_never(group):
     [row] = table([group([1, 1], [0, 1], [0, 0], None)])
     assert (row["finished"], row["reached 80%"]) == ("3 of 4", "2 of 4")
     assert row["median steps to 80%"] == "never (seeds: 10; 20; never; never)"
+    assert row["episodes a seed"] == "10 to 12"
     assert row["success"] == "0.67 (seeds: 1.00; 1.00; 0.00)"
     assert row["mean over training"] == "0.50 (seeds: 1.00; 0.50; 0.00)"
 

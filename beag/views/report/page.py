@@ -18,7 +18,7 @@ from beag.views.report.versions import saved_versions
 from beag.views.verdict import CAUSES, judged_by_older_rule, verdict
 from beag_core.yaml_io import load_yaml
 
-_OUTCOMES = (*RATES, "collisions", "episodes", "episode_length", "path_ratio")
+_OUTCOMES = (*RATES, "collisions", "episodes", "coverage_episodes", "episode_length", "path_ratio")
 _COSTS = ("steps_to_80", "seconds_to_80", "steps", "steps_per_s", "wall_s", "planning_ms")
 
 

@@ -19,6 +19,7 @@ TERMS = {
     ),
     "coverage": Metric("coverage", "Success on goals that are spread evenly over the whole world."),
     "strict_coverage": Metric("strict coverage", "Strict success on goals over the whole world."),
+    "coverage_episodes": Metric("coverage episodes", "How many goals those two rest on."),
     "collisions": Metric("collisions", "Episodes in which the robot touched something."),
     "episodes": Metric("episodes", "Attempts at a goal in the final evaluation."),
     "episode_length": Metric("episode length", "The mean number of steps in an episode."),
