@@ -30,11 +30,12 @@ class Arguments(Choices):
     dry_run: bool = False
     """Show everything and command nothing."""
     learning: bool | None = None
-    """Adapt a copy of the grid on the job. Unset: a base does, and an arm does not."""
+    """Remember failures, in a copy of the planner's grid. Unset: a base does, and an arm does
+    not."""
     grid: RelativePath | None = None
     """The file of that copy. Unset: adapted_grid.npz in the run; a rehearsal keeps none."""
     seed: int = Field(0, ge=0, lt=2**63)
-    """Of the simulated driver's delay and errors."""
+    """The seed for the simulated driver's delay and errors."""
 
 
 def _prepare(arguments: Arguments, plan: Plan) -> None:

@@ -36,7 +36,7 @@ class Choices(Settings):
     pose_topic: Topic | None = None
     """Bases: the localiser's topic, or `tf`. Unset: the profile's."""
     state_timeout: Seconds | None = None
-    """Seconds of age at which measurements are stale. Unset: the profile's."""
+    """Seconds after which a measurement is too old to use. Unset: the profile's."""
     answer_timeout: Seconds | None = None
     """Seconds that planner and policy may take. Unset: the profile's."""
     stall_timeout: Seconds | None = None

@@ -48,17 +48,20 @@ class Profile(Settings):
     speed: Speed = 0.25
     """The share of the trained speed to use."""
     robot_description: Topic | None = "robot_description"
-    """Where the driver's URDF is. An arm with null here is trusted to be the trained one."""
+    """The topic with the driver's URDF. If it is null, beag cannot check that the arm is the
+    run's."""
     signals: list[Signal] = Field([], max_length=20)
-    """Stop signals: `topic`, `type`, `field`, its `running` values, and `latched`."""
+    """Topics on which the driver says whether the robot may move. Each has a `topic`, a message
+    `type`, a `field`, the `running` values of that field, and whether it is `latched`."""
     state_timeout: Seconds = 0.1
-    """Seconds of age, by their stamps, at which measurements are stale."""
+    """Measurements whose stamps are older than this many seconds cause a hold."""
     answer_timeout: Seconds = 0.09
     """Seconds that planner and policy may take, or that the bridge itself may run late."""
     stall_timeout: Seconds = 0.25
     """Seconds that the robot may stand still while it is commanded to move."""
     goal_timeout: PositiveFloat | None = None
-    """Seconds at full speed after which a goal is unreachable. Unset: three training episodes."""
+    """Seconds at full speed after which a goal ends as unreachable. Unset: the length of three
+    training episodes."""
 
     def confined(self) -> Any:
         """With every topic relative, so that none leaves a simulation's namespace."""
@@ -78,20 +81,24 @@ class ArmProfile(Profile):
     controller: Topic = "joint_trajectory_controller"
     """The trajectory controller's name."""
     forward_controller: Topic | None = "forward_position_controller"
-    """The forward position controller's name. Null if steps in position would trip the arm."""
+    """The forward position controller's name. Make it null if sudden steps in position would set
+    off the arm's own safety stop."""
     diagnostics: Topic | None = "/diagnostics"
-    """Where the controller manager reports. Read only without controller_manager_msgs."""
+    """The topic of the controller manager's diagnostics. It is read only if controller_manager_msgs
+    is not installed."""
     output: Literal["trajectory", "forward"] = "trajectory"
-    """Which of the two controllers to command."""
+    """Which of the two controllers to command: `trajectory` or `forward`."""
     rate: float = Field(100, ge=20, le=1_000)
     """Hertz of the driver's control loop. Forward positions are sent this often."""
     catch_up: float = Field(0.3, ge=0.1, le=1)
-    """The share of a period in which a trajectory rejoins the commanded way. At 1, position servos
-    ripple at the command rate; below it, an effort controller gets kicks."""
+    """The share of a control period in which each new trajectory gets from the measured posture
+    back to the commanded path. A low value keeps position servos from rippling. Use 1 for an effort
+    controller, which would turn the quick catching up into jolts of torque."""
     joint_states: Topic = "joint_states"
-    """Where the arm's JointState is."""
+    """The topic with the arm's JointState."""
     speed_scaling: Topic | None = None
-    """A Float64 from 0 to 100, by which the trajectory controller also slows its own clock."""
+    """The topic with the driver's speed slider, a Float64 from 0 to 100. The trajectory controller
+    must slow its own clock by the same share."""
     gripper: Topic | None = "gripper_controller/gripper_cmd"
     """The gripper's action or topic. Null if beag is not to command it."""
     gripper_type: Literal["ParallelGripperCommand", "GripperCommand", "Float64MultiArray"] = (
@@ -99,17 +106,19 @@ class ArmProfile(Profile):
     )
     """One of the two actions of control_msgs, or Float64MultiArray for a forward controller."""
     gripper_joint: str | None = None
-    """The joint that it commands, without the prefix. Unset: the only one that moves fingers."""
+    """The gripper's joint, without the prefix. Unset: the only joint that moves fingers."""
     gripper_states: Topic | None = None
-    """Where that joint's JointState is. Unset: `joint_states`."""
+    """The topic with that joint's JointState. Unset: `joint_states`."""
     gripper_effort: PositiveFloat | None = None
-    """The most that it may squeeze with, in the joint's newtons or newton metres."""
+    """The gripper's greatest effort, in its joint's newtons or newton metres."""
     tool_tolerance: float = Field(0.01, gt=0, le=0.1)
-    """Metres by which the live description may place the tool differently."""
+    """Metres by which the driver's description and the run's may differ on where the tool is."""
     tracking_tolerance: float = Field(0.05, ge=0.005, le=0.15)
-    """Radians by which a joint may go where it was not sent. Servos may sag by 3/4 of it."""
+    """Radians by which a joint may stray from its commands before the arm is held. Servos may sag
+    by 3/4 of this."""
     resolution: float = Field(0.002, ge=1e-4, le=0.02)
-    """Radians of change in a measurement that count as motion, not noise."""
+    """The smallest change in a joint's reading, in radians, that counts as motion and not as
+    noise."""
 
     @property
     def active_controller(self) -> str:
@@ -137,34 +146,35 @@ class BaseProfile(Profile):
     speed: Speed = 0.5
     """The share of the trained speed to use."""
     state_timeout: Seconds = 0.5
-    """Seconds of age, by their stamps, at which odometry or a scan is stale."""
+    """Odometry or a scan whose stamp is older than this many seconds causes a hold."""
     answer_timeout: Seconds = 0.15
     """Seconds that planner and policy may take, or that the bridge itself may run late."""
     stall_timeout: Seconds = 0.6
     """Seconds that the base may stand still while it is commanded to move."""
     cmd_vel: Topic = "cmd_vel"
-    """Where twists go."""
+    """The topic to send twists on."""
     stamped: bool | None = None
     """Send TwistStamped, not Twist. Unset: whichever the driver takes."""
     odom: Topic = "odom"
-    """Where the base's Odometry is."""
+    """The topic with the base's Odometry."""
     scan: Topic = "scan"
-    """Where its LaserScan is."""
+    """The topic with its LaserScan."""
     scan_mount: Mount | None = None
     """The scanner's x, y, z, roll, pitch and yaw on the base, or if it is upright its x, y and
     yaw. Unset: from `robot_description` or tf."""
     pose_topic: Topic | None = "amcl_pose"
-    """The localiser's pose in the map frame, or `tf`. Null: odometry starts at the map's origin."""
+    """The topic with the localiser's pose in the map frame, or `tf`. If it is null, the base drives
+    by odometry, which starts at the map's origin."""
     pose_type: Literal["PoseWithCovarianceStamped", "PoseStamped", "Odometry"] = (
         "PoseWithCovarianceStamped"
     )
-    """The message type on `pose_topic`: that, PoseStamped or Odometry."""
+    """The message type on `pose_topic`: PoseWithCovarianceStamped, PoseStamped or Odometry."""
     fix_distance: PositiveFloat = 1.5
     """Metres that the base may drive on odometry alone, before its localiser counts as dead."""
     pose_deviation: PositiveFloat = 1.0
     """Metres or radians of standard deviation at which the localiser counts as lost."""
     check_map: bool = True
-    """Hold if the scan contradicts the map. Turn it off among mapped walls of glass."""
+    """Hold if the scan contradicts the map. Turn it off if the map shows glass walls."""
 
     @property
     def command_topic(self) -> str:
