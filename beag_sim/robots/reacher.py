@@ -110,7 +110,7 @@ class Reacher(Robot):
                 "policy": {"relabel_window": 100},
             }
         return {
-            "train": {"max_steps": 100_000},
+            "train": {"max_steps": 100_000, "recheck_steps": 2_500},
             "planner": planner
             | {"stall_steps": 20, "timeout_steps": 50, "min_spacing": 0.2}
             # The hand's position does not tell the posture, so what happens to an arm that comes
