@@ -54,10 +54,10 @@ def _from_mjcf(path: Path) -> tuple[Description, Stance | None]:
     model = load_model(path)
     tree, efforts = free_robot(model, path.stem), {}
     for motor in np.flatnonzero(model.actuator_trntype == int(mujoco.mjtTrn.mjTRN_JOINT)):
-        forces = [np.abs(model.actuator_forcerange[motor]).max() or math.inf]
+        forces = [_weaker_way(model.actuator_forcerange[motor])]
         if not model.actuator_biasprm[motor].any():  # its control is a force, not a position
             gain = model.actuator_gainprm[motor, 0]
-            forces.append(np.abs(gain * model.actuator_ctrlrange[motor]).max() or math.inf)
+            forces.append(_weaker_way(gain * model.actuator_ctrlrange[motor]))
         joint = model.joint(model.actuator_trnid[motor, 0]).name
         efforts[joint] = float(min(forces) * abs(model.actuator_gear[motor, 0]))
     # A keyframe with another name may as well be sitting or lying.
@@ -71,6 +71,11 @@ def _from_mjcf(path: Path) -> tuple[Description, Stance | None]:
         angles = {joint.name: float(keys[0].qpos[joint.qposadr[0]]) for joint in joints}
         stance = Stance(angles, f"the keyframe '{keys[0].name}'")
     return _limited(tree, efforts, math.inf), stance
+
+
+def _weaker_way(forces: np.ndarray) -> float:
+    """One limit that holds both ways, from a range [2]. MuJoCo writes zeros for none."""
+    return float(np.abs(forces[forces != 0]).min(initial=math.inf))
 
 
 def _limited(tree: Description, efforts: dict[str, float], speed: float) -> Description:

@@ -92,7 +92,7 @@ def test_an_mjcf_gives_its_keyframe_and_its_motors_limits(dog_task):
     spec.body("body").add_freejoint()
     for joint in spec.joints[1:]:
         motor = spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-        motor.ctrlrange, motor.gear[0] = (-1, 1), 15
+        motor.ctrlrange, motor.gear[0] = (-1, 2), 15
     spec.add_key(name="home", qpos=[0, 0, 0.3, 1, 0, 0, 0, *CROUCH])
     spec.compile()
     task = dog_task({"urdf": None, "mjcf": "dog.xml"}, files={"dog.xml": spec.to_xml()})
