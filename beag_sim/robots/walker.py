@@ -16,7 +16,6 @@ from beag_core.gait import GRAVITY
 from beag_core.spec import FeatureSpec, Servo, Symmetry, Term
 
 _HINGE = int(mujoco.mjtJoint.mjJNT_HINGE)
-_PRACTICE_SECONDS = 2_500  # of simulated time between evaluations
 _TILT_COST = 10.0  # per step, times 1 - cos(angle from upright)
 _FLIPPED_TILT = 1.3  # about 107°, past which it never gets up
 # For a joint that lifts a foot, and for one that does not: how quickly it closes on its target, and
@@ -194,12 +193,13 @@ def walker_defaults(walker: Walker) -> dict[str, dict[str, Any]]:
         },
         "policy": {
             "batch_size": 128,
+            "actor_rate": 3e-3,
+            "critic_rate": 3e-3,
+            "target_rate": 0.25,
+            "exploration_noise": 0.3,
             "discount": round(1 - 1 / steps(14), 4),
             "relabel_window": min(steps(21), 1_000),
             "return_steps": min(steps(1.2), 20),
         },
-        "train": {
-            "evaluation_steps": round(_PRACTICE_SECONDS / walker.period),
-            "evaluation_episodes": 20,
-        },
+        "train": {"random_steps": 1_000, "evaluation_steps": 25_000, "evaluation_episodes": 20},
     }
