@@ -85,8 +85,7 @@ class Legged(Robot):
             "planner": planner
             | {
                 "stall_steps": self._turn_steps,
-                "grace_steps": 0,
-                "grace_waypoints": 16,
+                "grace_steps": 0,  # it can walk from its first step, so any failure counts
                 "memory_steps": None,
                 "goal_shifting": False,
             },
