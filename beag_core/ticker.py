@@ -70,6 +70,6 @@ class Ticker:
                 owner.end(errand, "arrived", note)
         elif progress in (Progress.MOVING, Progress.ARRIVED):
             if errand.goal and errand.goal.plan_only:
-                owner.end(errand, "planned", "the way is on plan; nothing moves")
+                owner.end(errand, "planned", "its route is published on `plan`; nothing moves")
             else:
                 owner.end(errand, "paused", owner.why_disarmed)

@@ -90,6 +90,18 @@ def test_a_real_robot_can_always_be_stopped_but_is_moved_only_when_asked(launch,
     assert page.part("enable")["disabled"] and not owner.armed and owner.latest is None
 
 
+def test_a_buttons_answer_goes_when_the_robots_state_contradicts_it(launch):
+    page = (started := launch()).page
+    owner = started.serve_goals(GoalOwner())
+    owner.disarm("paused", "stopped")
+    page.shows("robot", "Disarmed")
+    page.press("cancel")
+    page.shows("reply", "Cancel: no goal")
+    owner.arm()  # from a terminal
+    page.shows("robot", "Armed")
+    assert page.part("reply")["textContent"] == ""
+
+
 @pytest.mark.parametrize(
     ("press", "can_disarm"), [("stop", True), ("stop", False), ("cancel", True)]
 )
@@ -118,6 +130,8 @@ def test_a_training_is_shown_as_one_and_says_how_it_ended(launch):
     status.publish(goal_status_message({"goal_id": 1, "state": "moving"}))  # as its planner does
     page.shows("robot", "Training")
     page.shows("status", "task | training is unfinished")
+    page.press("stop")
+    page.shows("reply", "Ctrl-C")
     words.append("training finished")
     page.shows("status", "task | training finished")
     started.display.on_exit.close()

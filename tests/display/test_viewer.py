@@ -16,7 +16,7 @@ pytest.importorskip("viser")
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from beag.views.viewer.goal_fields import read_number
+from beag.views.viewer.goal_fields import read_goal, read_number
 from beag.views.viewer.page import Page
 from beag_core.errors import InputError
 from beag_core.goals import GoalChoices
@@ -148,6 +148,9 @@ def test_each_browser_sends_its_own_goal_and_a_narrow_one_sees_the_whole_world(
 
         until(lambda: x.input_value() and -4 < float(x.input_value()) < -2, click_the_left_edge)
         send(other, "Sent")
+        # Here WebGL runs on the CPU, and viser's notice of that would cover half of the scene.
+        notice = other.frame_locator("iframe").frame_locator("iframe").get_by_text("Software WebGL")
+        assert not notice.is_visible()
         assert other.evaluate("document.documentElement.scrollWidth") == 250
     send(tab, "Sent")
     assert sent[0]["position"][0] < -2 and sent[1:] == [{"position": [-1, 2]}]
@@ -185,6 +188,12 @@ def test_numbers_are_read_as_people_type_them():
     for text in ("", "-", "nan", "1e999", "1_0", "0.3.1", "1,000.5", "1,250", "1 2", "30cm"):
         with pytest.raises(InputError, match=r"^y "):
             read_number("y", text)
+
+
+@pytest.mark.parametrize("angles", [{"heading": "-90"}, {"roll": "0", "pitch": "-90", "yaw": "0"}])
+def test_an_angle_in_degrees_is_not_sent(angles):
+    with pytest.raises(InputError, match=r"is in radians; for -90 degrees, write -1\.5708"):
+        read_goal({"x": "1", "y": "2"} | angles, 2, GoalChoices())
 
 
 def test_a_replay_needs_no_ros_and_outlives_bad_numbers_and_a_damaged_file(

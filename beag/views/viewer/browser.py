@@ -30,6 +30,8 @@ class Browser:
         self._arrows: Any = None
         self._overlay: Overlay | None = None
         self._aspect = 0.0
+        self.asked = ("", -math.inf)
+        """The robot's state that its latest button asks for, and when that was pressed."""
         assert connection.request
         socket = f"ws://{connection.request.headers['Host']}{self.scene_path}"
         scene = f"http://{other_name(connection.request)}/scene?websocket={socket}"

@@ -13,6 +13,7 @@ _DASHES = dict.fromkeys(map(ord, "\u2212\u2010\u2011\u2012\u2013\u2014"), "-")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[12],\d{3}")  # no world is larger
 _ANGLES = ("roll", "pitch", "yaw")
+_WHOLE_TURN = 6.3  # radians, as people round it
 _POSE = "pose:"
 
 
@@ -50,9 +51,9 @@ def read_goal(fields: Mapping[str, str], axes: int, choices: GoalChoices) -> dic
         return {"joints": [read_number(*one) for one in texts]} | keys
     keys = {"position": read_point(fields, axes)} | keys
     if fields.get("heading", "").strip():
-        keys["yaw"] = read_number("heading", fields["heading"])
+        keys["yaw"] = _read_angle("heading", fields["heading"])
     if any(fields.get(angle, "").strip() for angle in _ANGLES):
-        keys["rpy"] = [read_number(angle, fields.get(angle, "")) for angle in _ANGLES]
+        keys["rpy"] = [_read_angle(angle, fields.get(angle, "")) for angle in _ANGLES]
     return keys
 
 
@@ -70,6 +71,14 @@ def read_number(name: str, typed: str) -> float:
     if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
         raise InputError(f"{name} is not a number")
     return value
+
+
+def _read_angle(name: str, typed: str) -> float:
+    """One of more than a turn was meant in degrees, and would turn the robot some other way."""
+    if abs(angle := read_number(name, typed)) > _WHOLE_TURN:
+        radians = math.radians(angle)
+        raise InputError(f"{name} is in radians; for {angle:g} degrees, write {radians:.4f}")
+    return angle
 
 
 def describe_goal(goal: Mapping[str, Any]) -> str:

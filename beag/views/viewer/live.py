@@ -122,7 +122,12 @@ class LiveViewer:
             self._goals.publish(request_message("go", goal=goal))
 
     def _on_press(self, press: Press) -> None:
-        if press.name in Buttons.NAMES and not (press.name == topics.ENABLE and self._refusal()):
+        if press.name not in Buttons.NAMES or (press.name == topics.ENABLE and self._refusal()):
+            return
+        training = self._about and self._about.training and not self._ending
+        if training and not any(map(self.buttons.offered, Buttons.NAMES)):
+            press.reply("To stop a training, press Ctrl-C in its terminal. Nothing is lost.")
+        else:
             self.buttons.press(press.name, press.reply)
 
     def _on_timer(self) -> None:

@@ -28,6 +28,8 @@ from beag_core.scene import Shape
 _BEAT_SECONDS = 1.0
 _STALE_SECONDS = 3.0  # a press that took longer to get here must not move the robot
 _GOAL_PRESSES = ("send", "plan")
+_ASKS_FOR = {"enable": "armed", "stop": "disarmed"}
+_NO_REPLY = {"reply": {"textContent": ""}}
 
 
 class _Message(BaseModel):
@@ -62,7 +64,7 @@ class Page:
         self._overlay: Overlay | None = None
         self._choices = GoalChoices()
         self._refusal: str | None = "No goals are taken yet."
-        self._ending = ""
+        self._ending = self._last_look = ""
         self._parts: Parts = {button: {"hidden": not live} for button in ("cancel", "plan")}
         self._parts |= {"robot": {}, "header": {}}
         self._layers: set[str] = set()  # all that have been drawn, for the legend
@@ -92,6 +94,8 @@ class Page:
 
     def announce(self, text: str, look: str = "") -> None:
         """The line at the top. `look` is armed, disarmed or faulted, where one of them holds."""
+        if look:
+            self._drop_outdated_replies(look)
         self.show("robot", textContent=text)
         self.show("header", className=look)
 
@@ -131,14 +135,23 @@ class Page:
         with self._lock:
             self._ending = ending
             for browser in self._browsers:
-                browser.show({}, ending)
+                browser.show(_NO_REPLY, ending)
         self.server.stop()
+
+    def _drop_outdated_replies(self, look: str) -> None:
+        """Or "stopped and disarmed" would stay under "Armed" when somebody else enables it."""
+        with self._lock:
+            before, self._last_look = self._last_look, look
+            for browser in self._browsers if before and before != look else ():
+                wanted, pressed_at = browser.asked
+                if wanted != look or time.monotonic() - pressed_at > _STALE_SECONDS:
+                    browser.show(_NO_REPLY)
 
     async def _serve(self, connection: Connection) -> None:
         browser = Browser(connection)
         with self._lock:
             self._browsers.append(browser)
-            browser.show(self._parts | {"reply": {"textContent": ""}})
+            browser.show(self._parts | _NO_REPLY)
         try:
             while True:
                 with suppress(TimeoutError):
@@ -165,13 +178,15 @@ class Page:
         try:
             if press in (*_GOAL_PRESSES, "enable"):
                 self._require_fresh_and_allowed(message)
+            if press in _ASKS_FOR:
+                browser.asked = _ASKS_FOR[press], time.monotonic()
             if press not in _GOAL_PRESSES:
                 return self._on_press(Press(press, fields, reply))
             goal = read_goal(fields, axes, self._choices)
         except InputError as error:
             return reply(f"Not sent: {str(error).rstrip('.')}.")
         self._send_goal(goal | ({"plan_only": True} if press == "plan" else {}))
-        browser.show({"reply": {"textContent": ""}})
+        browser.show(_NO_REPLY)
         reply(f"{'Planning to' if press == 'plan' else 'Sent'} {describe_goal(goal)}.")
 
     def _require_fresh_and_allowed(self, message: _Message) -> None:
