@@ -39,7 +39,9 @@ def add_links(spec: mujoco.MjSpec, tree: Description) -> dict[str, mujoco.MjsBod
 
 
 def link_colour(tree: Description, name: str) -> tuple[float, ...]:
-    """It changes at each joint that moves."""
+    """Unless the link has its own, it changes at each joint that moves."""
+    if own := tree.links[name].colour:
+        return own
     return _LINK_COLOURS[sum(step.joint is not None for step in tree.path(name)) % 2]
 
 

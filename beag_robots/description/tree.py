@@ -117,6 +117,7 @@ class Link:
     joint: Joint | None = None  # None: fixed to the parent
     shapes: tuple[Solid, ...] = ()
     inertial: Inertial | None = None
+    colour: tuple[float, ...] | None = None  # RGBA; None: that of its place in the tree
 
 
 class Description:

@@ -9,6 +9,8 @@ from beag_core.places import Places
 from beag_core.scene import unit_surface
 from beag_core.spec import Region
 from beag_planner import Planner, PlannerSettings
+from beag_robots.arm.geometry.holding import SKIN
+from beag_robots.arm.scene import Scene
 from beag_robots.scenery import MOST_BODIES
 from beag_sim.robots import load_robot
 from beag_sim.scene import Stage
@@ -137,3 +139,12 @@ def test_the_planner_counts_the_nodes_that_the_views_count():
     planner.grid.reached[[0, 7]] = True  # at -1, -1 and at 1, 1
     assert planner.stats()["nodes_reached"] == 1
     assert Overlay([0, 0], [8, 8], 0.5).describe(planner.snapshot()).startswith("1 of 16")
+
+
+def test_a_held_part_has_a_colour_that_the_arm_has_not():
+    arm = load_robot("ur5e_pick")
+    part = {"name": "part", "center": [0, 0, 0.2], "size": [0.04, 0.04, 0.12]}
+    holding = arm.in_scene(Scene(world=arm.task.world, held={"boxes": [part]}))
+    empty, full = (stage.robots(*stage.start()) for stage in map(Stage, (arm, holding)))
+    [held] = [shape for shape in full if shape.colour not in {one.colour for one in empty}]
+    assert held.size == pytest.approx(np.subtract(part["size"], 2 * SKIN))

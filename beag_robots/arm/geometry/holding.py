@@ -26,6 +26,7 @@ SKIN = 0.003
 _FROM_SURFACE = 0.002  # that the core keeps, so the part may be commanded 1 mm into its surface
 _AT_THE_POINT = 0.02  # metres
 _OPEN = "an open finger"
+_HELD_COLOUR = (0.9, 0.62, 0.0, 1.0)  # or a part would look like one more piece of the hand
 _WEIGHTLESS = Inertial(1e-4, Pose(), (1e-9,) * 3 + (0.0,) * 3)  # its weight is in `payload`
 
 
@@ -37,7 +38,8 @@ def holding(chain: Chain, scene: Scene, fingers: Fingers) -> Chain:
     if scene.graspable:
         added[_OPEN] = tuple(fingers.opened())
     for name, shapes in added.items():
-        links.append(Link(name, chain.tool, shapes=shapes, inertial=_WEIGHTLESS))
+        colour = None if name == _OPEN else _HELD_COLOUR
+        links.append(Link(name, chain.tool, shapes=shapes, inertial=_WEIGHTLESS, colour=colour))
     return chain.with_links(links)
 
 
