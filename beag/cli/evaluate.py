@@ -73,7 +73,8 @@ def evaluate(
     print(json.dumps(result) if as_json else describe_rates(result))
     if result["failures"] and not as_json:
         said = verdict(run, result)  # its commands are for the run's own task
-        print((said._replace(commands=[]) if task or said.works else said).text())
+        other = task or changes or unmapped
+        print((said._replace(commands=[]) if other or said.works else said).text())
 
 
 def register(app: typer.Typer) -> None:

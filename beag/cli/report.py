@@ -38,6 +38,8 @@ def report(
     out = output_file("--out", out or _free_name(), ".html")
     done = "Replaced" if out.exists() else "Wrote"
     write_bytes(out, report_page(runs, out.parent))
+    for run in runs:
+        print(f"{run.path}: {verdict(run).headline}")
     print(f"{done} {out}")
 
 

@@ -82,7 +82,9 @@ def _coverage(history: History, snapshots: Sequence[State]) -> Panel:
         for key in ("coverage_goals", "coverage_success")
     )
     size = history.stage.overlay.extent / _CELLS
-    return f": {reached.mean():.0%}", dots(history.stage.overlay, goals, reached, size)
+    return f": {reached.sum():,} of {len(goals):,} goals", dots(
+        history.stage.overlay, goals, reached, size
+    )
 
 
 _PANELS: dict[str, Callable[[History, Sequence[State]], Panel]] = {

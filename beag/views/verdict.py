@@ -39,7 +39,7 @@ CAUSES = {
         "The policy follows its waypoints, but time ran out while the robot was still under way.",
         "Either the planner is still searching for a route, which more training cures, or the "
         "task's episode_steps are too few.",
-        ("view", "longer"),
+        ("view", "more time", "longer"),
     ),
     "collided": Cause(
         "The robot touched an obstacle or itself.",
@@ -101,7 +101,7 @@ def verdict(folder: RunFolder, figures: Mapping[str, Any] | None = None) -> Verd
     if figures.get("strict_coverage", 1) < PASS_RATE:
         share, spread = figures["strict_coverage"], figures.get("coverage_episodes", "the")
         reasons.append(f"Of {spread} goals spread over the whole world, it reached {share:.0%}.")
-    commands = _commands(folder)
+    commands = _commands(folder, remedies)
     return Verdict(works, headline, reasons, [commands[key] for key in remedies if key in commands])
 
 
@@ -128,23 +128,30 @@ def _unfinished(folder: RunFolder, summary: Mapping[str, Any]) -> Verdict:
     return Verdict(False, headline, reasons, [_commands(folder)["resume"]])
 
 
-def _commands(folder: RunFolder) -> dict[str, str]:
+def _commands(folder: RunFolder, wanted: tuple[str, ...] = ()) -> dict[str, str]:
     run = shlex.quote(str(folder.path))
     beag = f"{TRUSTED}={run} beag" if is_trusted(folder.path) else "beag"
     if folder.kind != NAVIGATION:
         return {"resume": f"{beag} escape-room train --out {run} --resume"}
     again = f"{beag} train --config {shlex.quote(str(folder.path / CONFIG))}"
-    config = Run(folder.path).config
+    stored = folder if isinstance(folder, Run) else Run(folder.path)
+    config = stored.config
     train, planner = config.train, config.planner
     # A run of so many steps goes on to stop by rule, and one that met its cap gets twice as much.
-    more = f"max_steps={2 * train.max_steps}" if train.steps is None else "steps=null"
+    more = [] if train.steps is None else ["steps=null"]
+    if (cap := 2 * (train.max_steps if train.steps is None else train.steps)) > train.max_steps:
+        more.append(f"max_steps={cap}")
+    if config.initial_policy:  # its settings alone would start from nothing
+        again += f" --policy {run}"
     commands = {
         "resume": f"{beag} train --out {run} --resume",
         "eval": f"{beag} eval {run}",
         "view": f"{beag} view {run}",
         "launch": f"{beag} launch sim_run run:={run} view:=true",
-        "longer": f"{again} --set train.{more}",
+        "longer": " --set train.".join([again, *more]),
     }
     if config.method == "beag" and planner.graph == "grid":
         commands["finer"] = f"{again} --set planner.interval={planner.interval / 2:g}"
+    if "more time" in wanted and stored.spec.has_prior:  # training hardly makes such a one quicker
+        commands["more time"] = f"{again} --set task.episode_steps={2 * stored.robot.episode_steps}"
     return commands

@@ -18,7 +18,7 @@ from beag.views.report import files
 from beag.views.report.curves import learning_curves
 from beag.views.report.page import report_page
 from beag.views.report.published import published_task
-from beag.views.report.scenes import reach
+from beag.views.report.scenes import moments, reach
 from beag.views.report.tensorboard_log import update_tensorboard_log
 from beag.views.verdict import verdict
 from beag_core.errors import InputError
@@ -125,7 +125,8 @@ def test_runs_of_any_kind_are_compared_without_torch(ant_run, tmp_path, tab):
     (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
     (tmp_path / "comparison.html").write_text("an earlier page")
     command = [sys.executable, "-m", "beag", "report", ant_run.path, bare.path]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert f"{ant_run.path}: It fails: the robot reached 0 of 2 goals." in printed
     assert (tmp_path / "comparison.html").read_text() == "an earlier page"
     tab.set_viewport_size({"width": 390, "height": 600})
     tab.goto((tmp_path / "comparison_2.html").as_uri())
@@ -163,11 +164,30 @@ def test_a_run_stopped_before_any_evaluation_has_a_report(tmp_path):
 
 
 def test_a_drawing_failure_loses_nothing(ant_run, tmp_path, capsys):
-    run = type(ant_run)(shutil.copytree(ant_run.path, tmp_path / "run"))
+    run = type(ant_run)(shutil.copytree(ant_run.path, tmp_path / "my run"))
     (run.path / files.REPORT).unlink()
-    (run.path / "history" / "80.npz").write_bytes(b"cut short")
+    (run.path / "episodes.npz").write_bytes(b"cut short")
     assert train_run(run, quiet=True) == ant_run.summary()
-    assert "80.npz is damaged" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "episodes.npz is damaged" in said and said.endswith(f"beag report '{run.path}'\n")
+
+
+def test_a_damaged_moment_costs_only_its_own_picture(ant_run, tmp_path):
+    run = RunFolder(shutil.copytree(ant_run.path, tmp_path / "run"))
+    (run.path / "history" / "80.npz").write_bytes(b"cut short")
+    first, *_, last = moments(History(run), set())
+    assert "80.npz is damaged" in first.caption and "144 nodes" in last.caption
+
+
+def test_curves_say_what_they_rest_on_and_leave_out_an_older_count_of_nodes(tmp_path):
+    folder = bare_folder(tmp_path)
+    folder.save_metrics(
+        [row | {"episodes": count} for row, count in zip(ROWS, (3, 20), strict=True)]
+    )
+    folder.save_summary(folder.summary() | {"kept_steps": 100})
+    page = " ".join(report_page([folder], tmp_path).decode().split())
+    assert "tested on 3 to 20 episodes." in page and "as it was at 100 steps" in page
+    assert "where a robot has been in training" not in page  # its summary has no control period
 
 
 def test_resuming_a_finished_run_draws_nothing_again(ant_run):

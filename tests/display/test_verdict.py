@@ -12,6 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from beag.cli import make_app
+from beag.cli.evaluate import evaluate
 from beag.cli.report import report
 from beag.evaluation import Evaluator, figures
 from beag.run import Run
@@ -70,11 +71,34 @@ def test_an_ant_that_cannot_walk_is_not_called_blocked(ant_run, capsys):
     assert (longer.task, longer.train.steps) == ("ant_u", None)
 
 
+def test_a_longer_training_is_longer_and_keeps_what_was_learned_before(ant_run, tmp_path):
+    asked = user_settings(
+        None, ["train.max_steps=400"], steps=800, initial_policy=str(ant_run.path)
+    )
+    run = prepare_run("ant_u", asked, tmp_path)
+    [command] = verdict(run, ant_run.summary()).commands
+    assert command.endswith(
+        f"--policy {run.path} --set train.steps=null --set train.max_steps=1600"
+    )
+
+
+def test_no_command_is_offered_that_would_show_another_world(ant_run, capsys):
+    evaluate(ant_run.path, episodes=1, assignments=["task.episode_steps=5"])
+    assert "It fails" in (printed := capsys.readouterr().out) and "Next:" not in printed
+
+
 def test_a_base_that_drives_well_and_has_no_route_is_told_apart(base_run, capsys):
     train_run(base_run)
     assert said_everywhere(base_run, capsys.readouterr().out).works
     said = verdict(base_run, across_a_wall(base_run, height=1, mapped=True))
     assert "The planner has no route" in said.reasons[0] and "planner.interval" in said.commands[1]
+
+
+def test_a_base_that_runs_out_of_time_is_offered_more(base_run):
+    said = verdict(base_run, base_run.summary() | {"failures": {"timed out": 2}})
+    *_, config, _, assignment = shlex.split(said.commands[1])
+    robot, again = plan_run(None, user_settings(Path(config), [assignment]))
+    assert (robot.episode_steps, again.train.steps) == (300, 0)
 
 
 @pytest.mark.parametrize(("waypoint", "cause"), [([8, 0], "did not follow"), ([0, 8], "no path")])

@@ -108,7 +108,7 @@ def test_a_failed_run_is_tried_twice_and_reported_as_text(again, submitted, rows
     page = (again / "out/report.html").read_text()
     assert "=1+1 &lt;b&gt;" in page
     assert ">2 of 3</td>" in page
-    assert page.count('class="pictures map"') == 2
+    assert page.count('class="pictures map"') == 2 and " of 6 goals.</figcaption>" in page
 
 
 def test_a_worker_that_dies_once_is_retried(tmp_path, no_report, rows):

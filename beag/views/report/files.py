@@ -1,5 +1,6 @@
 """The pictures and logs that a run leaves in its folder."""
 
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -60,6 +61,6 @@ def _never_fatal(folder: RunFolder) -> Iterator[None]:
     except Exception as error:
         print(
             f"beag: could not draw or log the run ({type(error).__name__}: {error}). Nothing "
-            f"learned is lost; try again with: beag report {folder.path}",
+            f"learned is lost; try again with: beag report {shlex.quote(str(folder.path))}",
             file=sys.stderr,
         )

@@ -41,12 +41,15 @@ def report_page(folders: Sequence[RunFolder], page_folder: Path) -> bytes:
             ]
             for naming, keys in (("described", outcomes), ("named", costs))
         ],
-        terms=[TERMS[key] for key in outcomes + costs],
+        terms=[TERMS[key] for key in ("method", "seed", *outcomes, *costs)],
         published={task: PUBLISHED[task] for task in published},
         fast=any(
             "fast" in (one.get("planner.preset"), one.get("policy.preset")) for one in settings
         ),
-        curves=learning_curves([folder.metrics() for folder in folders], published),
+        curves=learning_curves([run["rows"] for run in runs], published),
+        episodes=sorted(
+            {row["episodes"] for run in runs for row in run["rows"] if "episodes" in row}
+        ),
         styles=dict(zip(names, styles(len(names)), strict=True)),
         legend=[key for key in LEGEND if any(key.layer in run["layers"] for run in runs)],
         causes={
@@ -66,6 +69,8 @@ def _run(
     summary, rows = folder.summary(), folder.metrics()
     if rows and rows[-1].get("seconds"):
         summary["steps_per_s"] = rows[-1]["steps"] / rows[-1]["seconds"]
+    if older := judged_by_older_rule(summary):  # it also counted nodes beyond the goal box
+        rows = [row | {"nodes_reached": None} for row in rows]
     evaluations = {f"at {row['steps']:,} steps": row for row in rows} | {"final": summary}
     failed = {when: row for when, row in evaluations.items() if row.get("failures")}
     causes = sorted({cause for row in failed.values() for cause in row["failures"]})
@@ -77,7 +82,8 @@ def _run(
         "named": named,
         "described": named
         | {key: str((summary | settings).get(key, "–")) for key in ("task", "method", "seed")},
-        "older": judged_by_older_rule(summary),
+        "older": older,
+        "rows": rows,
         "verdict": verdict(folder),
         "figures": summary,
         "causes": causes,

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from beag.views.history import History
 from beag.views.report.curves import Picture
 from beag.views.report.drawing import scene_figure
+from beag_core.errors import BeagError
 from beag_core.overlay import COLOURS, Overlay
 from beag_core.scene import Shape, cube
 
@@ -35,7 +36,7 @@ def paths_taken(history: History, layers: set[str]) -> Picture:
     layers.update(shape.layer for shape in shapes)
     caption = f"The saved graph: {nodes}. " if nodes else ""
     if count := min(len(history.episodes), _PATHS):
-        caption += f"Lines show {count} of the final episodes."
+        caption += f"Trails show {count} of the {len(history.episodes):,} final episodes."
     return Picture(small_scene(history.stage.overlay, shapes, inches=4.4), caption)
 
 
@@ -45,9 +46,13 @@ def moments(history: History, layers: set[str]) -> list[Picture]:
     count = len(history.steps)
     numbers = np.geomspace(1, count, _MOMENTS).tolist() if count > 1 else []
     for steps in (history.steps[number - 1] for number in sorted(set(map(round, numbers)))):
-        shapes = overlay.grid(snapshot := history.snapshot(steps))
+        try:
+            shapes = overlay.grid(snapshot := history.snapshot(steps))
+            note = overlay.describe(snapshot) or "no nodes"
+        except BeagError as error:  # one lost picture must not cost the verdict
+            shapes, note = [], str(error).rstrip(".")
         layers.update(shape.layer for shape in shapes)
-        caption = f"At {steps:,} steps: {overlay.describe(snapshot) or 'no nodes'}."
+        caption = f"At {steps:,} steps: {note}."
         pictures.append(Picture(small_scene(overlay, history.backdrop + shapes), caption))
     return pictures
 

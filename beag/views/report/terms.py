@@ -9,6 +9,8 @@ class Metric(NamedTuple):
 
 
 TERMS = {
+    "method": Metric("method", "How waypoints are chosen: by beag's planner, or by a baseline."),
+    "seed": Metric("seed", "The number that fixes all of a training's random choices."),
     "success": Metric(
         "success",
         "The share of episodes that meet the task's own rule, which on the paper's tasks asks "
@@ -24,7 +26,8 @@ TERMS = {
     "episodes": Metric("episodes", "Attempts at a goal in the final evaluation."),
     "episode_length": Metric("episode length", "The mean number of steps in an episode."),
     "path_ratio": Metric(
-        "path ratio", "The distance travelled, over the shortest way for the body."
+        "path ratio",
+        "The distance travelled, divided by the shortest way that the robot fits through.",
     ),
     "planning_ms": Metric("planning ms", "Median CPU milliseconds from a goal to its first route."),
     "steps_to_80": Metric("steps to 80%", "Training steps until success, strict too, reached 80%."),
@@ -34,7 +37,8 @@ TERMS = {
     "steps_per_s": Metric("steps per second", "How fast the training ran."),
     "wall_s": Metric("seconds in all", "Time from start to end, with the evaluations."),
     "nodes_reached": Metric(
-        "nodes reached", "Nodes within the goal box where a robot has been in training."
+        "nodes reached",
+        "Nodes, the places in the planner's graph, where a robot has been in training.",
     ),
 }
 RATES = ("success", "strict_success", "coverage", "strict_coverage")
