@@ -15,7 +15,6 @@ from pydantic import Field
 from beag.nodes.executable import Executable, RegionSettings
 from beag.run import Run
 from beag.run.deployment import in_cell
-from beag.views.verdict import success_rate
 from beag.views.viewer import DEFAULT_PORT, require_viser
 from beag_core.errors import InputError
 from beag_core.goals import GoalChoices
@@ -103,7 +102,8 @@ def _describe_training(run: Run) -> str:
     summary = run.summary()
     for row in [summary] if summary.get("finished") else run.metrics()[-1:]:
         stage = "finished" if row is summary else "is unfinished"
-        return f"training {stage}: success {success_rate(row)} at {row['steps']:,} steps"
+        rate = f"{row['success']:.0%} of {row['episodes']} episodes"
+        return f"training {stage}: success {rate} at {row['steps']:,} steps"
     return "training has had no evaluation"
 
 
