@@ -67,7 +67,7 @@ def train(
     graph: Annotated[str | None, Argument(help=f"{GRAPH_HELP} Optional with --resume.")] = None,
     agent: Annotated[
         str | None,
-        Option(help="hippo, hippo-learned, ppo, ppo-bonus, ppo-sketch or random. [default: hippo]"),
+        Option(help="hippo, ppo, ppo-bonus, ppo-sketch or random. [default: hippo]"),
     ] = None,
     seed: Seed = None,
     steps: Annotated[int | None, Option(help="Training steps. [default: 500000]")] = None,

@@ -54,14 +54,13 @@ class Agent(nn.Module):
             raise ValueError("it holds the agent of other settings")
         self.load_state_dict({name: torch.tensor(weights) for name, weights in state.items()})
 
-    def goals_for(self, rooms: EscapeRooms, rng: np.random.Generator, learning: bool) -> NoGoals:
+    def goals_for(self, rooms: EscapeRooms, rng: np.random.Generator) -> NoGoals:
         """A meta-controller that has given each of `rooms` its first goal."""
-        meta, settings = NoGoals(rooms), self.settings.meta
+        meta = NoGoals(rooms)
         if self.recipe.goals == "depth-first":
             meta = DepthFirstGoals(rooms, rng)
         elif self.recipe.goals == "learned":
-            learner = Ppo(self.meta, settings.ppo, rng) if learning else None
-            meta = LearnedGoals(rooms, self.meta, settings, rng, learner)
+            meta = LearnedGoals(rooms, self.meta, self.settings.meta.patience, rng)
         meta.begin(np.arange(rooms.count))
         return meta
 
@@ -69,7 +68,7 @@ class Agent(nn.Module):
         """Sample actions on fresh layouts. A failed episode counts at its full length."""
         layout_rng, rng = rng.spawn(EVALUATION_STREAMS)
         rooms = EscapeRooms(graph, episodes, layout_rng)
-        meta = self.goals_for(rooms, rng, learning=False)
+        meta = self.goals_for(rooms, rng)
         memory = self.controller.blank_memory(episodes)
         actions = np.zeros(episodes, np.intp)
         while len(live := np.flatnonzero(rooms.running)):
@@ -95,7 +94,7 @@ class Trainer:
         layout_rng, meta_rng, self.rng = rng.spawn(3)
         self.agent, settings = agent, agent.settings
         self.rooms = EscapeRooms(graph, settings.environments, layout_rng)
-        self.meta = agent.goals_for(self.rooms, meta_rng, learning=True)
+        self.meta = agent.goals_for(self.rooms, meta_rng)
         self.learner = Ppo(agent.controller, settings.ppo, self.rng)
         self.memory = agent.controller.blank_memory(settings.environments)
         self.batch = Sequences.blank(settings.rollout, settings.environments, FEATURES)
@@ -104,7 +103,7 @@ class Trainer:
     def advance(self) -> None:
         # Episodes restart only between rollouts. No sequence then spans two, so the whole of it
         # goes through the LSTM in one call, and one cut by the time limit keeps its last view.
-        finished = np.flatnonzero(~self.rooms.running | self.meta.give_up())
+        finished = np.flatnonzero(~self.rooms.running)
         self.rooms.reset(finished)
         self.meta.begin(finished)
         self.memory[finished] = 0

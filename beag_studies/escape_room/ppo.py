@@ -1,6 +1,6 @@
 """One recurrent PPO, for every agent and for the learned meta-controller."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -75,14 +75,6 @@ class Sequences:
             ends=np.zeros(shape, bool),
             valid=np.zeros(shape, bool),
         )
-
-    @classmethod
-    def joined(cls, parts: list["Sequences"]) -> "Sequences":
-        names = [field.name for field in fields(cls)]
-        return cls(*(np.concatenate([getattr(p, name) for p in parts], axis=1) for name in names))
-
-    def select(self, columns: np.ndarray) -> "Sequences":
-        return Sequences(*(getattr(self, field.name)[:, columns] for field in fields(self)))
 
     def advantages(self, discount: float, gae_lambda: float) -> np.ndarray:
         """[T, N] generalised advantage estimates; zero where not valid."""

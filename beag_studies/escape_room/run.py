@@ -58,7 +58,7 @@ class EscapeRoomRun(RunFolder):
         from beag_studies.escape_room.training import Training
 
         graph, settings = self.plan()
-        training = Training(graph, settings)
+        training = Training(graph, _trainable(settings))
         if latest := Checkpoints(self.path).latest():
             restore_part(latest[0], _PART, training)
         resumed_from = training.trainer.steps if latest else None
@@ -109,7 +109,7 @@ def plan_escape_room(
     graph: str | Path, asked: dict[str, Any] | None = None, **options: Any
 ) -> tuple[Graph, EscapeRoomSettings]:
     """Check a graph and its settings without writing anything. `options` that are set win."""
-    return load_graph(graph), _settings(asked or {}, **options)
+    return load_graph(graph), _trainable(_settings(asked or {}, **options))
 
 
 def prepare_escape_room(
@@ -138,6 +138,15 @@ def check_resume(
 def _settings(asked: dict[str, Any], /, **options: Any) -> EscapeRoomSettings:
     given = {key: value for key, value in options.items() if value is not None}
     return validate(EscapeRoomSettings, merge(asked, given), "settings")
+
+
+def _trainable(settings: EscapeRoomSettings) -> EscapeRoomSettings:
+    if settings.agent == "hippo-learned":
+        raise InputError(
+            "agent: hippo-learned is no longer trained, since it was unreliable; use hippo. "
+            "Its stored runs can still be evaluated"
+        )
+    return settings
 
 
 def _stored(graph: Graph, settings: EscapeRoomSettings) -> dict[str, Any]:

@@ -31,14 +31,10 @@ class MetaPpoSettings(PpoSettings):
 
 
 class MetaSettings(Settings):
-    """The learned meta-controller."""
+    """The learned meta-controller of stored `hippo-learned` runs. No other agent uses it."""
 
     patience: int = Field(16, ge=4, le=1000)
     """Steps after which a goal is given up, since the one chosen may not exist."""
-    goal_reward: float = Field(0.5, ge=0)
-    """Paid for choosing a goal that the controller then reaches. The exit pays 1."""
-    tries: int = Field(4, ge=1)
-    """Goals missed in a row that end a training episode. It learns only from ended ones."""
     batch: int = Field(256, ge=1, le=100_000)
     """Goals in finished episodes that make one update."""
     ppo: MetaPpoSettings = Field(default_factory=MetaPpoSettings)

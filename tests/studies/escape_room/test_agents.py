@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 import torch
 
+from beag_core.errors import InputError
+from beag_core.storage import save_state
 from beag_studies.escape_room import cells
 from beag_studies.escape_room.agents import Agent, Trainer
 from beag_studies.escape_room.core import EscapeRooms
-from beag_studies.escape_room.encoder import META_FEATURES, encode, encode_for_meta
+from beag_studies.escape_room.encoder import encode, encode_for_meta
 from beag_studies.escape_room.graph import load_graph
 from beag_studies.escape_room.meta import DepthFirstGoals
 from beag_studies.escape_room.ppo import Ppo, Sequences
+from beag_studies.escape_room.run import WEIGHTS, plan_escape_room, prepare_escape_room
 from beag_studies.escape_room.settings import EscapeRoomSettings
 from beag_studies.escape_room.training import Training, one_thread
 
@@ -17,9 +20,6 @@ from beag_studies.escape_room.training import Training, one_thread
 def _one_thread():
     with one_thread():
         yield
-
-
-PATIENT = {"batch": 1, "tries": 100}
 
 
 def test_advantages_stop_at_an_end_and_bootstrap_at_a_time_limit():
@@ -105,12 +105,12 @@ def test_an_update_replays_the_rollout_with_the_memory_that_it_began_with(monkey
 
     checked, rng = [], np.random.default_rng(0)
     monkeypatch.setattr(Ppo, "update", check)
-    settings = EscapeRoomSettings(agent="hippo-learned", environments=8, meta=PATIENT)
+    settings = EscapeRoomSettings(environments=8)
     trainer = Trainer(Agent(settings, rng), load_graph("a"), rng)
     trainer.rooms.steps[:4] = 960
     for _ in range(5):
         trainer.advance()
-    assert checked.count(META_FEATURES) == 1
+    assert len(checked) == 5
     assert trainer.steps == 8 * 80 - 4 * 8
 
 
@@ -123,31 +123,10 @@ def test_hippo_learns_a_graph_on_which_chance_fails():
         assert training.finish()["success"] >= 0.8
 
 
-def test_the_learned_meta_controller_is_paid_for_its_last_goal_before_the_exit(monkeypatch):
-    batches, rng = [], np.random.default_rng(0)
-    monkeypatch.setattr(Ppo, "update", lambda _, batch, memory: batches.append(batch))
-    agent = Agent(
-        EscapeRoomSettings(agent="hippo-learned", meta={"batch": 1, "goal_reward": 0}), rng
-    )
-    rooms = EscapeRooms(load_graph("a"), 20, rng)
-    meta = agent.goals_for(rooms, rng, learning=True)
-    while rooms.running.any():
-        meta.advance(rooms.step(rng.integers(5, size=rooms.count)))
-    log = Sequences.joined(batches)
-    last = log.valid.sum(axis=0) - 1, np.arange(rooms.count)
-    assert 0 < rooms.escaped.sum() == log.rewards[last].sum() == log.rewards.sum() < rooms.count
-    np.testing.assert_array_equal(log.ends, log.rewards > 0)
-
-
-def test_the_learned_meta_controller_is_paid_for_goals_reached_and_gives_up_on_misses(monkeypatch):
-    batches, rng = [], np.random.default_rng(0)
-    monkeypatch.setattr(Ppo, "update", lambda _, batch, memory: batches.append(batch))
-    agent = Agent(EscapeRoomSettings(agent="hippo-learned", meta={"batch": 1, "tries": 3}), rng)
-    meta = agent.goals_for(EscapeRooms(load_graph("a"), 2, rng), rng, learning=True)
-    given_up = []
-    for choice in range(4):
-        wrong = np.where(meta.goals == cells.KEY, cells.LOCKED, cells.KEY)
-        meta.advance(np.where([False, choice == 0], meta.goals, wrong))
-        given_up.append(meta.give_up().tolist())
-    assert given_up == [[False, False], [False, False], [True, False], [False, True]]
-    assert [batch.rewards[batch.valid].tolist() for batch in batches] == [[0] * 3, [0.5, 0, 0, 0]]
+def test_a_stored_hippo_learned_run_is_evaluated_but_no_new_one_is_trained(tmp_path):
+    settings = EscapeRoomSettings(agent="hippo-learned")
+    run = prepare_escape_room(load_graph("a"), settings, tmp_path / "run")
+    save_state(run.path / WEIGHTS, "agent", Agent(settings, np.random.default_rng(0)).state())
+    assert 0 < run.evaluate(20, seed=0)["success"] < 0.6  # chance gets 0.24
+    with pytest.raises(InputError, match="no longer trained"):
+        plan_escape_room("a", agent="hippo-learned")

@@ -60,11 +60,11 @@ def test_a_run_repeats_evaluates_and_is_never_overwritten(tmp_path):
         beag("train", "a", "--out", first)
 
 
-@pytest.mark.parametrize("agent", ["hippo", "hippo-learned", "ppo-bonus"])
+@pytest.mark.parametrize("agent", ["hippo", "ppo-bonus"])
 def test_an_interrupted_or_killed_run_resumes_to_the_same_end(tmp_path, monkeypatch, agent):
     monkeypatch.setattr(core, "EPISODE_STEPS", 40)  # so that episodes end on both sides of a stop
     monkeypatch.setattr("beag.views.report.files.write_report", lambda _: None)
-    settings = ["environments=8", "evaluate_every=2000", "curve_episodes=30", "meta.batch=40"]
+    settings = ["environments=8", "evaluate_every=2000", "curve_episodes=30"]
     start = ["train", "a", "--agent", agent, "--steps", 2000, *(f"--set={s}" for s in settings)]
     whole, run = EscapeRoomRun(tmp_path / "whole"), EscapeRoomRun(tmp_path / "stopped")
     beag(*start, "--out", whole.path)
