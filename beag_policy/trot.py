@@ -25,11 +25,12 @@ STRIDE_SCALE = (1.0, 0.4, 0.5, 0.15, 0.15)
 """What ±1 stands for in each part of `beag_core.gait.STRIDE`."""
 
 # One search set these for four robots of 2.5 to 52 kg at once, with pushes and late sensors.
-_MOST_CHANGE, _MOST_TURN_CHANGE = 0.35, 0.22  # of the speeds; so it leans gently on a wall
+_MOST_CHANGE, _MOST_TURN_CHANGE = 0.27, 0.18  # of the speeds; so it leans gently on a wall
 _LATENESS = 0.07  # how old a measurement is taken to be
 _LOAD = 0.85  # of the weight; the servos' springs find the rest
 _RIGHTING = 1.1  # how far planted feet shift per radian of tilt
 _ACROSS_RIGHTING, _ACROSS_DAMPING = 1.4, 0.36  # more across their line, and per rate of tilt
+_MOST_RIGHTING = 0.12  # a longer shift only makes feet skid from under it on a slippery floor
 _ACROSS_YIELD = 0.5  # the share of a change of speed across that line which is left to later steps
 _STEP_AHEAD = 0.4  # the share of a stance's travel by which a foot lands ahead of its place
 _CAPTURE, _CORNERING = 0.4, 0.5  # step per speed unwanted, and per sideways acceleration
@@ -145,14 +146,14 @@ class Trot(nn.Module):
         self, feet: Tensor, ground_speed: Tensor, change: Tensor, up: Tensor, spin: Tensor
     ) -> Tensor:
         """Where feet on the ground should be by the time that their servos have followed."""
-        shift = _RIGHTING * up - self._lead * (ground_speed + change)
-        more = (
-            _ACROSS_RIGHTING * up
-            + _ACROSS_DAMPING * self._cross(self.up, spin)
-            + _ACROSS_YIELD * self._lead * change
-        )
-        shift = shift + (more * self.across).sum(2, keepdim=True) * self.across
-        return (feet + shift) * self.flat + self.neutral * self.up
+        rolling = _ACROSS_RIGHTING * up + _ACROSS_DAMPING * self._cross(self.up, spin)
+        righting = _no_longer(_RIGHTING * up * self.flat + self._across(rolling), _MOST_RIGHTING)
+        speed = ground_speed + change - _ACROSS_YIELD * self._across(change)
+        return (feet + righting - self._lead * speed) * self.flat + self.neutral * self.up
+
+    def _across(self, vectors: Tensor) -> Tensor:
+        """Their level part across the line from each foot to its diagonal partner."""
+        return (vectors * self.across).sum(2, keepdim=True) * self.across
 
     def _landing(self, step: Tensor, lift: Tensor) -> Tensor:
         step = _no_longer(step, _LONGEST_STEP)
