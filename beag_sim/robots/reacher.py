@@ -110,13 +110,14 @@ class Reacher(Robot):
                 "policy": {"relabel_window": 100},
             }
         return {
-            "train": {"max_steps": 100_000, "recheck_steps": 2_500},
+            "train": {"max_steps": 100_000, "recheck_steps": 2_500, "random_steps": 1_000},
             "planner": planner
             | {"stall_steps": 20, "timeout_steps": 50, "min_spacing": 0.2}
             # The hand's position does not tell the posture, so what happens to an arm that comes
             # from elsewhere says little about the way from the start.
-            | {"unproven_cost": 8.0, "goal_shifting": False},
-            "policy": {"relabel_window": 30, "reach_radius": 0.15, "end_at_goal": False},
+            | {"unproven_cost": 8.0, "goal_shifting": False, "claim_cost": 8.0},
+            "policy": {"relabel_window": 30, "reach_radius": 0.15, "end_at_goal": False}
+            | {"actor_rate": 3e-3, "critic_rate": 3e-3, "target_rate": 0.25},
         }
 
     def goal_problem(self, goal: np.ndarray) -> str | None:
