@@ -61,7 +61,7 @@ def describe_progress(figures: dict[str, Any]) -> str:
 def describe_rates(figures: dict[str, Any]) -> str:
     text = (
         f"success {figures['success']:.2f}, strict success {figures['strict_success']:.2f} "
-        f"over {figures['episodes']} episodes"
+        f"over {figures['episodes']} episode{'s' * (figures['episodes'] != 1)}"
     )
     if figures["collisions"] is not None:
         text += f", {figures['collisions']} with a collision"

@@ -64,6 +64,18 @@ def test_filming_a_training_changes_no_weight(ant_run, tmp_path):
         assert gif.n_frames == 8  # every fourth of 30 ticks
 
 
+@needs_gl
+def test_a_gif_keeps_real_time_whatever_the_period(tmp_path):
+    film = Film(tmp_path / "a.gif")
+    film._fps = 1 / 0.028
+    pictures = [Image.new("RGB", (30, 1)) for _ in range(26)]
+    for number, picture in enumerate(pictures):
+        picture.putpixel((number, 0), (255, 255, 255))
+    film._write_gif(iter(pictures))
+    with Image.open(film.path) as gif:
+        assert sum(gif.seek(number) or gif.info["duration"] for number in range(25)) == 700
+
+
 @pytest.mark.parametrize(("name", "cause"), [("a.avi", r"\.mp4 or \.gif"), ("no/a.gif", "exist")])
 def test_a_bad_name_is_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):

@@ -101,6 +101,7 @@ class Film:
         # With one palette and no dithering, a frame stores only the pixels that changed.
         palette = drawn[len(drawn) * 3 // 4].quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE)
         first, *rest = (one.quantize(palette=palette, dither=Image.Dither.NONE) for one in drawn)
-        durations = [1000 / self._fps] * len(rest) + [_GIF_PAUSE_MS]
+        shown_at = np.round(np.arange(len(drawn)) * 1000 / self._fps, -1)  # GIF counts in 10 ms
+        durations = [*np.diff(shown_at).tolist(), _GIF_PAUSE_MS]
         with atomic_write(self.path) as file:
             first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
