@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from beag.launching import lineup as planning
 from beag.launching.params_file import read_params_file
 from beag.run import Run
+from beag.run.preparing import plan_run
 from beag_core.errors import InputError
 from beag_planner import PlannerSettings
 from beag_policy.settings import PolicySettings
@@ -110,7 +111,8 @@ def test_ordinary_parameter_files_agree(lineup, tmp_path, monkeypatch, text):
     (tmp_path / "my params.yaml").write_bytes(text.encode())
     lineup("sim_train", "params_file:=~/my params.yaml", "out:=~/my run")
     planner = Run(tmp_path / "my run").config.planner
-    assert planner == PlannerSettings(interval=4, min_spacing=0.001)
+    defaults = plan_run("ant_u", {})[1].planner
+    assert planner == defaults.model_copy(update={"interval": 4, "min_spacing": 0.001}) != defaults
 
 
 def test_arguments_outrank_the_parameter_file_and_that_the_config(lineup, tmp_path):

@@ -37,7 +37,7 @@ class Interrupted(threading.Condition):
 
 threading.Condition = Interrupted
 import beag_ros.process
-beag_ros.process.gc.freeze = lambda: signal.raise_signal(signal.SIGINT)
+beag_ros.process.keep_collections_short = lambda: signal.raise_signal(signal.SIGINT)
 sys.exit(main("pose_bridge", "--ros-args", "-r", "__ns:=/twice"))
 """
 
