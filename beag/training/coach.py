@@ -85,7 +85,7 @@ class Coach:
     def _make_forecast(self) -> Forecast:
         robot, spread = self._run.robot, self._coverage_episodes()
         everywhere = len(robot.coverage_goals(np.random.default_rng(0))) if spread else 0
-        return Forecast(self._judge, spread, everywhere, self._judge.has_prior)
+        return Forecast(self._judge, spread, everywhere)
 
     @property
     def _steps(self) -> int:

@@ -32,8 +32,6 @@ class Forecast:
     judge: Judge
     coverage_episodes: int
     final_coverage_episodes: int
-    ends_early: bool
-    """Whether the robot's own episodes end at their goal."""
     _work: float = 0.0
     _seconds: float = 0.0
     _begun: float = 0.0  # the work done before the evaluation that is under way
@@ -98,7 +96,7 @@ class Forecast:
         schedule = self.judge.schedule
         whole = stops or self.judge.has_prior
         count = schedule.evaluation_episodes if whole else schedule.screening_episodes
-        length = self._length(rows, self.ends_early or schedule.end_on_arrival)
+        length = self._length(rows, schedule.end_on_arrival)
         return _work(count + self.coverage_episodes, length, schedule.in_a_row)
 
     def _final_work(self, rows: Sequence[Row], last_tick: int) -> float:
@@ -109,11 +107,11 @@ class Forecast:
             # Well short of the steps that it usually takes, no goal is reached.
             hopeless = 2 * last_tick * schedule.robots < self._solved_at(rows)
         count = (0 if hopeless else judge.final_episodes) + self.final_coverage_episodes
-        return _work(count, self._length(rows, self.ends_early), schedule.in_a_row) if count else 0
+        return _work(count, self._length(rows), schedule.in_a_row) if count else 0
 
-    def _length(self, rows: Sequence[Row], ends_early: bool) -> float:
-        """Of an episode, in steps."""
-        limit = self.judge.episode_steps
+    def _length(self, rows: Sequence[Row], end_on_arrival: bool = False) -> float:
+        """Of an episode, in steps. Those of a robot with a prior always end at their goal."""
+        limit, ends_early = self.judge.episode_steps, end_on_arrival or self.judge.has_prior
         arrivals = [row["mean_steps_to_goal"] for row in rows if row["mean_steps_to_goal"]]
         return limit if not ends_early else arrivals[-1] if arrivals else limit / 2
 

@@ -16,7 +16,7 @@ from beag_robots.description.xml_text import numbers
 from beag_robots.task import Task
 from beag_sim.episode import Episode
 from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
-from beag_sim.robots.walker import upset
+from beag_sim.robots.walker import WALKING_LEARNER, upset
 from beag_sim.worlds.ground import Ground
 from beag_sim.worlds.mjcf import box_geoms
 
@@ -92,13 +92,7 @@ class Ant(Robot):
                 "obstacle_cost": 2.0,
                 "refinement": "before_retry",
             },
-            "policy": {
-                "batch_size": 128,
-                "actor_rate": 3e-3,
-                "critic_rate": 3e-3,
-                "target_rate": 0.25,
-                "exploration_noise": 0.3,
-            },
+            "policy": dict(WALKING_LEARNER),
         }
 
     def goal_problem(self, goal: np.ndarray) -> str | None:

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 GoalMode = Literal["task", "random"]
 """`task`: the task's goals, or anywhere reachable if it lists none. `random`: anywhere free."""
 
+QUICK_RATES = {"actor_rate": 3e-3, "critic_rate": 3e-3, "target_rate": 0.25}
+"""Policy settings for a robot that has no prior, and learns to move through a servo."""
+
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 _BLOW_UPS = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
 

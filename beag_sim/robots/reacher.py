@@ -11,7 +11,7 @@ from beag_core.errors import InputError
 from beag_core.settings import Preset, validate
 from beag_core.spec import FeatureSpec, RobotSpec, Servo, Term
 from beag_robots.task import GoalBox, Task
-from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
+from beag_sim.robots.base import QUICK_RATES, Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
 from beag_sim.worlds.mjcf import box_geoms
 
 TIMESTEP, SUBSTEPS = 0.01, 2
@@ -117,7 +117,7 @@ class Reacher(Robot):
             # from elsewhere says little about the way from the start.
             | {"unproven_cost": 8.0, "goal_shifting": False, "claim_cost": 8.0},
             "policy": {"relabel_window": 30, "reach_radius": 0.15, "end_at_goal": False}
-            | {"actor_rate": 3e-3, "critic_rate": 3e-3, "target_rate": 0.25},
+            | QUICK_RATES,
         }
 
     def goal_problem(self, goal: np.ndarray) -> str | None:

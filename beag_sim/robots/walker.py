@@ -14,6 +14,10 @@ from scipy.linalg import block_diag
 
 from beag_core.gait import GRAVITY
 from beag_core.spec import FeatureSpec, Servo, Symmetry, Term
+from beag_sim.robots.base import QUICK_RATES
+
+WALKING_LEARNER = QUICK_RATES | {"batch_size": 128, "exploration_noise": 0.3}
+"""The policy settings that the benchmark's ant shares with other people's."""
 
 _HINGE = int(mujoco.mjtJoint.mjJNT_HINGE)
 _TILT_COST = 10.0  # per step, times 1 - cos(angle from upright)
@@ -192,11 +196,7 @@ def walker_defaults(walker: Walker) -> dict[str, dict[str, Any]]:
             "grace_waypoints": 100,
         },
         "policy": {
-            "batch_size": 128,
-            "actor_rate": 3e-3,
-            "critic_rate": 3e-3,
-            "target_rate": 0.25,
-            "exploration_noise": 0.3,
+            **WALKING_LEARNER,
             "discount": round(1 - 1 / steps(14), 4),
             "relabel_window": min(steps(21), 1_000),
             "return_steps": min(steps(1.2), 20),

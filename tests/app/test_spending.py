@@ -80,7 +80,7 @@ def test_the_time_left_is_within_a_factor_of_two(episode_steps, steps, solved_at
     """On a made-up machine, where ticks and robots cost in another ratio than the forecast's."""
     schedule = Schedule(steps=steps)
     judge, rows, said = Judge(schedule, episode_steps, False), [], []
-    forecast, tick, clock = Forecast(judge, 0, 0, False), 0, 0.0
+    forecast, tick, clock = Forecast(judge, 0, 0), 0, 0.0
 
     def say():
         said.append((clock, forecast.seconds_left(Position(tick, tick * 2.5e-3, rows))))
