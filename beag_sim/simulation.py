@@ -12,6 +12,7 @@ from beag_core.goals import Target
 from beag_core.schedule import random_stream
 from beag_core.storage import State
 from beag_core.tick import Tick
+from beag_sim.profiler import stop_profiler
 from beag_sim.robots.base import GoalMode, Reading, Robot
 
 
@@ -23,6 +24,7 @@ class Simulation:
     def __init__(
         self, robot: Robot, count: int, goals: GoalMode = "task", evaluating: bool = False
     ) -> None:
+        stop_profiler()
         self.robot, self._goals = robot, goals
         self.bodies = [robot.make_body(evaluating) for _ in range(count)]
         self.readings = [Reading(np.empty(0))] * count

@@ -13,6 +13,7 @@ from beag.training.team import LocalTeam
 from beag_core.yaml_io import dump_yaml
 from beag_policy.settings import PolicySettings
 from beag_sim.robots import load_robot
+from beag_sim.simulation import Simulation
 
 TASK = "ant_u"
 PUBLISHED_UPDATES = 305_000  # 425,000 steps to 80%, less the 120,000 random ones
@@ -21,9 +22,9 @@ _ONE_EPISODE_EVALUATIONS = {"train": {"evaluation_episodes": 1, "final_episodes"
 
 
 def physics_rate(steps: int = 6_000) -> float:
-    """Steps per second of bare MuJoCo under random torques, on one core."""
+    """Steps per second of one body under random torques, on one core."""
     robot, rng = load_robot(TASK), np.random.default_rng(0)
-    body = robot.make_body()
+    body = Simulation(robot, 1).bodies[0]
     torques = rng.uniform(-1, 1, (steps, robot.spec.action_size)) * robot.spec.action_scale
     started = time.perf_counter()
     for step, torque in enumerate(torques):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,13 @@ from scipy.linalg import block_diag
 from beag_core.schedule import Schedule, affordable_episodes
 from beag_core.settings import Preset, validate
 from beag_core.spec import FeatureSpec, RobotSpec, Servo, Symmetry, Term
+from beag_core.storage import State
 from beag_robots.description.xml_text import numbers
+from beag_robots.obstacles import Box, Cylinder
 from beag_robots.task import Task
 from beag_sim.episode import Episode
-from beag_sim.robots.base import Body, GoalMode, MujocoBody, NoOptions, Reading, Robot
+from beag_sim.robots.base import Body, GoalMode, NoOptions, Reading, Robot
+from beag_sim.robots.open_floor import OpenFloor, OpenFloorBody
 from beag_sim.robots.walker import WALKING_LEARNER, upset
 from beag_sim.worlds.ground import Ground
 from beag_sim.worlds.mjcf import box_geoms
@@ -24,6 +28,7 @@ TIMESTEP, SUBSTEPS = 0.02, 5
 MAX_TORQUE = 30.0
 STANDING_RADIUS = 0.7  # metres of floor around the torso that it needs, legs drawn in
 STANDING_HEIGHT = 1.0
+OUTSTRETCHED_RADIUS = 1.25  # with a leg straight out, and the margin of its contacts
 STEPS_PER_METRE = 14  # as the published episode lengths allow
 
 # Legs 1 to 4: the quadrant each points into, and the sign of a downward ankle bend.
@@ -50,7 +55,9 @@ class Ant(Robot):
         validate(NoOptions, task.robot, "robot")
         self.task = task
         self.ground = Ground(task, STANDING_RADIUS, STANDING_HEIGHT)
-        self.model = mujoco.MjModel.from_xml_string(_mjcf(self.ground, task))
+        self.model = mujoco.MjModel.from_xml_string(
+            _mjcf(self.ground, task, self.ground.plan.walls)
+        )
         self.episode_steps = task.episode_steps or max(
             600, 100 * math.ceil(STEPS_PER_METRE * self.ground.longest_route() / 100)
         )
@@ -75,6 +82,13 @@ class Ant(Robot):
             goal_radius=0.5,
             features=_features(),
         )
+
+    @cached_property
+    def floor(self) -> OpenFloor:
+        if type(self) is not Ant:  # a subclass may change the model, and a twin would not follow
+            return OpenFloor(self.model, self.model, math.inf)
+        bare = mujoco.MjModel.from_xml_string(_mjcf(self.ground, self.task, []))
+        return OpenFloor(self.model, bare, OUTSTRETCHED_RADIUS)
 
     def make_body(self, evaluating: bool = False) -> Body:
         return AntBody(self)
@@ -110,9 +124,9 @@ class Ant(Robot):
         return self.ground.coverage_goals(rng)
 
 
-class AntBody(MujocoBody):
+class AntBody(OpenFloorBody):
     def __init__(self, ant: Ant) -> None:
-        super().__init__(ant.model, SUBSTEPS)
+        super().__init__(ant.floor, SUBSTEPS)
         self._ant = ant
 
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:
@@ -133,6 +147,10 @@ class AntBody(MujocoBody):
         observation = np.concatenate([self.data.qpos, self.data.qvel])
         return Reading(observation, *upset(observation[3:7]))
 
+    def restore(self, state: State, rng: np.random.Generator) -> None:
+        # Earlier ants had four more bodies. A state ends with the forces on each, which are 0.
+        self.set_state({"integration": state["integration"][: len(self.state()["integration"])]})
+
     def success(self, distances: np.ndarray, strict: bool) -> bool:
         return bool(distances[-1] <= 5 * self._ant.task.world.cell / 8)
 
@@ -151,17 +169,19 @@ def _evaluations(episode_steps: int) -> dict[str, Any]:
     }
 
 
-def _mjcf(ground: Ground, task: Task) -> str:
+def _mjcf(ground: Ground, task: Task, walls: Sequence[Box | Cylinder]) -> str:
+    """Gymnasium welds a body to the torso for each leg. Here the torso carries their shapes, and
+    the solver looks for no separate islands. Both are quicker, and change only rounding."""
     legs = ""
     for leg, ((x, y), bend) in enumerate(zip(_QUADRANTS, _BEND_SIGNS, strict=True), 1):
         link, ankle_range = f"{0.2 * x} {0.2 * y} 0", sorted(np.radians([30 * bend, 70 * bend]))
         legs += f"""
-        <body name="leg_{leg}"><geom fromto="0 0 0 {link}"/>
+        <geom fromto="0 0 0 {link}"/>
           <body name="thigh_{leg}" pos="{link}"><geom fromto="0 0 0 {link}"/>
             <joint name="hip_{leg}" axis="0 0 1" range="{numbers(np.radians([-30, 30]))}"/>
             <body name="shin_{leg}" pos="{link}"><geom fromto="0 0 0 {0.4 * x} {0.4 * y} 0"/>
               <joint name="ankle_{leg}" axis="{-x * y} 1 0" range="{numbers(ankle_range)}"/>
-        </body></body></body>"""
+          </body></body>"""
     friction, yaw = task.world.wall_friction, ground.start_yaw or 0
     wall = 'conaffinity="1"' + (f' friction="{numbers(friction)}"' if friction else "")
     motors = "".join(
@@ -170,7 +190,7 @@ def _mjcf(ground: Ground, task: Task) -> str:
     return f"""
     <mujoco model="ant">
       <compiler angle="radian" eulerseq="XYZ"/>
-      <option integrator="RK4" timestep="{TIMESTEP}"/>
+      <option integrator="RK4" timestep="{TIMESTEP}"><flag island="disable"/></option>
       <default>
         <joint armature="1" damping="1"/>
         <geom type="capsule" size="0.08" conaffinity="0" condim="3" density="5" margin="0.01"
@@ -178,7 +198,7 @@ def _mjcf(ground: Ground, task: Task) -> str:
       </default>
       <worldbody>
         <geom name="floor" type="plane" size="0 0 1" conaffinity="1" rgba="0.9 0.9 0.88 1"/>
-        {box_geoms(ground.plan.walls, wall)}
+        {box_geoms(walls, wall)}
         <body name="torso" pos="{numbers(ground.plan.start)} 0.75" euler="0 0 {yaw}">
           <freejoint name="root"/><geom type="sphere" size="0.25"/>{legs}
         </body>

@@ -144,6 +144,9 @@ class MujocoBody(Body):
         return {"integration": integration}
 
     def restore(self, state: State, rng: np.random.Generator) -> None:
+        self.set_state(state)
+
+    def set_state(self, state: State) -> None:
         mujoco.mj_resetData(self.model, self.data)
         mujoco.mj_setState(self.model, self.data, state["integration"], _INTEGRATION)
 
