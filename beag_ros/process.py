@@ -9,7 +9,6 @@ import faulthandler
 import os
 import signal
 import threading
-import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -45,6 +44,7 @@ class NodeProcess:
         self._stopping = stopping
         self._finished = self._interruptible = False  # no locks, since a signal's handler sets them
         self._code = 0
+        self._closing = threading.Event()
 
     def run(self, name: str, settings: type[Settings], start: Start, arguments: list[str]) -> int:
         """Returns the exit code. `arguments` are those of the command line."""
@@ -102,6 +102,7 @@ class NodeProcess:
         thread = threading.Thread(target=guarded, daemon=True)
         thread.start()
         stack.callback(thread.join)
+        stack.callback(self._closing.set)
         stack.callback(self._finish)
 
     def _spin(self, executor: SingleThreadedExecutor) -> None:
@@ -116,7 +117,7 @@ class NodeProcess:
                 return self._end(PEER_SILENT)
             if lifeline.launcher and os.getppid() != lifeline.launcher:
                 return self._end(1)
-            time.sleep(BEAT_SECONDS)
+            self._closing.wait(BEAT_SECONDS)
 
     def _end(self, code: int) -> None:
         self._code = code

@@ -7,13 +7,18 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from beag.launching.lineup import Lineup, Process, make_lineup
+from beag.launching.lineup import NODE_PROGRAM, Lineup, Process, make_lineup
+from beag.launching.table import find_launch
 from beag_core.lifeline import PEER_SILENT
 from beag_ros.isolation import sweep_shared_memory
 
-_POLL_SECONDS = 0.05
+if TYPE_CHECKING:
+    from beag.launching.forking import ForkedNode
+
+_POLL_SECONDS = 0.02
 _LAST_SECONDS = 10.0  # after which a node that was told to end is killed
 
 
@@ -22,23 +27,27 @@ def launch(name: str, words: list[str]) -> int:
     with socket.socket(socket.AF_UNIX) as claim:
         lineup = make_lineup(name, words, claim, os.getpid())
         print("\n".join(lineup.notes), flush=True)
-        return _Launcher(lineup).run()
+        return _Launcher(lineup, find_launch(name).shared_imports, claim).run()
 
 
 def start_process(process: Process, lineup: Lineup) -> subprocess.Popen[bytes]:
-    rules = {"__node": process.name, "__ns": lineup.namespace or "/"} | lineup.remappings
-    words = [word for old, new in rules.items() for word in ("-r", f"{old}:={new}")]
     return subprocess.Popen(
-        [*process.command, "--ros-args", *words, *process.parameters],
-        env=os.environ | lineup.environment,
-        stdin=subprocess.DEVNULL,
+        _command(process, lineup), env=os.environ | lineup.environment, stdin=subprocess.DEVNULL
     )
 
 
+def _command(process: Process, lineup: Lineup) -> list[str]:
+    rules = {"__node": process.name, "__ns": lineup.namespace or "/"} | lineup.remappings
+    words = [word for old, new in rules.items() for word in ("-r", f"{old}:={new}")]
+    return [*process.command, "--ros-args", *words, *process.parameters]
+
+
 class _Launcher:
-    def __init__(self, lineup: Lineup) -> None:
-        self._lineup = lineup
-        self._children: dict[str, subprocess.Popen[bytes]] = {}
+    def __init__(
+        self, lineup: Lineup, shared_imports: tuple[str, ...], claim: socket.socket
+    ) -> None:
+        self._lineup, self._shared_imports, self._claim = lineup, shared_imports, claim
+        self._children: dict[str, subprocess.Popen[bytes] | ForkedNode] = {}
         self._interrupted = False
 
     def run(self) -> int:
@@ -46,11 +55,22 @@ class _Launcher:
             signal.signal(number, self._on_interrupt)
         try:
             for process in self._lineup.processes:
-                self._children[process.name] = start_process(process, self._lineup)
+                self._children[process.name] = self._start(process)
             return self._wait()
         finally:
             self._end_all()
             sweep_shared_memory()
+
+    def _start(self, process: Process) -> "subprocess.Popen[bytes] | ForkedNode":
+        command, program = _command(process, self._lineup), len(NODE_PROGRAM)
+        if not self._shared_imports or command[:program] != NODE_PROGRAM:
+            return start_process(process, self._lineup)
+        from beag.launching.forking import ForkedNode
+
+        os.environ.update(self._lineup.environment)
+        for module in self._shared_imports:
+            import_module(module)
+        return ForkedNode(command, command[program:], self._claim)
 
     def _on_interrupt(self, *_: Any) -> None:
         self._interrupted = True

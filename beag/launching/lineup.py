@@ -34,6 +34,9 @@ from beag_core.parameter_values import to_parameter
 from beag_core.user_code import TRUSTED
 from beag_ros import isolation, require_ros
 
+# -P: a folder named like one of our packages must not be imported from the working directory.
+NODE_PROGRAM = [sys.executable, "-P", "-m", "beag.nodes"]
+
 
 @dataclass
 class Process:
@@ -111,8 +114,7 @@ def make_lineup(name: str, words: list[str], claim: socket.socket, launcher: int
 def _node(node: PlannedNode, essential: list[str], shared: dict[str, Any]) -> Process:
     name = node.executable.name
     peers = {"peers": [other for other in essential if other != name]} if name in essential else {}
-    # -P: a folder named like one of our packages must not be imported from the working directory.
-    command = [sys.executable, "-P", "-m", "beag.nodes", node.executable.command]
+    command = [*NODE_PROGRAM, node.executable.command]
     return Process(name, command, _as_words(node.parameters | peers | shared), name in essential)
 
 

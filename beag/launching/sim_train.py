@@ -12,7 +12,7 @@ from beag.run.preparing import prepare_run
 from beag_core.errors import InputError
 from beag_core.settings import Settings, merge
 
-# By section of the run's settings. Torch makes the policy slowest to start, so it goes first.
+# By section of the run's settings.
 _NODES = {"policy": POLICY, "sim": SIM, "planner": PLANNER, "train": SUPERVISOR}
 
 
@@ -74,5 +74,10 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
 
 
 LAUNCH = Launch(
-    Arguments, tuple(_NODES.values()), _prepare, simulated=lambda _: True, lead="supervisor"
+    Arguments,
+    tuple(_NODES.values()),
+    _prepare,
+    simulated=lambda _: True,
+    lead="supervisor",
+    shared_imports=("beag_ros.process", "beag_ros.training", "beag_sim.scene"),
 )

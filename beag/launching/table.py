@@ -81,6 +81,9 @@ class Launch:
     """Given the arguments: whether it stays on this host, in a namespace of its own."""
     lead: str | None = None
     """The node whose exit is the launch's normal end. Without one it runs until Ctrl-C."""
+    shared_imports: tuple[str, ...] = ()
+    """If it has any, `beag launch` imports these once, and starts the nodes as copies of itself.
+    None of them may start a thread."""
 
 
 def find_launch(name: str) -> Launch:
