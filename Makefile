@@ -18,7 +18,7 @@ endif
 
 .PHONY: train test lint install install-dev install-robot clean
 
-train: install
+train: .venv/.installed
 	$(BIN)/beag launch sim_train $(ARGS)
 
 test: install-dev
@@ -30,7 +30,7 @@ lint: install-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-install: .venv/.installed
+install: .venv/.installed-torch
 install-dev: .venv/.installed-dev
 
 install-robot: .venv/.$(KIND)
@@ -50,17 +50,20 @@ clean:
 	$(PIP) 'pip>=25.1'
 	@touch $@
 
-# PyPI's torch for Linux brings gigabytes of CUDA, which networks this small cannot use.
 .venv/.installed: .venv/.$(KIND) pyproject.toml setup.py
 	@echo "Installing into .venv; the first time takes a few minutes."
-	@$(BIN)/python -c 'import torch' 2>/dev/null \
-	  || $(PIP) '$(TORCH)+cpu' $(KEEP) 2>/dev/null \
-	  || $(PIP) '$(TORCH)' $(KEEP) --index-url https://download.pytorch.org/whl/cpu
 	$(PIP) --editable '.[view$(EXTRA)]' $(KEEP)
 	@touch $@
 
-.venv/.installed-dev: .venv/.installed
-	$(PIP) --editable '.[view,ray$(EXTRA)]' --group test --group lint $(KEEP)
+# For EscapeRoom. PyPI's torch for Linux brings gigabytes of CUDA, which its networks cannot use.
+.venv/.installed-torch: .venv/.installed
+	@$(BIN)/python -c 'import torch' 2>/dev/null \
+	  || $(PIP) '$(TORCH)+cpu' $(KEEP) 2>/dev/null \
+	  || $(PIP) '$(TORCH)' $(KEEP) --index-url https://download.pytorch.org/whl/cpu
+	@touch $@
+
+.venv/.installed-dev: .venv/.installed-torch
+	$(PIP) --editable '.[view,ray,torch$(EXTRA)]' --group test --group lint $(KEEP)
 	@test -n "$(ROS_DISTRO)" || $(BIN)/python -m tests.interfaces.build >/dev/null 2>.venv/interfaces.log \
 	  || { cat .venv/interfaces.log; exit 2; }
 	@touch $@

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from beag_planner import Navigator, Rules
     from beag_ros.goals.remote import Remote
 
-# Imported on use, so that the command starts quickly and the planner needs no torch or MuJoCo.
+# Imported on use, so that the command starts quickly and the planner needs no MuJoCo.
 _HOMES = {
     "Navigator": "beag_planner",
     "Progress": "beag_core.tick",

@@ -4,7 +4,7 @@ import atexit
 import gc
 import os
 
-_YOUNG_OBJECTS = 100_000  # Python's 700 spends a third of torch's import on looking for garbage
+_YOUNG_OBJECTS = 100_000  # Python's 700 spends much of the imports' time on looking for garbage
 
 
 def tune_interpreter() -> None:

@@ -1,5 +1,6 @@
-"""One torch module, built from the robot's spec, between raw observations and the networks.
+"""What lies between raw observations and the networks, built from the robot's spec.
 
+It is written in the part of numpy that `tracing` can export.
 Features come in two stages. `body` does not depend on the goal, so replay stores it once;
 `aim` adds a goal, which hindsight relabelling changes at every draw.
 """
@@ -7,56 +8,68 @@ Features come in two stages. `body` does not depend on the goal, so replay store
 import math
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from beag_core.spec import RobotSpec, Symmetry
+from beag_policy.tracing import rows
+
+View = np.ndarray | None
+"""How the networks see a robot and its goal, such as through which symmetry [B]."""
 
 
-class Features(nn.Module):
+class Features:
     """The published inputs: the bare observation, and the goal."""
 
-    action_scale: Tensor
-    whole_turn: Tensor
-
     def __init__(self, spec: RobotSpec) -> None:
-        super().__init__()
+        self._observation_size = spec.observation_size
         self.position = spec.position_slice
         """Where the position lies in `body`."""
-        self._constant("action_scale", spec.action_scale)
+        self.action_scale = np.array(spec.action_scale, np.float32)
         self.choices = spec.action_size
         """How many numbers the actor chooses, which `actuate` turns into the robot's action."""
         self._wraps = bool(spec.continuous)
-        self._constant("whole_turn", math.tau * np.isin(range(spec.goal_size), spec.continuous))
+        self.whole_turn = np.float32(math.tau) * np.isin(range(spec.goal_size), spec.continuous)
 
-    def difference(self, start: Tensor, end: Tensor) -> Tensor:
+    def difference(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """The spec's `Space.difference`, in a form that can be exported."""
         move = end - start
-        return move - self.whole_turn * (move / math.tau).round() if self._wraps else move
+        return move - self.whole_turn * np.rint(move / math.tau) if self._wraps else move
 
-    def body(self, observation: Tensor) -> Tensor:
+    def body(self, observation: np.ndarray) -> np.ndarray:
         return observation
 
-    def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The actor's input [B, F], and which symmetry [B] it is seen through."""
-        return torch.cat([body, self.difference(body[:, self.position], goal)], 1), None
+    def aim(self, body: np.ndarray, goal: np.ndarray) -> tuple[np.ndarray, View]:
+        """The actor's input [B, F], and how it is seen."""
+        return np.concatenate([body, self.difference(body[:, self.position], goal)], 1), None
 
-    def critic_state(self, body: Tensor, goal: Tensor, actor_input: Tensor) -> Tensor:
-        return torch.cat([body, goal], 1)
+    def critic_state(
+        self, body: np.ndarray, goal: np.ndarray, actor_input: np.ndarray
+    ) -> np.ndarray:
+        return np.concatenate([body, goal], 1)
 
-    def to_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
+    def to_view(self, action: np.ndarray, view: View) -> np.ndarray:
         """The robot's action as the networks see it."""
         return action
 
-    def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
+    def from_view(self, action: np.ndarray, view: View) -> np.ndarray:
         return action
 
-    def actuate(self, observation: Tensor, action: Tensor) -> Tensor:
+    def slope_in_view(self, slope: np.ndarray, view: View) -> np.ndarray:
+        """A slope by the robot's action, as one by the actor's."""
+        return self.to_view(slope, view)
+
+    def actuate(self, observation: np.ndarray, action: np.ndarray) -> np.ndarray:
         """The command in the robot's own unit, from an action in ±1."""
         return action * self.action_scale
 
-    def _constant(self, name: str, values: object, dtype: torch.dtype = torch.float32) -> None:
-        self.register_buffer(name, torch.tensor(np.array(values), dtype=dtype))
+    def inputs(self, body: np.ndarray, goal: np.ndarray) -> tuple[np.ndarray, View, np.ndarray]:
+        """The actor's input, how it is seen, and the critic's state."""
+        actor_input, view = self.aim(body, goal)
+        return actor_input, view, self.critic_state(body, goal, actor_input)
+
+    def example(self) -> tuple[np.ndarray, np.ndarray]:
+        """A body [1, S] and a goal [1, k], for their shapes."""
+        body = self.body(np.ones((1, self._observation_size), np.float32))
+        return body, body[:, self.position]
 
 
 class DeclaredFeatures(Features):
@@ -66,25 +79,6 @@ class DeclaredFeatures(Features):
     Every term is linear in the observation, in products of quaternion parts, or in the
     observation times the heading's cosine or sine, so a few matmuls compute them all.
     """
-
-    linear: Tensor
-    bias: Tensor
-    quadratic: Tensor
-    by_cos: Tensor
-    by_sin: Tensor
-    yaw_products: Tensor
-    quarter_turn: Tensor
-    sectors: Tensor
-    feature_order: Tensor
-    feature_sign: Tensor
-    action_order: Tensor
-    action_sign: Tensor
-    action_inverse: Tensor
-    servo_action: Tensor
-    servo_observation: Tensor
-    servo_bias: Tensor
-    box_centre: Tensor
-    box_scale: Tensor
 
     def __init__(self, spec: RobotSpec, critic_sees_position: bool, turns: bool = True) -> None:
         super().__init__(spec)
@@ -98,31 +92,31 @@ class DeclaredFeatures(Features):
         if spec.features.servo:
             self._build_servo(spec)
         low, high = np.array(spec.goal_low), np.array(spec.goal_high)
-        self._constant("box_centre", (low + high) / 2)
-        self._constant("box_scale", 4 / (high - low))
+        self.box_centre = np.array((low + high) / 2, np.float32)
+        self.box_scale = np.array(4 / (high - low), np.float32)
 
-    def body(self, observation: Tensor) -> Tensor:
-        body = torch.addmm(self.bias, observation, self.linear)
+    def body(self, observation: np.ndarray) -> np.ndarray:
+        body = observation @ self.linear + self.bias
         if (start := self._spec.orientation) is None:
             return body
         quaternion = observation[:, start : start + 4]
-        products = (quaternion[:, :, None] * quaternion[:, None, :]).flatten(1)
+        products = (quaternion[:, :, None] * quaternion[:, None, :]).reshape(-1, 16)
         yaw = products @ self.yaw_products
-        heading = yaw[:, :2] / yaw[:, 2:].clamp(min=1e-6)
-        body = torch.addmm(body, products, self.quadratic)
+        heading = yaw[:, :2] / yaw[:, 2:].clip(min=1e-6)
+        body = products @ self.quadratic + body
         body = body + heading[:, :1] * (observation @ self.by_cos)
         body = body + heading[:, 1:] * (observation @ self.by_sin)
-        return torch.cat([body, heading], 1)
+        return np.concatenate([body, heading], 1)
 
-    def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
+    def aim(self, body: np.ndarray, goal: np.ndarray) -> tuple[np.ndarray, View]:
         spec = self._spec
         offset = self.difference(body[:, self.position], goal)
-        distance = offset.square().sum(1, keepdim=True).sqrt()
-        direction = offset / distance.clamp(min=1e-3 * spec.near)
+        distance = length(offset)
+        direction = offset / distance.clip(min=1e-3 * spec.near)
         if self._turns:
             direction = body[:, -2:-1] * direction + body[:, -1:] * (direction @ self.quarter_turn)
         nearest, furthest = math.log(spec.near), math.log(spec.near + spec.far)
-        log_distance = (distance.clamp(max=spec.far) + spec.near).log()
+        log_distance = np.log(distance.clip(max=spec.far) + spec.near)
         scaled = (log_distance - (nearest + furthest) / 2) * (2 / (furthest - nearest))
         parts = [body[:, : self.position.start], direction, scaled]
         if spec.jacobian is not None:
@@ -131,35 +125,37 @@ class DeclaredFeatures(Features):
             parts.append(
                 (direction[:, :, None] * jacobian.reshape(-1, self._goal_size, actions)).sum(1)
             )
-        features = torch.cat([*parts, body[:, -2:]] if self._sees_heading else parts, 1)
+        features = np.concatenate([*parts, body[:, -2:]] if self._sees_heading else parts, 1)
         if not spec.symmetries:
             return features, None
         symmetry = (direction @ self.sectors).argmax(1)
-        order = self.feature_order.index_select(0, symmetry)
-        return features.gather(1, order) * self.feature_sign.index_select(0, symmetry), symmetry
+        ordered = np.take_along_axis(features, rows(self.feature_order, symmetry), 1)
+        return ordered * rows(self.feature_sign, symmetry), symmetry
 
-    def critic_state(self, body: Tensor, goal: Tensor, actor_input: Tensor) -> Tensor:
+    def critic_state(
+        self, body: np.ndarray, goal: np.ndarray, actor_input: np.ndarray
+    ) -> np.ndarray:
         if not self._critic_sees_position:
             return actor_input
         places = (self.difference(self.box_centre, at) for at in (body[:, self.position], goal))
-        return torch.cat([actor_input, *(place * self.box_scale for place in places)], 1)
+        return np.concatenate([actor_input, *(place * self.box_scale for place in places)], 1)
 
-    def to_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
-        if symmetry is None:
+    def to_view(self, action: np.ndarray, view: View) -> np.ndarray:
+        if view is None:
             return action
-        order = self.action_order.index_select(0, symmetry)
-        return action.gather(1, order) * self.action_sign.index_select(0, symmetry)
+        ordered = np.take_along_axis(action, rows(self.action_order, view), 1)
+        return ordered * rows(self.action_sign, view)
 
-    def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
-        if symmetry is None:
+    def from_view(self, action: np.ndarray, view: View) -> np.ndarray:
+        if view is None:
             return action
-        unsigned = action * self.action_sign.index_select(0, symmetry)
-        return unsigned.gather(1, self.action_inverse.index_select(0, symmetry))
+        unsigned = action * rows(self.action_sign, view)
+        return np.take_along_axis(unsigned, rows(self.action_inverse, view), 1)
 
-    def actuate(self, observation: Tensor, action: Tensor) -> Tensor:
+    def actuate(self, observation: np.ndarray, action: np.ndarray) -> np.ndarray:
         if self._spec.servo:
-            passive = torch.addmm(self.servo_bias, observation, self.servo_observation)
-            action = (passive + action * self.servo_action).clamp(-1, 1)
+            passive = observation @ self.servo_observation + self.servo_bias
+            action = (passive + action * self.servo_action).clip(-1, 1)
         return super().actuate(observation, action)
 
     def _build_body(self, spec: RobotSpec) -> None:
@@ -188,13 +184,14 @@ class DeclaredFeatures(Features):
         if (start := spec.features.jacobian) is not None:
             blocks.append(plain[:, start : start + spec.goal_size * spec.action_size])
         matrix = np.hstack(blocks)
-        self._constant("bias", np.pad(bias, (0, matrix.shape[1] - len(bias))))
-        pieces = np.split(matrix, [size, 2 * size, 3 * size])
-        for name, piece in zip(("linear", "by_cos", "by_sin", "quadratic"), pieces, strict=True):
-            self._constant(name, piece)
+        self.bias = np.array(np.pad(bias, (0, matrix.shape[1] - len(bias))), np.float32)
+        pieces = np.split(matrix.astype(np.float32), [size, 2 * size, 3 * size])
+        self.linear, self.by_cos, self.by_sin, self.quadratic = pieces
         # The heading is the twist about z, which, unlike Euler yaw, favours no body axis.
-        self._constant("yaw_products", np.stack([ww - zz, 2 * wz, ww + zz], 1)[3 * size :])
-        self._constant("quarter_turn", [[0, -1], [1, 0]])
+        self.yaw_products = np.array(
+            np.stack([ww - zz, 2 * wz, ww + zz], 1)[3 * size :], np.float32
+        )
+        self.quarter_turn = np.array([[0, -1], [1, 0]], np.float32)
 
     def _build_symmetries(self, symmetries: list[Symmetry]) -> None:
         terms, size = self.position.start, self._goal_size
@@ -214,13 +211,13 @@ class DeclaredFeatures(Features):
         # The symmetry chosen brings the direction nearest to one that lies on no mirror.
         inside_sector = np.array([math.cos(math.pi / 8), math.sin(math.pi / 8), 0.1])[:size]
         turns = np.array([symmetry.direction for symmetry in symmetries])
-        self._constant("sectors", (inside_sector @ turns).T)
-        self._constant("feature_order", orders, torch.int64)
-        self._constant("feature_sign", signs)
+        self.sectors = np.array((inside_sector @ turns).T, np.float32)
+        self.feature_order = np.array(orders, np.int64)
+        self.feature_sign = np.array(signs, np.float32)
         action_order = [symmetry.action_order for symmetry in symmetries]
-        self._constant("action_order", action_order, torch.int64)
-        self._constant("action_inverse", np.argsort(action_order), torch.int64)
-        self._constant("action_sign", [symmetry.action_sign for symmetry in symmetries])
+        self.action_order = np.array(action_order, np.int64)
+        self.action_inverse = np.array(np.argsort(action_order), np.int64)
+        self.action_sign = np.array([symmetry.action_sign for symmetry in symmetries], np.float32)
 
     def _build_servo(self, spec: RobotSpec) -> None:
         servo = spec.features.servo
@@ -231,6 +228,11 @@ class DeclaredFeatures(Features):
         feedback = (
             pick[:, servo.position_index] * stiffness + pick[:, servo.velocity_index] * damping
         )
-        self._constant("servo_observation", -feedback)
-        self._constant("servo_bias", stiffness * servo.centre)
-        self._constant("servo_action", np.divide(servo.gain, spec.action_scale))
+        self.servo_observation = np.array(-feedback, np.float32)
+        self.servo_bias = np.array(stiffness * servo.centre, np.float32)
+        self.servo_action = np.array(np.divide(servo.gain, spec.action_scale), np.float32)
+
+
+def length(vectors: np.ndarray) -> np.ndarray:
+    """Along the last axis, which is kept."""
+    return np.sqrt((vectors * vectors) @ np.ones((vectors.shape[-1], 1), np.float32))

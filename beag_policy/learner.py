@@ -2,24 +2,25 @@
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 import numpy as np
-import torch
-from torch import Tensor
+from threadpoolctl import ThreadpoolController
 
-from beag_core.errors import BeagError, InputError
+from beag_core.errors import BeagError
 from beag_core.schedule import Schedule, random_stream
 from beag_core.spec import RobotSpec
 from beag_core.storage import State
 from beag_core.tick import Tick
-from beag_policy.batches import Draw, Inputs
+from beag_policy.batches import Batcher, Draw
 from beag_policy.explorer import Explorer
-from beag_policy.export import Exporter
+from beag_policy.export import export
 from beag_policy.feature_choice import make_features
 from beag_policy.replay import Replay
 from beag_policy.settings import PolicySettings
 from beag_policy.td3 import TD3, Batch
+from beag_policy.tracing import single
 
 
 def steps_behind(returns: np.ndarray, discount: float) -> np.ndarray:
@@ -34,14 +35,11 @@ class Learner:
     def __init__(
         self, spec: RobotSpec, settings: PolicySettings, schedule: Schedule, seed: int
     ) -> None:
-        if settings.device != "cpu" and not torch.cuda.is_available():
-            raise InputError(f"policy.device: torch finds no {settings.device}; use cpu")
-        torch.set_num_threads(settings.threads)
-        self._settings, self._schedule = settings, schedule
+        self._spec, self._settings, self._schedule = spec, settings, schedule
         self._rng = random_stream(seed, "learner")
-        self.features = make_features(spec, settings).to(settings.device)
-        body = self.features.body(self.tensor(np.zeros((1, spec.observation_size))))
-        actor_input, _, critic_state = self.inputs(body, body[:, self.features.position])
+        self.features = make_features(spec, settings)
+        body, goal = self.features.example()
+        actor_input, _, critic_state = self.features.inputs(body, goal)
         sizes = (actor_input.shape[1], critic_state.shape[1], self.features.choices)
         self.td3 = TD3(*sizes, settings, self._rng)
         if settings.corrects_prior(spec):
@@ -55,13 +53,17 @@ class Learner:
             replace(spec.space, tolerance=settings.reach_radius or spec.goal_radius),
             spec.action_scale,
         )
-        on_cpu = make_features(spec, settings)
-        self._explorer = Explorer(spec, on_cpu, self.td3.actor.layers, schedule.robots)
-        self._exporter = Exporter(spec, on_cpu)
+        self._explorer = Explorer(spec, self.features, self.td3, schedule.robots)
+        self._batcher = Batcher(self.features, self.features.inputs)
+        self._thread_pools = ThreadpoolController()
         self._action_shape = (schedule.robots, self.features.choices)
         self._drawn: Draw | None = None  # rows that are not batches yet
         self._batches: list[Batch] = []
         self._random_ticks = schedule.random_ticks
+
+    def own_threads(self) -> AbstractContextManager[object]:
+        """Inside it, numpy multiplies on as many threads as the settings say."""
+        return self._thread_pools.limit(limits=self._settings.threads, user_api="blas")
 
     def act(
         self, tick: Tick, waypoint: np.ndarray, send: Callable[[np.ndarray], None] | None = None
@@ -79,7 +81,7 @@ class Learner:
         self.replay.add(tick, body, waypoint, action)
         return command
 
-    @torch.inference_mode()
+    @np.errstate(over="ignore", invalid="ignore")  # divergence has a message of its own
     def update(self) -> None:
         """Make the updates that are due after the ticks seen so far."""
         steps = (self.replay.ticks - self._schedule.random_ticks) * self._schedule.robots
@@ -88,8 +90,8 @@ class Learner:
             return
         while self.td3.updates < due:
             if not self._batches:
-                self._drawn = self._drawn or self._draw(self.td3, self._settings, self._rng)
-                self._make_batches(due - self.td3.updates)
+                self._drawn = self._drawn or self.draw(self.td3, self._settings, self._rng)
+                self._make_batches(self._drawn)
             self.td3.update(self._batches.pop())
         if not self.td3.is_finite():
             raise BeagError(
@@ -98,33 +100,31 @@ class Learner:
             )
 
     def export(self) -> bytes:
-        """The averaged actor as a self-contained ONNX file, checked against torch."""
-        return self._exporter.export(self.td3.actor.as_layers(self.td3.average_actor.cpu()))
+        """The averaged actor as a self-contained ONNX file, checked against numpy."""
+        layers = self.td3.actor.as_layers(self.td3.device.get(self.td3.average_actor))
+        return export(self._spec, self.features, layers)
+
+    def choose(self, body: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """The learning actor's actions [B, actions] in ±1, with no noise."""
+        actor_input, view = self.features.aim(body, single(goal))
+        return self.features.from_view(self.td3.act(actor_input), view)
 
     def distance(self, observation: np.ndarray, goal: np.ndarray) -> np.ndarray:
         """Steps [B] to each goal as the critics see it: the paper's equation 1."""
-        body = self.features.body(self.tensor(observation))
-        actor_input, _, critic_state = self.inputs(body, self.tensor(goal))
-        returns = self.td3.returns(actor_input, critic_state).mean(0).cpu().numpy()
+        actor_input, _, critic_state = self.features.inputs(self.features.body(observation), goal)
+        returns = self.td3.returns(actor_input, critic_state).mean(0)
         return steps_behind(returns, self._settings.discount)
-
-    def inputs(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
-        """The actor's input, the symmetry it is seen through, and the critic's state."""
-        actor_input, symmetry = self.features.aim(body, goal)
-        return actor_input, symmetry, self.features.critic_state(body, goal, actor_input)
-
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array.astype(np.float32, copy=False)).to(self._settings.device)
 
     def stats(self) -> dict[str, float]:
         return {"updates": self.td3.updates}
 
     def state(self) -> State:
-        self._make_batches(self._settings.target_interval)
+        while self._drawn:
+            self._make_batches(self._drawn)
         return {
             "td3": self.td3.state(),
             "replay": self.replay.state(),
-            "batches": [[part.cpu().numpy() for part in batch] for batch in self._batches],
+            "batches": [list(batch) for batch in self._batches],
             "rng": self._rng.bit_generator.state,
         }
 
@@ -132,9 +132,7 @@ class Learner:
         self.td3.restore(state["td3"])
         self.replay.restore(state["replay"])
         self._drawn = None
-        self._batches = [
-            Batch(*(self.tensor(part).clone() for part in batch)) for batch in state["batches"]
-        ]
+        self._batches = [Batch(*batch) for batch in state["batches"]]
         self._rng.bit_generator.state = state["rng"]
 
     def adopt(self, networks: State) -> None:
@@ -142,23 +140,16 @@ class Learner:
         self.td3.restore(networks | {"updates": 0})
         self._random_ticks = 0
 
-    def batches_for(
-        self, td3: TD3, inputs: Inputs, settings: PolicySettings, rng: np.random.Generator
-    ) -> list[Batch]:
-        """All the batches until `td3`'s targets next move."""
-        drawn = self._draw(td3, settings, rng)
-        return drawn.batches(settings.batch_size, td3, self.features, inputs)
-
-    def _draw(self, td3: TD3, settings: PolicySettings, rng: np.random.Generator) -> Draw:
+    def draw(self, td3: TD3, settings: PolicySettings, rng: np.random.Generator) -> Draw:
+        """Rows for all the batches until `td3`'s targets next move."""
         count = settings.batch_size * settings.target_interval
-        columns = [self.tensor(column) for column in self.replay.sample(count, rng, settings)]
-        return Draw._make([*columns, td3.smoothing(count)])
+        return Draw(*self.replay.sample(count, rng, settings), td3.smoothing(count))
 
-    def _make_batches(self, count: int) -> None:
-        """Of the last rows drawn. All at once would outlast the physics, and the robots wait."""
-        if drawn := self._drawn:
-            size = self._settings.batch_size
-            left = max(len(drawn.body) - count * size, 0)
-            self._drawn = drawn.rows(slice(left)) if left else None
-            taken = drawn.rows(slice(left, None))
-            self._batches[:0] = taken.batches(size, self.td3, self.features, self.inputs)
+    def _make_batches(self, drawn: Draw) -> None:
+        """A tick's worth, of the last rows. All at once would outlast the physics, and the robots
+        wait. It is always as many, since a product's rounding can depend on its size."""
+        size = self._settings.batch_size
+        count = math.ceil(self._schedule.robots * self._settings.updates_per_step)
+        left = max(len(drawn.body) - count * size, 0)
+        self._drawn = drawn.rows(slice(left)) if left else None
+        self._batches[:0] = self._batcher.batches(drawn.rows(slice(left, None)), size, self.td3)

@@ -24,6 +24,7 @@ class LearnerNode(TrainingNode):
     def __init__(self, node: BeagNode, learner: Learner, carry_out: CarryOut) -> None:
         super().__init__(node, learner, carry_out)
         self._learner = learner
+        node.on_exit.enter_context(learner.own_threads())
 
     def _on_message(self, message: bytes) -> None:
         tick, guidance = read_guided_tick(message)

@@ -1,16 +1,8 @@
-"""What a robot that declares a `Prior` does before it has learned anything.
-
-One formula serves torch, which trains and exports it, and numpy, which needs neither.
-"""
-
-from types import ModuleType
-from typing import Any, TypeVar
+"""What a robot that declares a `Prior` does before it has learned anything."""
 
 import numpy as np
 
 from beag_core.spec import Prior, RobotSpec
-
-Array = TypeVar("Array", bound=Any)
 
 
 def prior_limits(spec: RobotSpec) -> np.ndarray:
@@ -20,30 +12,30 @@ def prior_limits(spec: RobotSpec) -> np.ndarray:
 
 
 def head_for(
-    error: Array, away: Array, limits: Array, prior: Prior, arrays: ModuleType
-) -> tuple[Array, Array]:
+    error: np.ndarray, away: np.ndarray, limits: np.ndarray, prior: Prior
+) -> tuple[np.ndarray, np.ndarray]:
     """The step [B, actions] in ±1, and the share [B, 1] of a correction that has not faded.
 
     It is the quickest along `error` that can still stop at its end, bent `away` from what is
-    near. `arrays` is numpy or torch.
+    near.
     """
 
-    def size(error: Array, row: int) -> Array:
-        largest: Array = arrays.amax(abs(error) / limits[row], axis=1, keepdims=True)
+    def size(error: np.ndarray, row: int) -> np.ndarray:
+        largest: np.ndarray = (abs(error) / limits[row]).max(1, keepdims=True)
         return largest
 
     error = error * (1 - 1 / size(error, 2).clip(min=1))
     ticks, brakings = size(error, 0), size(error, 1).clip(min=1)
     # A step of u brakings, and then one fewer each tick, covers u (u + 1) / 2 of them.
-    share = (arrays.sqrt(2 * brakings + 0.25) - 0.5) / brakings
-    straight = error / limits[0] * arrays.minimum(share, 1 / ticks.clip(min=1))
+    share = (np.sqrt(2 * brakings + 0.25) - 0.5) / brakings
+    straight = error / limits[0] * np.minimum(share, 1 / ticks.clip(min=1))
     unfaded = (ticks / prior.fade).clip(max=1)
-    return within_one(straight + unfaded * prior.shyness * away, arrays), unfaded
+    return within_one(straight + unfaded * prior.shyness * away), unfaded
 
 
-def within_one(action: Array, arrays: ModuleType) -> Array:
+def within_one(action: np.ndarray) -> np.ndarray:
     """The whole action shrinks, since clipping single joints would turn it off its line."""
-    shrunk: Array = action / arrays.amax(abs(action), axis=1, keepdims=True).clip(min=1)
+    shrunk: np.ndarray = action / abs(action).max(1, keepdims=True).clip(min=1)
     return shrunk
 
 
@@ -59,5 +51,5 @@ class PriorPolicy:
         prior, size = self._prior, self.spec.goal_size
         pending, away = (observation[:, at : at + size] for at in (prior.pending, prior.away))
         error = self._space.difference(observation[:, self.spec.position_slice], waypoint)
-        step, _ = head_for(error - pending, away, self._limits, prior, np)
+        step, _ = head_for(error - pending, away, self._limits, prior)
         return np.asarray(step * self._limits[0], np.float32)

@@ -80,9 +80,9 @@ class PolicySettings(Settings):
     replay_steps: int = Field(300_000, ge=1_000, le=50_000_000)
     """Transitions kept; the oldest go first."""
     threads: int = Field(1, ge=1, le=256)
-    """Torch threads. Results repeat only at the same count."""
+    """Threads for the networks' products. Results repeat only at the same count."""
     device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
-    """Where the networks learn: `cpu`, or `cuda` for large ones."""
+    """Where the networks learn: `cpu`, or `cuda` for large ones, which needs torch."""
 
     def corrects_prior(self, spec: RobotSpec) -> bool:
         """Whether the actor only corrects the robot's prior, so that it works untrained."""

@@ -1,10 +1,10 @@
 """Features for a robot that declares `Steering`: the networks see only corrections to it."""
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from beag_core.spec import RobotSpec
 from beag_policy.correction import CorrectingFeatures
+from beag_policy.features import View
 from beag_policy.steering import steer
 
 _CRAMPED_SHARE = 0.25  # of the actor's authority that is left where there is no room
@@ -19,18 +19,18 @@ class SteeringFeatures(CorrectingFeatures):
         self._robot, self._law = spec, spec.features.steering
         self._least_share = _CRAMPED_SHARE * self._law.authority
 
-    def body(self, observation: Tensor) -> Tensor:
+    def body(self, observation: np.ndarray) -> np.ndarray:
         law, body = self._law, super().body(observation)
         turning = observation[:, law.turn_rate : law.turn_rate + 1]
-        room = observation[:, slice(*law.room)].amin(1, keepdim=True).clamp(0, 1)
-        return torch.cat([body[:, :-2], turning, room, body[:, -2:]], 1)
+        room = observation[:, slice(*law.room)].min(1, keepdims=True).clip(0, 1)
+        return np.concatenate([body[:, :-2], turning, room, body[:, -2:]], 1)
 
-    def aim(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None]:
-        turning, room, heading = body[:, -4:].split([1, 1, 2], 1)
+    def aim(self, body: np.ndarray, goal: np.ndarray) -> tuple[np.ndarray, View]:
+        turning, room, heading = body[:, -4:-3], body[:, -3:-2], body[:, -2:]
         offset = self.difference(body[:, self.position], goal)
-        speed, turn, away = steer(offset, heading, turning, self._robot, torch)
+        speed, turn, away = steer(offset, heading, turning, self._robot)
         share = away * self._law.authority * (_CRAMPED_SHARE + (1 - _CRAMPED_SHARE) * room)
-        return super().aim(body, goal)[0], torch.cat([speed, turn, share], 1)
+        return super().aim(body, goal)[0], np.concatenate([speed, turn, share], 1)
 
-    def from_view(self, action: Tensor, symmetry: Tensor | None) -> Tensor:
-        return super().from_view(action, symmetry).clamp(-1, 1)
+    def from_view(self, action: np.ndarray, view: View) -> np.ndarray:
+        return super().from_view(action, view).clip(-1, 1)

@@ -1,26 +1,34 @@
-"""TD3 (Fujimoto et al. 2018) on ready-made features, with actions in ±1."""
+"""TD3 (Fujimoto et al. 2018) on ready-made features, with actions in ±1.
+
+It takes and gives numpy arrays, wherever its networks are kept.
+"""
 
 import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from beag_core.storage import State
-from beag_policy.networks import Network, input_slope, run_layers
+from beag_policy.devices import Array, open_device
+from beag_policy.networks import Network, approach, input_slope
 from beag_policy.settings import PolicySettings
 
-Actor = Callable[[Tensor], Tensor]
-ActorLoss = Callable[[Actor], Tensor]
-"""An extra scalar loss, given a differentiable actor from features [B, F] to actions."""
+Actor = Callable[[np.ndarray], np.ndarray]
+"""From features [B, F] to actions."""
+
+
+class Pull(NamedTuple):
+    """An extra loss of the actor, as its slope at the actions for some inputs."""
+
+    actor_input: np.ndarray  # [B, F]
+    slope: np.ndarray  # [B, actions]
 
 
 class Batch(NamedTuple):
-    actor_input: Tensor  # [B, F]
-    critic_input: Tensor  # [B, C + actions], the action last
-    target: Tensor  # [B, 1] returns in units of `value_scale`
+    actor_input: np.ndarray  # [B, F]
+    critic_input: np.ndarray  # [B, C + actions], the action last
+    target: np.ndarray  # [B, 1] returns in units of `value_scale`
 
 
 class TD3:
@@ -33,55 +41,58 @@ class TD3:
         rng: np.random.Generator,
     ) -> None:
         self._settings, self._rng, self._actions = settings, rng, actions
-        hidden, device = settings.hidden, settings.device
-        self.actor = Network([actor_inputs, *hidden, actions], 1, rng, device)
-        self.critics = Network([critic_inputs + actions, *hidden, 1], 2, rng, device)
-        self.average_actor = self.actor.parameters.clone()
+        self.device = device = open_device(settings.device)
+        self._library, self._put = device.library, device.put
+        self.actor = Network([actor_inputs, *settings.hidden, actions], 1, rng, device)
+        self.critics = Network([critic_inputs + actions, *settings.hidden, 1], 2, rng, device)
+        self.average_actor = self.actor.parameters + 0
         self._first_critic = [(weights[:1], biases[:1]) for weights, biases in self.critics.layers]
         self.updates = 0
-        self.extra_actor_loss: ActorLoss | None = None
+        self.extra_actor_loss: Callable[[Actor], Pull] | None = None
 
     def silence_actor(self) -> None:
         """Zero its last layer, so that it corrects nothing until it has learned to."""
         for vector in (self.actor.parameters, self.actor.target, self.average_actor):
             for part in self.actor.as_layers(vector)[-1]:
-                part.zero_()
+                part[:] = 0
 
-    def act(self, actor_input: Tensor) -> Tensor:
-        return run_layers(self.actor.layers, actor_input)[-1][0].tanh_()
+    def act(self, actor_input: np.ndarray, averaged: bool = False) -> np.ndarray:
+        layers = self.actor.as_layers(self.average_actor) if averaged else None
+        return np.tanh(self.device.get(self.actor.run(self._put(actor_input), layers)[-1][0]))
 
-    def returns(self, actor_input: Tensor, critic_state: Tensor) -> Tensor:
+    def returns(self, actor_input: np.ndarray, critic_state: np.ndarray) -> np.ndarray:
         """Each critic's estimate [2, B] of the return under the current actor."""
-        inputs = torch.cat([critic_state, self.act(actor_input)], 1)
-        output = run_layers(self.critics.layers, inputs)[-1]
-        return self._value(output)[..., 0] * self._settings.value_scale
+        inputs = np.concatenate([critic_state, self.act(actor_input)], 1)
+        values = self._value(self.critics.run(self._put(inputs))[-1])
+        return self.device.get(values[..., 0] * self._settings.value_scale)
 
-    def smoothing(self, count: int) -> Tensor:
+    def smoothing(self, count: int) -> np.ndarray:
         """Noise [count, actions] for `targets`: uniform, so bounded like TD3's clipped Gaussian."""
         shape = (count, self._actions)
         if not self._settings.target_noise:
-            return torch.zeros(shape, device=self._settings.device)
-        return torch.from_numpy(self._rng.random(shape, np.float32) - 0.5).to(self._settings.device)
+            return np.zeros(shape, np.float32)
+        return self._rng.random(shape, np.float32) - 0.5
 
     def targets(
         self,
-        reward: Tensor,
-        discount: Tensor,
-        next_actor_input: Tensor,
-        next_critic_state: Tensor,
-        smoothing: Tensor | None = None,
-    ) -> Tensor:
+        reward: np.ndarray,
+        discount: np.ndarray,
+        next_actor_input: np.ndarray,
+        next_critic_state: np.ndarray,
+        smoothing: np.ndarray | None = None,
+    ) -> np.ndarray:
         """`Batch.target`, from rewards and the discount on what follows them, both [B]."""
-        settings = self._settings
-        action = run_layers(self.actor.target_layers, next_actor_input)[-1][0].tanh_()
-        noise = self.smoothing(len(action)) if smoothing is None else smoothing
-        action.add_(noise, alpha=settings.target_noise * math.sqrt(12)).clamp_(-1, 1)
-        inputs = torch.cat([next_critic_state, action], 1)
-        twins = self._value(run_layers(self.critics.target_layers, inputs)[-1])
-        future = twins.mean(0) if settings.twin_target == "mean" else twins.amin(0)
-        target = torch.addcmul(reward[:, None] / settings.value_scale, discount[:, None], future)
+        settings, get = self._settings, self.device.get
+        raw = get(self.actor.run(self._put(next_actor_input), self.actor.target_layers)[-1][0])
+        noise = self.smoothing(len(raw)) if smoothing is None else smoothing
+        action = (np.tanh(raw) + settings.target_noise * math.sqrt(12) * noise).clip(-1, 1)
+        inputs = self._put(np.concatenate([next_critic_state, action], 1))
+        one, other = get(self._value(self.critics.run(inputs, self.critics.target_layers)[-1]))
+        future = (one + other) / 2 if settings.twin_target == "mean" else np.minimum(one, other)
+        target = reward[:, None] / settings.value_scale + discount[:, None] * future
         lowest = settings.lowest_return and settings.lowest_return / settings.value_scale
-        return target.clamp_(lowest, 0)
+        clipped: np.ndarray = target.clip(lowest, 0)
+        return clipped
 
     def update(self, batch: Batch) -> None:
         settings = self._settings
@@ -91,40 +102,37 @@ class TD3:
         if self.updates % settings.actor_interval == 0:
             self.actor_gradient(batch)
             self.actor.adam_step(settings.actor_rate)
-            self.average_actor.lerp_(self.actor.parameters, settings.average_rate)
+            approach(self.average_actor, self.actor.parameters, settings.average_rate)
         if self.updates % settings.target_interval == 0:
             for network in (self.actor, self.critics):
-                network.target.lerp_(network.parameters, settings.target_rate)
+                approach(network.target, network.parameters, settings.target_rate)
 
     def critic_gradient(self, batch: Batch) -> None:
         """Of the sum of the two critics' mean squared errors."""
-        values = run_layers(self.critics.layers, batch.critic_input)
-        error = (self._value(values[-1]) - batch.target).mul_(2 / len(batch.target))
+        values = self.critics.run(self._put(batch.critic_input))
+        error = (self._value(values[-1]) - self._put(batch.target)) * (2 / len(batch.target))
         self.critics.backward(values, self._through_value(error, values[-1]))
 
     def actor_gradient(self, batch: Batch) -> None:
         """Of minus the first critic's mean value, plus the penalties and any extra loss."""
-        settings = self._settings
-        values = run_layers(self.actor.layers, batch.actor_input)
+        settings, library, put, count = self._settings, self._library, self._put, len(batch.target)
+        pull = self.extra_actor_loss(self.act) if self.extra_actor_loss else None
+        seen = np.concatenate([batch.actor_input, pull.actor_input]) if pull else batch.actor_input
+        values = self.actor.run(put(seen))
         raw = values[-1]
-        action = raw.tanh()
-        inputs = torch.cat([batch.critic_input[:, : -self._actions], action[0]], 1)
-        judged = run_layers(self._first_critic, inputs)
-        slope = self._through_value(torch.full_like(judged[-1], -1 / len(inputs)), judged[-1])
+        action = library.tanh(raw)
+        state = put(batch.critic_input[:, : -self._actions])
+        inputs = library.concatenate([state, action[0, :count]], 1)
+        judged = self.critics.run(inputs, self._first_critic)
+        slope = self._through_value(library.full_like(judged[-1], -1 / count), judged[-1])
         slope = input_slope(self._first_critic, judged, slope, self._actions)
-        slope.add_(action, alpha=2 * settings.action_penalty / action.numel())
-        slope.addcmul_(slope, action.square(), value=-1)
-        slope.add_(raw, alpha=2 * settings.saturation_penalty / action.numel())
+        of_mean_square = 2 / (count * self._actions)
+        slope += of_mean_square * settings.action_penalty * action[:, :count]
+        if pull:
+            slope = library.concatenate([slope, put(pull.slope[None])], 1)
+        slope *= 1 - action * action
+        slope[:, :count] += of_mean_square * settings.saturation_penalty * raw[:, :count]
         self.actor.backward(values, slope)
-        if self.extra_actor_loss is not None:
-            self.actor.gradient.add_(self._gradient_of(self.extra_actor_loss))
-
-    @torch.inference_mode(False)
-    def _gradient_of(self, actor_loss: ActorLoss) -> Tensor:
-        parameters = self.actor.parameters.detach().requires_grad_()
-        layers = self.actor.as_layers(parameters)
-        loss = actor_loss(lambda inputs: run_layers(layers, inputs)[-1][0].tanh())
-        return torch.autograd.grad(loss, parameters)[0]
 
     def is_finite(self) -> bool:
         return math.isfinite(self.actor.parameters.sum() + self.critics.parameters.sum())
@@ -133,26 +141,26 @@ class TD3:
         return {
             "actor": self.actor.state(),
             "critics": self.critics.state(),
-            "average_actor": self.average_actor.cpu().numpy().copy(),
+            "average_actor": self.device.get(self.average_actor).copy(),
             "updates": self.updates,
         }
 
     def restore(self, state: State) -> None:
         self.actor.restore(state["actor"])
         self.critics.restore(state["critics"])
-        self.average_actor.copy_(torch.from_numpy(state["average_actor"]))
+        self.average_actor[:] = self._put(state["average_actor"])
         self.updates = state["updates"]
 
-    def _value(self, output: Tensor) -> Tensor:
+    def _value(self, output: Array) -> Array:
         if self._settings.critic_output == "value":
             return output
-        return torch.expm1(output * math.log(self._settings.discount)) * self._never()
+        return self._library.expm1(output * math.log(self._settings.discount)) * self._never()
 
-    def _through_value(self, slope: Tensor, output: Tensor) -> Tensor:
+    def _through_value(self, slope: Array, output: Array) -> Array:
         if self._settings.critic_output == "value":
             return slope
         log_discount = math.log(self._settings.discount)
-        return slope * torch.exp(output * log_discount) * (log_discount * self._never())
+        return slope * self._library.exp(output * log_discount) * (log_discount * self._never())
 
     def _never(self) -> float:
         """Minus the value of never arriving."""

@@ -15,11 +15,11 @@ import math
 from functools import reduce
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from beag_core.gait import ANGLES, CLOCK, GRAVITY, ORIENTATION, SPIN, VELOCITY
 from beag_core.spec import RobotSpec
+from beag_policy.features import length
+from beag_policy.tracing import rows, single
 
 STRIDE_SCALE = (1.0, 0.4, 0.5, 0.15, 0.15)
 """What ±1 stands for in each part of `beag_core.gait.STRIDE`."""
@@ -39,29 +39,13 @@ _LIFT, _PRESS = 0.2, 0.01  # a swinging foot's highest point, and how far under 
 _SWING_LEAD, _SWING_TRAVEL = 1.2, 0.6  # ticks ahead; the share of a swing in which it moves over
 _STILL_SPEED, _STILL_FEET = 0.12, 0.13  # with less of both and no stride, it stands
 
+_UP, _FLAT = np.array([[0, 0, 1], [1, 1, 0]], np.float32)
+_SIDE = np.array([[0, 1, 0], [0, -1, 0]] * 2, np.float32)
+_DAMPER = single(0.004 * np.eye(3))
 
-class Trot(nn.Module):
-    kinematics: Tensor
-    pick: Tensor
-    held: Tensor
-    ready: Tensor
-    neutral: Tensor
-    across: Tensor
-    standing: Tensor
-    low: Tensor
-    high: Tensor
-    up: Tensor
-    flat: Tensor
-    side: Tensor
-    to_up: Tensor
-    crossing: Tensor
-    damper: Tensor
-    stride_scale: Tensor
-    ticks: Tensor
-    swing: Tensor
 
+class Trot:
     def __init__(self, spec: RobotSpec) -> None:
-        super().__init__()
         assert spec.features.gait is not None
         gait = spec.features.gait
         legs, ready = np.array(gait.legs), np.array(gait.ready)
@@ -77,126 +61,127 @@ class Trot(nn.Module):
         to_up[1, 3, 0] = to_up[2, 3, 1] = to_up[0, 1, 1] = 2
         to_up[0, 2, 0], to_up[..., 2] = -2, np.diag([1, -1, -1, 1])
         angles = 2 * np.pi * np.arange(gait.ticks) / gait.ticks
-        constants = {
-            "kinematics": _with_slopes(np.array(gait.kinematics) / gait.height, self._leg_joints),
-            "pick": pick,
-            "held": ready - pick @ ready[legs.ravel()],
-            "ready": ready[legs],
-            "low": np.array(gait.low)[legs],
-            "high": np.array(gait.high)[legs],
-            "up": [0, 0, 1],
-            "flat": [1, 1, 0],
-            "side": [[0, 1, 0], [0, -1, 0]] * 2,
-            "to_up": to_up.reshape(16, 3),
-            "crossing": levi_civita.reshape(9, 3),
-            "damper": 0.004 * np.eye(3),
-            "stride_scale": STRIDE_SCALE,
-            "ticks": [np.cos(angles), np.sin(angles)],
-            "swing": _swing_table(gait.ticks),
-        }
-        for name, values in constants.items():
-            self.register_buffer(name, torch.tensor(np.array(values), dtype=torch.float32))
-        feet, slopes = self._feet(self.ready[None])
-        self.register_buffer("neutral", feet)
-        across = self._cross(self.up, feet - feet[:, [3, 2, 1, 0]])
-        self.register_buffer("across", across / _length(across))
-        self.register_buffer("standing", self.ready - self._give / 4 * slopes[..., 2])
+        kinematics = np.array(gait.kinematics) / gait.height
+        self.kinematics = single(_with_slopes(kinematics, self._leg_joints))
+        self.pick, self.held = single(pick), single(ready - pick @ ready[legs.ravel()])
+        self.low, self.high = single(gait.low)[legs], single(gait.high)[legs]
+        self.to_up, self.crossing = single(to_up.reshape(16, 3)), single(levi_civita.reshape(9, 3))
+        self.ticks = single([np.cos(angles), np.sin(angles)])
+        self.swing = single(_swing_table(gait.ticks))
+        self.neutral, slopes = self._feet(single(ready[legs][None]))
+        across = self._cross(_UP, self.neutral - self.neutral[:, ::-1])
+        self.across = across / length(across)
+        self.standing = single(ready[legs] - self._give / 4 * slopes[..., 2])
 
-    def forward(self, observation: Tensor, stride: Tensor) -> Tensor:
+    def __call__(self, observation: np.ndarray, stride: np.ndarray) -> np.ndarray:
         """Joint targets [B, joints], from a `stride` [B, 5] in ±1."""
         quaternion = observation[:, ORIENTATION : ORIENTATION + 4]
-        up = ((quaternion[:, :, None] * quaternion[:, None]).flatten(1) @ self.to_up)[:, None]
-        velocity = observation[:, None, VELOCITY : VELOCITY + 3] * self.flat / self._pace
+        up = _products(quaternion[:, None], quaternion[:, None]) @ self.to_up
+        velocity = observation[:, None, VELOCITY : VELOCITY + 3] * _FLAT / self._pace
         spin = observation[:, None, SPIN : SPIN + 3] * self._time
         angles = observation[:, ANGLES : ANGLES + self._joints] @ self.pick
         angles = angles.reshape(-1, 4, self._leg_joints)
         tick = (observation[:, CLOCK : CLOCK + 2] @ self.ticks).argmax(1)
-        in_air, closing, lift = self.swing.index_select(0, tick).split(1, 2)
+        swing = rows(self.swing, tick)
+        in_air, closing, lift = swing[..., :1], swing[..., 1:2], swing[..., 2:]
         feet, slopes = self._feet(angles)
 
-        stride = (stride * self.stride_scale)[:, None]
-        change = _no_longer(stride[..., :3] * self.flat - velocity, _MOST_CHANGE)
+        stride = (stride * single(STRIDE_SCALE))[:, None]
+        change = _no_longer(stride[..., :3] * _FLAT - velocity, _MOST_CHANGE)
         turn = spin[..., 2:]
-        turn = turn + (stride[..., 2:3] - turn).clamp(-_MOST_TURN_CHANGE, _MOST_TURN_CHANGE)
-        ground_speed = velocity + turn * self._cross(self.up, feet)  # of the body over each foot
+        turn = turn + (stride[..., 2:3] - turn).clip(-_MOST_TURN_CHANGE, _MOST_TURN_CHANGE)
+        ground_speed = velocity + turn * self._cross(_UP, feet)  # of the body over each foot
 
         planted = self._planted(feet, ground_speed, change, up, spin)
         step = (
             _STEP_AHEAD * self._stance_time * ground_speed
             - _CAPTURE * change
-            + _CORNERING * turn * self._cross(velocity, self.up)
-            + stride[..., [3, 4, 4]] * self.flat
+            + _CORNERING * turn * self._cross(velocity, _UP)
+            + stride[..., [3, 4, 4]] * _FLAT
         )
         landing = self._landing(step, lift)
-        swung = landing + (1 - closing) * (feet - landing) * self.flat
+        swung = landing + (1 - closing) * (feet - landing) * _FLAT
         targets = self._solve(angles, feet, slopes, planted + in_air * (swung - planted))
         # A servo gives way under load, so its target leads by the torque over the stiffness.
         force = self._forces(feet, 1 - in_air, up)
         targets = targets + self._give * (slopes * force[:, :, None]).sum(3)
 
         unrest = (
-            stride.abs().amax(2, keepdim=True)
-            + (_length(velocity) - _STILL_SPEED).relu()
-            + (_length(feet - self.neutral).amax(1, keepdim=True) - _STILL_FEET).relu()
+            abs(stride).max(2, keepdims=True)
+            + (length(velocity) - _STILL_SPEED).clip(min=0)
+            + (length(feet - self.neutral).max(1, keepdims=True) - _STILL_FEET).clip(min=0)
         )
-        targets = self.standing + (100 * unrest).clamp(max=1) * (targets - self.standing)
-        return targets.clamp(self.low, self.high).flatten(1) @ self.pick.T + self.held
+        targets = self.standing + (100 * unrest).clip(max=1) * (targets - self.standing)
+        return self._allowed(targets).reshape(-1, self.low.size) @ self.pick.T + self.held
 
     def _planted(
-        self, feet: Tensor, ground_speed: Tensor, change: Tensor, up: Tensor, spin: Tensor
-    ) -> Tensor:
+        self,
+        feet: np.ndarray,
+        ground_speed: np.ndarray,
+        change: np.ndarray,
+        up: np.ndarray,
+        spin: np.ndarray,
+    ) -> np.ndarray:
         """Where feet on the ground should be by the time that their servos have followed."""
-        rolling = _ACROSS_RIGHTING * up + _ACROSS_DAMPING * self._cross(self.up, spin)
-        righting = _no_longer(_RIGHTING * up * self.flat + self._across(rolling), _MOST_RIGHTING)
+        rolling = _ACROSS_RIGHTING * up + _ACROSS_DAMPING * self._cross(_UP, spin)
+        righting = _no_longer(_RIGHTING * up * _FLAT + self._across(rolling), _MOST_RIGHTING)
         speed = ground_speed + change - _ACROSS_YIELD * self._across(change)
-        return (feet + righting - self._lead * speed) * self.flat + self.neutral * self.up
+        return (feet + righting - self._lead * speed) * _FLAT + self.neutral * _UP
 
-    def _across(self, vectors: Tensor) -> Tensor:
+    def _across(self, vectors: np.ndarray) -> np.ndarray:
         """Their level part across the line from each foot to its diagonal partner."""
-        return (vectors * self.across).sum(2, keepdim=True) * self.across
+        return (vectors * self.across).sum(2, keepdims=True) * self.across
 
-    def _landing(self, step: Tensor, lift: Tensor) -> Tensor:
+    def _landing(self, step: np.ndarray, lift: np.ndarray) -> np.ndarray:
         step = _no_longer(step, _LONGEST_STEP)
-        inwards = -(step * self.side).sum(2, keepdim=True)
-        step = step + self.side * (_WIDER + (inwards - _FURTHEST_IN).relu())
-        return self.neutral + step + lift * self.up
+        inwards = -(step * _SIDE).sum(2, keepdims=True)
+        step = step + _SIDE * (_WIDER + (inwards - _FURTHEST_IN).clip(min=0))
+        return self.neutral + step + lift * _UP
 
-    def _forces(self, feet: Tensor, on_ground: Tensor, up: Tensor) -> Tensor:
+    def _forces(self, feet: np.ndarray, on_ground: np.ndarray, up: np.ndarray) -> np.ndarray:
         """What each foot should push the floor with, in weights. Together they push straight
         away from the centre of mass, which does not turn the body."""
-        support = ((feet - self.neutral) * on_ground).sum(1, keepdim=True) * self.flat / 2
+        support = ((feet - self.neutral) * on_ground).sum(1, keepdims=True) * _FLAT / 2
         return on_ground * _LOAD / 2 * (support - up)
 
-    def _feet(self, angles: Tensor) -> tuple[Tensor, Tensor]:
+    def _feet(self, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each foot, and its slopes [B, 4, n, 3] by its leg's `angles` [B, 4, n]."""
-        parts = torch.stack([torch.ones_like(angles), angles.cos(), angles.sin()], 3).unbind(2)
-        products = reduce(lambda a, b: (a[..., None] * b[:, :, None]).flatten(2), parts)
-        found = (products.transpose(0, 1) @ self.kinematics).transpose(0, 1)
+        each = angles[..., None]
+        waves = np.concatenate([0 * each + 1, np.cos(each), np.sin(each)], 3)
+        products = reduce(_products, (waves[:, :, joint] for joint in range(self._leg_joints)))
+        found = (products.transpose(1, 0, 2) @ self.kinematics).transpose(1, 0, 2)
         return found[..., :3], found[..., 3:].reshape(-1, 4, self._leg_joints, 3)
 
-    def _solve(self, angles: Tensor, feet: Tensor, slopes: Tensor, wanted: Tensor) -> Tensor:
+    def _solve(
+        self, angles: np.ndarray, feet: np.ndarray, slopes: np.ndarray, wanted: np.ndarray
+    ) -> np.ndarray:
         """Two damped Newton steps of inverse kinematics."""
         for step in range(2):
             if step:
                 feet, slopes = self._feet(angles)
             # The rows of a symmetric 3 × 3 matrix's inverse are cross products of its own.
-            square = slopes.transpose(2, 3) @ slopes + self.damper
-            rows = self._cross(square[:, :, [1, 2, 0]], square[:, :, [2, 0, 1]])
-            determinant = (rows[:, :, :1] * square[:, :, :1]).sum(3, keepdim=True)
-            move = slopes @ (rows @ (wanted - feet)[..., None] / determinant)
-            angles = (angles + _no_longer(move[..., 0], 1.0)).clamp(self.low, self.high)
+            square = slopes.transpose(0, 1, 3, 2) @ slopes + _DAMPER
+            crosses = self._cross(square[:, :, [1, 2, 0]], square[:, :, [2, 0, 1]])
+            determinant = (crosses[:, :, :1] * square[:, :, :1]).sum(3, keepdims=True)
+            move = slopes @ (crosses @ (wanted - feet)[..., None] / determinant)
+            angles = self._allowed(angles + _no_longer(move[..., 0], 1.0))
         return angles
 
-    def _cross(self, first: Tensor, second: Tensor) -> Tensor:
-        return (first[..., :, None] * second[..., None, :]).flatten(-2) @ self.crossing
+    def _allowed(self, angles: np.ndarray) -> np.ndarray:
+        return np.minimum(np.maximum(angles, self.low), self.high)
+
+    def _cross(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return _products(first, second) @ self.crossing
 
 
-def _length(vectors: Tensor) -> Tensor:
-    return vectors.square().sum(-1, keepdim=True).sqrt()
+def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of every two parts: [B, ..., m n], from [..., m] and [..., n]."""
+    products = first[..., :, None] * second[..., None, :]
+    return products.reshape(-1, *products.shape[1:-2], math.prod(products.shape[-2:]))
 
 
-def _no_longer(vectors: Tensor, most: float) -> Tensor:
-    return vectors * (most / _length(vectors).clamp(min=most))
+def _no_longer(vectors: np.ndarray, most: float) -> np.ndarray:
+    return vectors * (most / length(vectors).clip(min=most))
 
 
 def _with_slopes(kinematics: np.ndarray, joints: int) -> np.ndarray:

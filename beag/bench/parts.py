@@ -4,11 +4,8 @@ import math
 import statistics
 import time
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from beag.run import Run
 from beag.training.team import LocalTeam
@@ -16,8 +13,7 @@ from beag_planner import PlannerSettings, Rules
 from beag_planner.grid import Grid
 from beag_planner.memory import Memory
 from beag_planner.search import Search
-
-_MATMULS = {"mm", "addmm", "bmm", "baddbmm"}
+from beag_policy.batches import Batcher
 
 
 def median_ms(action: Callable[[], object], repeats: int) -> float:
@@ -29,32 +25,19 @@ def median_ms(action: Callable[[], object], repeats: int) -> float:
     return 1e3 * statistics.median(times)
 
 
-class _MatmulLog(TorchDispatchMode):
-    def __init__(self) -> None:
-        super().__init__()
-        self.calls: list[tuple[Callable[..., Any], Any]] = []
-
-    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if (name := func.overloadpacket.__name__) in _MATMULS:
-            self.calls.append((getattr(torch, name), args))
-        return func(*args, **(kwargs or {}))
-
-
-def update_times(run: Run) -> dict[str, float]:
-    """One TD3 update with its share of sampling, beside just the matmuls that it makes."""
-    team, schedule = LocalTeam(run), run.config.train
-    team.advance(schedule.random_ticks)
-    learner, settings = team.learner, run.config.policy
-    count, rng = settings.target_interval, np.random.default_rng(0)
+def update_ms(run: Run) -> float:
+    """One TD3 update, with its share of sampling."""
+    team, settings = LocalTeam(run), run.config.policy
+    team.advance(run.config.train.random_ticks)
+    learner, rng = team.learner, np.random.default_rng(0)
+    batcher = Batcher(learner.features, learner.features.inputs)
 
     def one_round() -> None:
-        for batch in learner.batches_for(learner.td3, learner.inputs, settings, rng):
+        drawn = learner.draw(learner.td3, settings, rng)
+        for batch in batcher.batches(drawn, settings.batch_size, learner.td3):
             learner.td3.update(batch)
 
-    with _MatmulLog() as log:
-        one_round()
-    matmuls = median_ms(lambda: [matmul(*operands) for matmul, operands in log.calls], 50)
-    return {"update_ms": median_ms(one_round, 50) / count, "matmul_ms": matmuls / count}
+    return median_ms(one_round, 50) / settings.target_interval
 
 
 def inference_times(run: Run) -> dict[str, float]:

@@ -98,7 +98,7 @@ class Suite:
         return figures
 
     def learner(self) -> Figures:
-        return parts.update_times(self._ant) | parts.inference_times(self._ant)
+        return {"update_ms": parts.update_ms(self._ant)} | parts.inference_times(self._ant)
 
     def planner(self) -> Figures:
         return {f"{10**power}_nodes": parts.planning_times(10**power) for power in range(3, 7)}

@@ -1,7 +1,7 @@
 """The executables of `ros2 run beag NAME`: each node's parameters, and how it starts.
 
 A new one is an `Executable`, a line here and a link in `scripts/`. Launches read these modules
-before anything starts, so they import rclpy, MuJoCo and torch only inside their functions.
+before anything starts, so they import rclpy and MuJoCo only inside their functions.
 """
 
 EXECUTABLES = {

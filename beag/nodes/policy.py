@@ -1,4 +1,4 @@
-"""`policy`: a run's exported policy, which needs no torch."""
+"""`policy`: a run's exported policy."""
 
 from __future__ import annotations
 

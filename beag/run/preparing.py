@@ -46,7 +46,9 @@ def plan_run(task: str | Path | None, asked: dict[str, Any]) -> tuple[Robot, Con
             raise tool_space_arm.cannot_learn_on(source.path)
         require_same_robot(source.spec, robot.spec, str(source.path))
         networks = source.config.policy.model_dump(include=_NETWORK_SETTINGS)
-        asked = merge({"policy": networks, "planner": {"grace_steps": 0}}, asked)
+        asked = merge(
+            {"policy": networks, "planner": {"grace_steps": 0, "grace_waypoints": 0}}, asked
+        )
         wanted = {key: asked["policy"][key] for key in networks}
         refuse_changes(networks, wanted, f"the networks of {source.path} have other settings")
         asked["initial_policy"] = source.path.name
@@ -65,9 +67,9 @@ def prepare_run(
     `asked` comes from `user_settings`. All bad input is refused before anything is written,
     and so is whatever `check` raises on.
     """
-    if find_spec("torch") is None:
+    if find_spec("onnx") is None:
         raise InputError(
-            "training needs torch, which a robot's install leaves out; see docs/install.md"
+            "training needs onnx, which a robot's install leaves out; see docs/install.md"
         )
     if resume and (run := Run.to_resume(out)):
         check(run.config)

@@ -51,20 +51,24 @@ class LocalTeam:
         self._physics = ThreadPoolExecutor(1)
 
     def advance(self, tick: int) -> dict[str, float]:
-        simulation, learner = self.simulation, self.learner
+        self.simulation.threads = physics_threads()
         overlap = allowed_cores() > 1
-        simulation.threads = physics_threads()
-        while (now := simulation.tick).index < tick:
-            actions = learner.act(now, self.guide.step(now).waypoint)
-            if overlap:
-                moving = self._physics.submit(simulation.step, actions)
-                learner.update()
-                moving.result()
-            else:
-                simulation.step(actions)
-                learner.update()
+        with self.learner.own_threads():
+            while self.simulation.tick.index < tick:
+                self._step(overlap)
         return {key: value for part in self._parts.values() for key, value in part.stats().items()}
 
     def order(self, verb: str, folder: Path) -> None:
         for name, part in self._parts.items():
             carry_out(name, part, verb, folder)
+
+    def _step(self, overlap: bool) -> None:
+        simulation, learner, now = self.simulation, self.learner, self.simulation.tick
+        actions = learner.act(now, self.guide.step(now).waypoint)
+        if overlap:
+            moving = self._physics.submit(simulation.step, actions)
+            learner.update()
+            moving.result()
+        else:
+            simulation.step(actions)
+            learner.update()

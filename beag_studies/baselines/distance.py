@@ -5,17 +5,19 @@ count the robot's costs as well as steps.
 """
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from beag_core.storage import State
+from beag_policy.batches import Batcher
 from beag_policy.feature_choice import make_features
+from beag_policy.features import View, length
 from beag_policy.learner import Learner, steps_behind
+from beag_policy.networks import approach
 from beag_policy.td3 import TD3
+from beag_policy.tracing import Compiled, single
 from beag_studies.baselines.guide import GuideSetup
 from beag_studies.baselines.settings import DistanceSettings
 
-_CHUNK = 4_096  # pairs at a time, which stay in the cache
+_CHUNK = 512  # pairs at a time, which stay in the cache
 _TARGET_RATE = 0.5  # values must travel further than the policy's do, in fewer updates
 _COUNTING_STEPS = {
     "critic_sees_position": True,
@@ -37,41 +39,42 @@ class StepCritic:
             update=_COUNTING_STEPS | settings.model_dump()
         )
         self._setup, self._rng, spec = setup, rng, setup.spec
-        self._features = make_features(spec, policy).to(policy.device)
+        self._features = make_features(spec, policy)
         self._length_scale = 4 / float(np.max(np.subtract(spec.goal_high, spec.goal_low)))
-        body = setup.tensor(self.body(np.zeros((1, spec.observation_size))))
-        actor_input, _, state = self._inputs(body, body[:, self._features.position])
+        example = self._features.example()
+        actor_input, _, state = self._inputs(*example)
         self._td3 = TD3(actor_input.shape[1], state.shape[1], spec.action_size, policy, rng)
+        self._batcher = Batcher(self._features, self._inputs)
+        self._seen = Compiled(lambda body, goal: self._inputs(body, goal)[::2], *example)
 
     def body(self, observation: np.ndarray) -> np.ndarray:
         """States [B, S] as the replay stores them."""
-        return self._features.body(self._setup.tensor(observation)).cpu().numpy()
+        return self._features.body(single(observation))
 
     def steps(self, body: np.ndarray, goal: np.ndarray) -> np.ndarray:
         """The smaller twin's estimate, from `body` [..., S] to `goal` [..., k], broadcast."""
         shape = np.broadcast_shapes(body.shape[:-1], goal.shape[:-1])
         bodies, goals = (
-            self._setup.tensor(part).expand(*shape, -1).reshape(-1, part.shape[-1]).split(_CHUNK)
+            np.broadcast_to(part, (*shape, part.shape[-1])).reshape(-1, part.shape[-1])
             for part in (body, goal)
         )
-        returns = []
-        for chunk in zip(bodies, goals, strict=True):
-            actor_input, _, state = self._inputs(*chunk)
-            returns.append(self._td3.returns(actor_input, state).amax(0))
-        steps = steps_behind(torch.cat(returns).cpu().numpy(), self._settings.discount)
-        return steps.reshape(shape)
+        returns = np.empty(len(bodies), np.float32)
+        for start in range(0, len(bodies), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            returns[chunk] = self._td3.returns(*self._seen(bodies[chunk], goals[chunk])).max(0)
+        return steps_behind(returns, self._settings.discount).reshape(shape)
 
     def learn(self, tick: int, learner: Learner) -> None:
         """When due, as many updates as lie between two moves of the target."""
         settings, td3 = self._settings, self._td3
         if not self._setup.crosses(tick, settings.target_interval / settings.updates_per_step):
             return
-        td3.actor.parameters.copy_(learner.td3.average_actor)
-        td3.actor.target.copy_(learner.td3.average_actor)
-        for batch in learner.batches_for(td3, self._inputs, settings, self._rng):
+        td3.actor.parameters[:] = td3.actor.target[:] = learner.td3.average_actor
+        drawn = learner.draw(td3, settings, self._rng)
+        for batch in self._batcher.batches(drawn, settings.batch_size, td3):
             td3.critic_gradient(batch)
             td3.critics.adam_step(settings.critic_rate)
-        td3.critics.target.lerp_(td3.critics.parameters, _TARGET_RATE)
+        approach(td3.critics.target, td3.critics.parameters, _TARGET_RATE)
 
     def state(self) -> State:
         return self._td3.state()
@@ -79,10 +82,8 @@ class StepCritic:
     def restore(self, state: State) -> None:
         self._td3.restore(state)
 
-    def _inputs(self, body: Tensor, goal: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
-        features = self._features
-        actor_input, symmetry = features.aim(body, goal)
+    def _inputs(self, body: np.ndarray, goal: np.ndarray) -> tuple[np.ndarray, View, np.ndarray]:
+        actor_input, view, state = self._features.inputs(body, goal)
         # The actor's own distance feature stops growing a few metres out.
-        length = (goal - body[:, features.position]).norm(dim=1, keepdim=True) * self._length_scale
-        state = torch.cat([features.critic_state(body, goal, actor_input), length], 1)
-        return actor_input, symmetry, state
+        far = length(goal - body[:, self._features.position]) * self._length_scale
+        return actor_input, view, np.concatenate([state, far], 1)

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from beag_core.parts import Guide, Stateful
 from beag_core.schedule import Schedule, random_stream
@@ -34,9 +32,6 @@ class GuideSetup:
     learner: Learner | None
     """Without one, a guide neither learns nor explores."""
 
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.tensor(array, dtype=torch.float32, device=self.policy.device)
-
     def crosses(self, tick: int, steps: float) -> bool:
         """Whether the training steps since the random phase passed a multiple of `steps`."""
         done = (tick - self.schedule.random_ticks) * self.schedule.robots
@@ -47,7 +42,6 @@ class Baseline(Guide, ABC, Generic[SettingsT]):
     """A subclass keeps all that it learns in `parts`, and each robot's progress in `journeys`."""
 
     def __init__(self, setup: GuideSetup, settings: SettingsT) -> None:
-        torch.set_num_threads(setup.policy.threads)
         self.setup, self.settings = setup, settings
         self.radius = setup.spec.goal_radius
         self.rng = random_stream(setup.seed, "baseline")

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from beag_core.storage import State
 from beag_core.tick import Tick
-from beag_policy.networks import run_layers
+from beag_policy.batches import split
 from beag_policy.replay import Replay
 from beag_policy.settings import PolicySettings
 from beag_policy.td3 import TD3, Batch
@@ -55,12 +53,12 @@ class HighLevel:
         kept = setup.policy.replay_steps // settings.interval - 2 * setup.schedule.robots
         self.chosen = RingBuffer(max(kept, setup.schedule.robots))
 
-    def inputs(self, position: np.ndarray, goal: np.ndarray) -> Tensor:
+    def inputs(self, position: np.ndarray, goal: np.ndarray) -> np.ndarray:
         offset = (goal - position) / self._half
         # Saturates a little way from the goal, so that the last metres stand out.
         close = offset / (np.linalg.norm(offset, axis=1, keepdims=True) + 0.2)
         places = [(point - self._centre) / self._half for point in (position, goal)]
-        return self._setup.tensor(np.hstack([*places, offset, close]))
+        return np.hstack([*places, offset, close], dtype=np.float32)
 
     def origin(self, position: np.ndarray) -> np.ndarray:
         """The subgoal that an action of 0 stands for."""
@@ -72,12 +70,11 @@ class HighLevel:
         inputs = self.inputs(position, goal)
         if self._setup.learner:
             noise = settings.noise_radii * self._setup.spec.goal_radius / self.scale
-            action = rng.normal(td3.act(inputs).cpu().numpy(), noise).clip(-1, 1)
+            action = rng.normal(td3.act(inputs), noise).clip(-1, 1)
             explores = rng.random((len(action), 1)) < settings.random_share
             action = np.where(explores, rng.uniform(-1, 1, action.shape), action)
         else:
-            layers = td3.actor.as_layers(td3.average_actor)
-            action = run_layers(layers, inputs)[-1][0].tanh().cpu().numpy()
+            action = td3.act(inputs, averaged=True)
         subgoal: np.ndarray = self.origin(position) + action * self.scale
         return subgoal
 
@@ -90,7 +87,7 @@ class HighLevel:
         self, tick: int, replay: Replay, recall: Callable[[np.ndarray], HighLevelSteps]
     ) -> None:
         """When due, update on what `recall` makes of rows of `chosen` that ran their c steps."""
-        settings, rounds, tensor = self._settings, self.policy.target_interval, self._setup.tensor
+        settings, rounds = self._settings, self.policy.target_interval
         if not self._setup.crosses(tick, rounds / settings.updates_per_step) or not self.chosen:
             return
         complete = np.flatnonzero(replay.ahead(self.chosen["step"]) >= settings.interval)
@@ -100,12 +97,10 @@ class HighLevel:
         inputs = self.inputs(choices.position, choices.goal)
         next_inputs = self.inputs(choices.next_position, choices.goal)
         action = ((choices.subgoal - self.origin(choices.position)) / self.scale).clip(-1, 1)
-        reward = tensor(choices.reward)
-        discount = torch.full_like(reward, settings.discount)
-        target = self.td3.targets(reward, discount, next_inputs, next_inputs)
-        parts = (inputs, torch.cat([inputs, tensor(action)], 1), target)
-        for batch in zip(*(part.chunk(rounds) for part in parts), strict=True):
-            self.td3.update(Batch(*batch))
+        discount = np.full(len(inputs), settings.discount)
+        target = self.td3.targets(choices.reward, discount, next_inputs, next_inputs)
+        for batch in split(Batch(inputs, np.hstack([inputs, action]), target), settings.batch_size):
+            self.td3.update(batch)
 
     def subgoals(self) -> np.ndarray:
         """[P, k]: those tried in training, as far back as the replay goes."""

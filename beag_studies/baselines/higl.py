@@ -1,12 +1,11 @@
 """HIGL (Kim et al. 2021): HIRO, with subgoals pulled towards planned landmarks in training."""
 
 import numpy as np
-from torch import Tensor
 
 from beag_core.tick import Tick
 from beag_policy.learner import Learner
 from beag_policy.replay import Replay
-from beag_policy.td3 import Actor
+from beag_policy.td3 import Actor, Pull
 from beag_studies.baselines.distance import StepCritic
 from beag_studies.baselines.embeddings import ADJACENT, APART, Adjacency, Novelty
 from beag_studies.baselines.guide import GuideSetup
@@ -53,15 +52,16 @@ class Higl(Hiro[HiglSettings]):
         self.high.td3.extra_actor_loss = self.landmark_loss if self.plans else None
         super().learn(tick, learner)
 
-    def landmark_loss(self, actor: Actor) -> Tensor:
-        """How far each subgoal is from being adjacent to its planned point."""
-        high, tensor = self.high, self.setup.tensor
+    def landmark_loss(self, actor: Actor) -> Pull:
+        """The mean of how far each subgoal is from being adjacent to its planned point."""
+        high = self.high
         rows = self.rng.integers(len(self.plans), size=self.settings.high.batch_size)
         position, goal, point = (self.plans[name][rows] for name in ("position", "goal", "point"))
-        action = actor(high.inputs(position, goal))
-        subgoal = tensor(high.origin(position)) + action * tensor(high.scale)
-        excess = (self.adjacency.gap(tensor(point), subgoal) - (ADJACENT + APART) / 2).relu()
-        return self.settings.landmark_weight / high.policy.value_scale * excess.mean()
+        inputs = high.inputs(position, goal)
+        subgoal = high.origin(position) + actor(inputs) * high.scale
+        gap, slope = self.adjacency.gap(point, subgoal)
+        weight = self.settings.landmark_weight / high.policy.value_scale / len(rows)
+        return Pull(inputs, weight * (gap > (ADJACENT + APART) / 2)[:, None] * slope * high.scale)
 
     def _learn_embeddings(self, replay: Replay) -> None:
         settings, robots = self.settings, self.setup.schedule.robots

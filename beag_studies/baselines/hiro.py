@@ -72,7 +72,7 @@ class Hiro(Baseline[SettingsT]):
                 self._candidates(path[:, :1], subgoal[:, None], path[:, -1:]),
                 replay.column("body", compared),
                 replay.column("action", compared),
-                partial(_act, learner),
+                learner.choose,
             )
         return HighLevelSteps(
             *(part[repeat] for part in (path[:, 0], goal, subgoal, reward, path[:, -1]))
@@ -86,8 +86,3 @@ class Hiro(Baseline[SettingsT]):
         reach = self.high.scale
         drawn = self.rng.normal(end, reach / 2, (len(end), _RANDOM_CANDIDATES, len(reach)))
         return np.concatenate([stored, end, drawn], 1).clip(start - reach, start + reach)
-
-
-def _act(learner: Learner, body: np.ndarray, goal: np.ndarray) -> np.ndarray:
-    actor_input, symmetry = learner.features.aim(learner.tensor(body), learner.tensor(goal))
-    return learner.features.from_view(learner.td3.act(actor_input), symmetry).cpu().numpy()

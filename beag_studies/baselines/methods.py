@@ -1,4 +1,4 @@
-"""The baselines as methods. Their guides, which need torch, are imported only when made."""
+"""The baselines as methods. Their guides are imported only when made."""
 
 from __future__ import annotations
 

@@ -1,13 +1,11 @@
 """PIG (Kim et al. 2023): a landmark planner, which the policy also learns to imitate."""
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from beag_core.storage import State
 from beag_core.tick import Tick
 from beag_policy.learner import Learner
-from beag_policy.td3 import Actor
+from beag_policy.td3 import Actor, Pull
 from beag_studies.baselines.distance import StepCritic
 from beag_studies.baselines.guide import Baseline, GuideSetup
 from beag_studies.baselines.landmarks import cut, first_landmarks
@@ -67,23 +65,28 @@ class Pig(Baseline[PigSettings]):
             self.journeys = []
         learner.td3.extra_actor_loss = self.imitation_loss if self.paths else None
 
-    def imitation_loss(self, actor: Actor) -> Tensor:
+    def imitation_loss(self, actor: Actor) -> Pull:
         """λ × L: the action for the goal should match those for the nodes on the way to it."""
-        setup, learner = self.setup, self.setup.learner
-        assert learner is not None
+        assert self.setup.learner is not None
+        features = self.setup.learner.features
         rows = self.rng.integers(len(self.paths), size=_BATCH)
-        body = setup.tensor(self.paths["body"][rows].repeat(_PATH_NODES + 1, 0))
-        targets = setup.tensor(self.paths["path"][rows]).flatten(0, 1)
-        actor_input, symmetry = learner.features.aim(body, targets)
-        action = learner.features.from_view(actor(actor_input), symmetry)
-        action = (action * learner.features.action_scale).view(_BATCH, _PATH_NODES + 1, -1)
-        errors = (action[:, :1] - action[:, 1:].detach()).square().mean(2)
-        is_node = setup.tensor(np.arange(_PATH_NODES) < self.paths["nodes"][rows, None])
-        loss = (errors * is_node).sum() / torch.clamp(is_node.sum(), min=1)
+        body = self.paths["body"][rows].repeat(_PATH_NODES + 1, 0)
+        actor_input, view = features.aim(body, self.paths["path"][rows].reshape(len(body), -1))
+        action = features.from_view(actor(actor_input), view) * features.action_scale
+        action = action.reshape(_BATCH, _PATH_NODES + 1, -1)
+        is_node = np.arange(_PATH_NODES) < self.paths["nodes"][rows, None]
+        errors = (action[:, :1] - action[:, 1:]) * is_node[..., None]
+        terms = max(int(is_node.sum()), 1) * errors.shape[2]
         if is_node.any():
-            before = loss.item() if self.imitation is None else self.imitation
-            self.imitation = before + (loss.item() - before) / _LOSS_STEPS
-        return self.settings.imitation_weight / setup.policy.value_scale * loss
+            loss = float(np.square(errors).sum()) / terms
+            before = loss if self.imitation is None else self.imitation
+            self.imitation = before + (loss - before) / _LOSS_STEPS
+        weight = self.settings.imitation_weight / self.setup.policy.value_scale
+        slope = weight * 2 / terms * errors.sum(1) * features.action_scale
+        goals = slice(None, None, _PATH_NODES + 1)  # only the action for the goal is pulled
+        return Pull(
+            actor_input[goals], features.slope_in_view(slope, None if view is None else view[goals])
+        )
 
     def stats(self) -> dict[str, float]:
         return super().stats() | {"imitation_loss": self.imitation or 0.0}

@@ -32,12 +32,11 @@ def test_the_time_left_is_judged_from_a_fifth_of_the_way():
     assert time_left_error(Timing(100, 0, lines)) == pytest.approx(3)
 
 
-def test_the_matmul_floor_counts_every_layer_of_an_update(tiny_run, monkeypatch):
-    made = []
-    monkeypatch.setattr(parts, "median_ms", lambda action, _: made.append(action()) or 8.0)
-    assert parts.update_times(tiny_run) == {"update_ms": 1, "matmul_ms": 1}
-    # Per round of 8: targets 6 and features 4; each critic update 3 + 4; each actor update 13.
-    assert len(made[0]) == 6 + 4 + 8 * 7 + 4 * 13
+def test_an_updates_time_is_a_share_of_a_round_that_really_updates(tiny_run, monkeypatch):
+    updates, count = [], tiny_run.config.policy.target_interval
+    monkeypatch.setattr(parts, "median_ms", lambda action, _: (updates.clear(), action(), 24)[2])
+    monkeypatch.setattr("beag_policy.td3.TD3.update", lambda _, batch: updates.append(batch))
+    assert parts.update_ms(tiny_run) == 24 / count and len(updates) == count
 
 
 def test_an_arms_motion_is_timed_against_the_quickest_that_its_limits_allow(tmp_path):

@@ -4,7 +4,6 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import torch
 from scipy.spatial.transform import Rotation
 
 from beag_core.errors import BeagError, InputError
@@ -25,8 +24,8 @@ def ant():
 def make_learner(ant, **changes):
     settings = PolicySettings(exploration_noise=0, random_share=0, **changes)
     learner = Learner(ant.spec, settings, Schedule(robots=16, random_steps=0), seed=0)
-    learner.td3.actor.parameters.mul_(3)
-    learner.td3.average_actor.mul_(3)
+    learner.td3.actor.parameters *= 3
+    learner.td3.average_actor *= 3
     return learner
 
 
@@ -48,7 +47,7 @@ def states(ant):
 
 def test_features_match_scipys_rotations(learner, states):
     observation = states[0]
-    body = learner.features.body(learner.tensor(observation)).numpy()
+    body = learner.features.body(observation)
     rotation = Rotation.from_quat(observation[:, [4, 5, 6, 3]])
     assert body[:, 1:4] == pytest.approx(
         3 * (rotation.inv().apply([0, 0, 1]) - [0, 0, 1]), abs=1e-5
@@ -87,18 +86,16 @@ def test_the_declared_symmetries_are_symmetries_of_the_physics(ant, learner, num
 
 
 @pytest.mark.parametrize("features", ["declared", "raw"])
-def test_training_export_and_torch_choose_the_same_action(ant, states, features):
+def test_training_export_and_numpy_choose_the_same_action(ant, states, features):
     learner = make_learner(ant, features=features)
     observation, waypoint = states
     learner.export()
     for vector in (learner.td3.actor.parameters, learner.td3.average_actor):
-        vector.mul_(-0.9)  # a second export must carry the new weights
-    seen, view = learner.features.aim(
-        learner.features.body(learner.tensor(observation)), learner.tensor(waypoint)
-    )
+        vector *= -0.9  # a second export must carry the new weights
+    seen, view = learner.features.aim(learner.features.body(observation), waypoint)
     action = learner.features.from_view(learner.td3.act(seen), view)
-    torch.testing.assert_close(learner.features.to_view(action, view), learner.td3.act(seen))
-    expected = learner.features.actuate(learner.tensor(observation), action).numpy()
+    np.testing.assert_array_equal(learner.features.to_view(action, view), learner.td3.act(seen))
+    expected = learner.features.actuate(observation, action)
     session = onnxruntime.InferenceSession(learner.export())
     inputs = {"observation": observation.astype("f"), "waypoint": waypoint.astype("f")}
     assert session.run(["action"], inputs)[0] == pytest.approx(expected, abs=3e-4)
@@ -122,7 +119,7 @@ def test_export_fails_when_the_runtime_disagrees(learner, monkeypatch):
     monkeypatch.setattr(
         export, "OnnxPolicy", lambda content: lambda *x: OnnxPolicy(content)(*x) + 1e-3
     )
-    with pytest.raises(BeagError, match="differs from torch"):
+    with pytest.raises(BeagError, match="differs from numpy"):
         learner.export()
 
 

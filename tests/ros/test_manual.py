@@ -70,4 +70,4 @@ def test_the_manifests_agree():
     everything = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     robot = re.findall(r"^[^#\n].*", (ROOT / "requirements-robot.txt").read_text(), re.MULTILINE)
     assert set(robot) < set(everything)
-    assert not any("torch" in requirement for requirement in robot)
+    assert not any("torch" in requirement for requirement in everything)

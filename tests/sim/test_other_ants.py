@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from beag_core.errors import InputError
 from beag_core.yaml_io import dump_yaml
@@ -57,8 +56,8 @@ def test_each_derived_symmetry_is_one_of_the_physics(make):
 
     def outcome(action):
         ant.set_state(np.array([-4, -4, 5, 1, 0, 0, 0, *stance]), np.zeros(14))
-        observation = torch.tensor(ant.step(action)[0][None], dtype=torch.float32)
-        return seen.body(observation)[0, :26].numpy()
+        observation = ant.step(action)[0][None]
+        return seen.body(observation)[0, :26]
 
     for symmetry in features.symmetries:
         turned = outcome(action[symmetry.action_order] * symmetry.action_sign)
@@ -78,16 +77,16 @@ def test_a_task_may_declare_features_and_they_are_checked(make, ogbench_ant):
 def test_each_switch_turns_off_its_own_part(switch):
     spec, rng = load_robot("ant_u").spec, np.random.default_rng(0)
     features = make_features(spec, PolicySettings(**{switch: False}))
-    observation = torch.tensor(rng.normal(size=(1, 29)), dtype=torch.float32).repeat(3, 1)
+    observation = rng.normal(size=(1, 29)).repeat(3, 0)
     observation[:, :2], observation[:, 15:17] = 0, 0
     # The same state facing another way, with its waypoint to match; then with another waypoint.
-    observation[:, 3:7] = torch.tensor([[1, 0, 0, 0], [0.8, 0, 0, 0.6], [1, 0, 0, 0]])
-    goals = torch.tensor([[2, 1], [-0.4, 2.2], [-2, 1]])
+    observation[:, 3:7] = np.array([[1, 0, 0, 0], [0.8, 0, 0, 0.6], [1, 0, 0, 0]])
+    goals = np.array([[2, 1], [-0.4, 2.2], [-2, 1]])
     seen, _ = features.aim(features.body(observation), goals)
-    torques = features.actuate(observation, torch.zeros(3, 8))
+    torques = features.actuate(observation, np.zeros((3, 8)))
     holds = {
         "servo": bool(torques.any()),
-        "symmetry": torch.allclose(seen[0, 26:28], seen[2, 26:28]),
-        "heading_frame": torch.allclose(seen[0], seen[1], atol=1e-5),
+        "symmetry": np.allclose(seen[0, 26:28], seen[2, 26:28]),
+        "heading_frame": np.allclose(seen[0], seen[1], atol=1e-5),
     }
     assert [name for name, held in holds.items() if not held] == [switch]

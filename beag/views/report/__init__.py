@@ -1,1 +1,1 @@
-"""Pictures, `report.html` and TensorBoard logs of runs. Needs no display, OpenGL or torch."""
+"""Pictures, `report.html` and TensorBoard logs of runs. Needs no display or OpenGL."""

@@ -1,6 +1,6 @@
 """Serial arms from URDF, xacro or MJCF, and the command path that training and hardware share.
 
-Nothing here imports ROS or torch. Joint arrays [n] are in the order of `arm.joints`; positions
+Nothing here imports ROS. Joint arrays [n] are in the order of `arm.joints`; positions
 are metres in `arm.spec.frame`, the description's root link.
 
     arm = load_robot(task_file)               # or Arm.from_urdf(text, task, folder)

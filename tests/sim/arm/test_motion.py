@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from beag_core.goals import Goal, GoalRefusedError
 from beag_policy.correction import PriorFeatures
@@ -123,18 +122,18 @@ def test_only_a_goal_takes_a_joint_to_within_20_mrad_of_its_limit(load):
     assert 0.49 < postures[-1, 0] <= postures[:, 0].max() < 0.5
 
 
-def test_torch_and_numpy_give_one_prior_and_a_correction_can_be_read_back(wall):
+def test_the_learner_and_the_plain_policy_give_one_prior_and_a_correction_can_be_read_back(wall):
     rng, features = np.random.default_rng(0), PriorFeatures(wall.spec, False)
     observation = rng.normal(0, 0.02, (50, wall.spec.observation_size)).astype(np.float32)
     goal = (rng.normal(0, 1, (50, 6)) * np.geomspace(1e-3, 3, 50)[:, None]).astype(np.float32)
-    _, view = features.aim(features.body(torch.from_numpy(observation)), torch.from_numpy(goal))
-    action = features.from_view(torch.zeros(50, 6), view) * features.action_scale
-    assert action.numpy() == pytest.approx(PriorPolicy(wall.spec)(observation, goal), abs=1e-6)
-    view, correction = torch.tensor([[0.1] * 6 + [0.2]]), torch.linspace(-1, 1, 6)[None]
+    _, view = features.aim(features.body(observation), goal)
+    action = features.from_view(np.zeros((50, 6)), view) * features.action_scale
+    assert action == pytest.approx(PriorPolicy(wall.spec)(observation, goal), abs=1e-6)
+    view, correction = np.array([[0.1] * 6 + [0.2]]), np.linspace(-1, 1, 6)[None]
     read_back = features.to_view(features.from_view(correction, view), view)
-    assert torch.allclose(read_back, correction, atol=1e-5)
-    at_full_speed = torch.tensor([[1.0, 0.5, 0, 0, 0, 0, 0.25]])
-    assert features.from_view(-torch.ones(1, 6), at_full_speed).abs().max() == pytest.approx(1)
+    assert np.allclose(read_back, correction, atol=1e-5)
+    at_full_speed = np.array([[1.0, 0.5, 0, 0, 0, 0, 0.25]])
+    assert abs(features.from_view(-np.ones((1, 6)), at_full_speed)).max() == pytest.approx(1)
 
 
 def test_listed_goals_in_a_row_come_in_turn_and_none_is_met_by_standing_still(load):

@@ -8,6 +8,9 @@ import torch
 
 from beag_core.storage import read_state, write_state
 from beag_core.tick import Tick
+from beag_policy.feature_choice import make_features
+from beag_policy.settings import PolicySettings
+from beag_sim.robots import load_robot
 from beag_studies.baselines import settings
 from beag_studies.baselines.dhrl import Dhrl
 from beag_studies.baselines.distance import StepCritic
@@ -111,7 +114,7 @@ def test_the_high_level_learns_the_subgoal_that_pays(points):
     for tick in range(1, 100):
         high.learn(tick, world.learner.replay, recall)
     goals = np.array([[3.0, 3], [-3, 2]])
-    action = high.td3.act(high.inputs(np.zeros((2, 2)), goals)).numpy()
+    action = high.td3.act(high.inputs(np.zeros((2, 2)), goals))
     assert 4 * action == pytest.approx(-goals / 2, abs=0.6)
 
 
@@ -119,13 +122,48 @@ def test_pig_pulls_the_action_for_the_goal_towards_those_for_its_path(points):
     guide = Pig(points().setup, settings.PigSettings(imitation_weight=10))
     path = np.array([[[3, 0], [0, 3], [-3, 0], *[[3, 0]] * 8]], np.float32)
     guide.paths.add(body=np.zeros((1, 3), np.float32), path=path, nodes=np.array([2]))
-    gain = torch.ones((), requires_grad=True)
-    loss = guide.imitation_loss(lambda features: gain * features[:, 1:3])
+    pull = guide.imitation_loss(lambda features: features[:, 1:3])
     # Half a metre east, against north and west: squares of 0.25 and 0.5, averaged over two axes.
     assert guide.imitation == pytest.approx(0.375)
-    assert loss.item() == pytest.approx(0.375)
-    # With a gradient through the nodes' actions too, this would be 0.75.
-    assert torch.autograd.grad(loss, gain)[0].item() == pytest.approx(0.375)
+    assert np.allclose(pull.actor_input[:, 1:3], [1, 0])
+    assert pull.slope.sum(0) == pytest.approx([0.375, -0.125])
+
+
+@pytest.mark.parametrize("task", ["ant_u", "base_office"])
+def test_a_slope_by_the_robots_action_is_carried_back_to_the_actors(task):
+    """Against finite differences, through the ant's symmetries and a base's steering."""
+    spec, rng = load_robot(task).spec, np.random.default_rng(0)
+    features = make_features(spec, PolicySettings())
+    body = features.body(rng.normal(size=(200, spec.observation_size)))
+    view = features.aim(body, rng.normal(size=(200, 2)))[1]
+    slope, nudge = rng.normal(size=(2, 200, features.choices))
+    before, after = (features.from_view(size * nudge, view) for size in (-1e-4, 1e-4))
+    unclipped = (abs(before) < 1).all(1) & (abs(after) < 1).all(1)
+    measured = ((after - before) * slope).sum(1) / 2e-4
+    expected = (features.slope_in_view(slope, view) * nudge).sum(1)
+    assert unclipped.sum() > 10 and measured[unclipped] == pytest.approx(expected[unclipped])
+
+
+def test_adjacencys_slopes_match_autograd(points):
+    rng = np.random.default_rng(0)
+    adjacency, near = Adjacency(points().setup, 0.2, rng), np.arange(40) < 20
+    first, second = rng.uniform(-4, 4, (2, 40, 2))
+    weights = torch.tensor(adjacency.network.parameters, dtype=torch.float64, requires_grad=True)
+    moved = torch.tensor(second, requires_grad=True)
+
+    def embed(values):
+        for depth, (matrix, bias) in enumerate(adjacency.network.as_layers(weights)):
+            values = (values.relu() if depth else values / 0.2) @ matrix[0] + bias[0]
+        return values
+
+    gap = (embed(torch.tensor(first)) - embed(moved)).norm(dim=1)
+    by_position = torch.autograd.grad(gap.sum(), moved, retain_graph=True)[0]
+    assert adjacency.gap(first, second)[1] == pytest.approx(by_position.numpy(), abs=1e-4)
+    hinges = torch.cat([gap[:20] - 1, 1.2 - gap[20:]]).relu()
+    assert 0 < hinges[:20].count_nonzero() < 20 and hinges[20:].any()
+    adjacency.learn(first, second, near)
+    by_weight = torch.autograd.grad(hinges.mean(), weights)[0]
+    assert adjacency.network.gradient == pytest.approx(by_weight.numpy(), abs=1e-4)
 
 
 def test_adjacency_separates_the_two_sides_of_a_wall(points):
@@ -135,9 +173,8 @@ def test_adjacency_separates_the_two_sides_of_a_wall(points):
     )
     adjacency = Adjacency(world.setup, 1.0, np.random.default_rng(0))
     adjacency.fit(np.stack([corridor[:-1], corridor[1:]], 1), updates=300)
-    places = world.setup.tensor(corridor)
-    assert adjacency.gap(places[:-1], places[1:]).max() < 1.1
-    assert adjacency.gap(places[:4], places[-4:].flip(0)).min() > 1.1
+    assert adjacency.gap(corridor[:-1], corridor[1:])[0].max() < 1.1
+    assert adjacency.gap(corridor[:4], corridor[:-5:-1])[0].min() > 1.1
 
 
 def test_novelty_keeps_unseen_states_until_they_are_visited(points):
@@ -153,15 +190,16 @@ def test_novelty_keeps_unseen_states_until_they_are_visited(points):
 
 def test_higl_penalises_only_subgoals_that_are_not_adjacent_to_the_plan(points):
     guide = Higl(points().setup, settings.HiglSettings(landmark_weight=20))
-    guide.adjacency.gap = lambda first, second: (first - second).norm(dim=1)
+    guide.adjacency.gap = lambda first, second: (abs(second - first)[:, 0], np.sign(second - first))
     guide.plans.add(position=np.ones((1, 2)), goal=np.zeros((1, 2)), point=np.array([[3.0, 1]]))
 
-    def loss(east):
-        action = torch.tensor([east / guide.high.scale[0], 0], dtype=torch.float32)
-        scaled = guide.landmark_loss(lambda inputs: action.expand(len(inputs), 2))
-        return scaled.item() * guide.high.policy.value_scale
+    def slope(east):
+        """Of the loss, by metres east."""
+        action = np.array([east / guide.high.scale[0], 0])
+        pull = guide.landmark_loss(lambda inputs: np.tile(action, (len(inputs), 1)))
+        return pull.slope[:, 0].sum() * guide.high.policy.value_scale / guide.high.scale[0]
 
-    assert (loss(1), loss(-1)) == (0, pytest.approx(20 * (3 - 1.1)))
+    assert (slope(1), slope(-1), slope(4)) == pytest.approx((0, -20, 20))
 
 
 def test_a_ring_keeps_the_latest_rows_across_a_restore():
