@@ -66,9 +66,8 @@ class Evaluator:
         """Like `episodes`, but stop as soon as the pass rate is out of reach."""
         if self.in_a_row:
             return self._row(count)
-        may_fail = int(count * (1 - PASS_RATE) + 1e-9)
-        done = self.episodes(min(may_fail + 1, count))
-        if sum(episode.failure is not None for episode in done) > may_fail:
+        done = self.episodes(deciding_failures(count))
+        if all(episode.failure for episode in done):
             return done
         return self.extended(done, count)
 
@@ -153,6 +152,11 @@ class Evaluator:
             for slot, last in enumerate(steps)
         )
         return [judge(attempt, body, robot) for attempt, body in zip(attempts, bodies, strict=True)]
+
+
+def deciding_failures(count: int) -> int:
+    """How many of `count` episodes must fail to put the pass rate out of reach."""
+    return int(count * (1 - PASS_RATE) + 1e-9) + 1
 
 
 def _aims(tick: Tick, guidance: Guidance, robot: Robot) -> np.ndarray:

@@ -49,5 +49,6 @@ def _become_node(command: list[str], arguments: list[str], claim: socket.socket)
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPPING)
     claim.close()  # the namespace is free once the launcher is gone
-    setproctitle(" ".join(command))  # or `ps` could not tell the nodes apart
+    # For `ps`. A title shorter than the launcher's would end in NULs, and be read as one word.
+    setproctitle(" ".join(command).ljust(len(os.fsencode(" ".join(sys.orig_argv))) + 1))
     sys.exit(main(*arguments))

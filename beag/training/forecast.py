@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from beag.evaluation import Moment
+from beag.evaluation import Moment, deciding_failures
 from beag.training.judge import Judge, Row
 
 _TICK_WORK = 3  # planner and policy, which serve a whole batch at once
@@ -16,7 +16,6 @@ _USUAL_STEPS = 20_000  # until the stop rate is first met
 _USUAL_EPISODES = 10  # the same in episodes, for a large world
 _OVERRUN = 1.5  # a run that is overdue is expected to last this many times as long again
 _CLOSING_SECONDS = 1.0  # the last checkpoint and the report
-_FAILED_EPISODES = 3  # after which a hopeless evaluation ends
 
 
 class Position(NamedTuple):
@@ -77,7 +76,7 @@ class Forecast:
             if solved or judge.has_prior:
                 works.append(self._passing_work(rows, stops))
             else:
-                failed = min(_FAILED_EPISODES, schedule.screening_episodes)
+                failed = deciding_failures(schedule.screening_episodes)
                 works.append(_work(failed + self.coverage_episodes, judge.episode_steps))
             if stops or tick >= schedule.last_tick:
                 return tick, works

@@ -139,7 +139,7 @@ def test_export_writes_the_latest_actor_and_never_overwrites(beag, tiny_run, tmp
     assert beag("export", tiny_run.path, "--out", "ant.onnx")[0] == 2
 
 
-def test_help_and_evaluation_import_only_what_they_need(tiny_run):
+def test_help_evaluation_and_training_import_only_what_they_need(tiny_run):
     script = f"""
 import sys
 from beag.cli import make_app
@@ -147,6 +147,10 @@ make_app()
 assert not {{"numpy", "pydantic"}} & sys.modules.keys()
 from beag.run import Run
 Run({str(tiny_run.path)!r}).evaluator().episodes(1)
+assert "onnx" not in sys.modules
+from beag.training.team import LocalTeam
+team = LocalTeam(Run({str(tiny_run.path)!r}))
+assert team.advance({tiny_run.config.train.random_ticks + 5})["updates"] and team.learner.export()
 assert not {{"torch", "rclpy"}} & sys.modules.keys()
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

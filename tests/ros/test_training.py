@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 
+import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
@@ -15,7 +16,9 @@ from std_msgs.msg import String, UInt8MultiArray
 
 from beag.launching.launcher import start_process
 from beag.launching.lineup import make_lineup
+from beag.run.checkpoint import Checkpoints
 from beag.run.run import GRID, POLICY, Run
+from beag.training.team import LocalTeam
 from beag_core.lifeline import Lifeline
 from beag_ros import topics
 from beag_ros.messages import read_snapshot
@@ -69,15 +72,14 @@ def test_two_trainings_at_once_keep_apart(launch, probe, tiny_config, tiny_run, 
     assert learned(tmp_path / "ours") == learned(tiny_run.path)
 
 
-def test_ctrl_c_saves_and_nodes_resume_in_any_order(launch, probe, tiny_config, tiny_run, tmp_path):
-    first = launch("sim_train", config=tiny_config, out=tmp_path)
+def test_ctrl_c_saves_and_nodes_resume_in_any_order(launch, probe, tiny_config, tmp_path):
+    first = launch("sim_train", config=tiny_config, out=tmp_path, steps=10**7)
     first.until_printed("| training")
     assert first.ctrl_c() == 130
     stopped = Run(tmp_path).summary()
     assert not stopped["finished"] and stopped["steps"] > 0
     Run(tmp_path).load_policy()
 
-    # Left to themselves the policy is ready last. Here it is first, and the supervisor last.
     diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
     words = [f"out:={tmp_path}", "resume:=true", "deadline:=300"]
     with socket.socket(socket.AF_UNIX) as claim:
@@ -91,13 +93,20 @@ def test_ctrl_c_saves_and_nodes_resume_in_any_order(launch, probe, tiny_config, 
                 diagnostics.clear()
                 probe.until(lambda n=full_name: any(a.status[0].name == n for a in diagnostics))
             children.append(start_process(processes["supervisor"], lineup))
-            assert children[-1].wait(300) == 0
+            evaluated = len(Run(tmp_path).metrics())
+            probe.until(lambda: len(Run(tmp_path).metrics()) > evaluated + 1)
+            children[-1].send_signal(signal.SIGINT)
+            assert children[-1].wait(300) == 130
         finally:
             for child in children:
                 child.send_signal(signal.SIGUSR1)
                 child.wait(300)
-    assert Run(tmp_path).summary()["resumed_from_step"] == stopped["steps"]
-    assert learned(tmp_path) == learned(tiny_run.path)
+    run = Run(tmp_path)
+    assert run.summary()["resumed_from_step"] == stopped["steps"]
+    unbroken, saved = LocalTeam(run), Checkpoints(tmp_path)
+    assert unbroken.advance(run.summary()["steps"] // run.config.train.robots)["updates"] > 0
+    np.testing.assert_equal(saved.part("policy")["td3"], unbroken.learner.td3.state())
+    np.testing.assert_equal(saved.part("planner")["grid"], unbroken.guide.state()["grid"])
 
 
 def test_a_silent_supervisor_is_named(launch, tiny_config, tmp_path):
