@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from beag_core.settings import Settings, Share
 
-_AFFORDABLE_STEPS = 20_000
+_AFFORDABLE_STEPS = 12_000
 
 
 class Schedule(Settings):
@@ -40,7 +40,7 @@ class Schedule(Settings):
     when training goals are random, and otherwise none."""
     final_episodes: int | None = Field(None, ge=1, le=100_000)
     """Episodes behind the final rates, run with the exported policy and saved grid. Unset: 20, down
-    to 10 if they are very long; or the last evaluation's own, if it reached no goal."""
+    to 10 if they are long; or the last evaluation's own, if it reached no goal."""
     in_a_row: bool = False
     """Evaluate an arm or a base on goals in a row, with no reset between them."""
 
@@ -72,7 +72,7 @@ class Schedule(Settings):
 
 
 def affordable_episodes(episode_steps: int) -> int:
-    """How many episodes a user can be kept waiting for: 20, down to 10 if they are very long."""
+    """How many episodes a user can be kept waiting for: 20, down to 10 if they are long."""
     return min(max(_AFFORDABLE_STEPS // episode_steps, 10), 20)
 
 

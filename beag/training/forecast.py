@@ -13,7 +13,7 @@ from beag.training.judge import Judge, Row
 _TICK_WORK = 3  # planner and policy, which serve a whole batch at once
 _WORK_PER_TRAINING_STEP = 2.5  # until an evaluation has been timed
 _USUAL_STEPS = 20_000  # until the stop rate is first met
-_USUAL_EPISODES = 10  # the same in episodes, for a large world
+_USUAL_EPISODES = (10, 100)  # but at least and at most this many episodes
 _OVERRUN = 1.5  # a run that is overdue is expected to last this many times as long again
 _CLOSING_SECONDS = 1.0  # the last checkpoint and the report
 
@@ -88,7 +88,8 @@ class Forecast:
             return 0
         if rows and rows[-1]["strict_success"] and not any(map(judge.meets, rows)):
             return rows[-1]["steps"] * (1 + (_OVERRUN - 1) / 2)
-        usual = max(_USUAL_STEPS, _USUAL_EPISODES * judge.episode_steps)
+        least, most = (count * judge.episode_steps for count in _USUAL_EPISODES)
+        usual = min(max(_USUAL_STEPS, least), most)
         return max(usual, _OVERRUN * rows[-1]["steps"]) if rows else usual
 
     def _passing_work(self, rows: Sequence[Row], stops: bool) -> float:

@@ -161,7 +161,7 @@ def _evaluations(episode_steps: int) -> dict[str, Any]:
     first_episodes = Schedule().robots * episode_steps
     return {
         "evaluation_steps": gap,
-        "evaluate_from": first_episodes // gap * gap,
+        "evaluate_from": round(first_episodes / gap) * gap,
         "recheck_steps": gap // 2,
         "evaluation_episodes": affordable_episodes(episode_steps),
         # Success allows ten times the distance of arrival, and an ant that has arrived stays.

@@ -64,7 +64,8 @@ def test_the_final_episodes_are_whole_and_as_many_as_asked(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("task", "first", "final"), [("ant_u", 5_000, 20), ("ant_complex", 15_000, 10)]
+    ("task", "first", "final"),
+    [("ant_u", 5_000, 20), ("ant_pi", 10_000, 12), ("ant_complex", 15_000, 10)],
 )
 def test_long_episodes_are_evaluated_later_and_fewer(task, first, final):
     robot, config = plan_run(task, {})
@@ -74,7 +75,13 @@ def test_long_episodes_are_evaluated_later_and_fewer(task, first, final):
 
 @pytest.mark.parametrize(
     ("episode_steps", "steps", "solved_at"),
-    [(600, None, 10_000), (600, None, 30_000), (2_000, None, 20_000), (40_000, 7_000, 10**9)],
+    [
+        (100, None, 5_000),
+        (600, None, 10_000),
+        (600, None, 30_000),
+        (2_000, None, 20_000),
+        (40_000, 7_000, 10**9),
+    ],
 )
 def test_the_time_left_is_within_a_factor_of_two(episode_steps, steps, solved_at):
     """On a made-up machine, where ticks and robots cost in another ratio than the forecast's."""

@@ -148,6 +148,7 @@ def test_a_new_maze_starts_from_trained_networks_and_a_blank_grid(tmp_path, tiny
     team = LocalTeam(run)
     assert np.array_equal(team.learner.td3.critics.state()["vectors"], weights(tiny_run))
     assert len(team.guide.grid) == 484 and not team.guide.grid.reached.any()
+    assert run.config.planner.grace_steps == run.config.planner.grace_waypoints == 0
     with pytest.raises(InputError, match="another robot"):
         prepare_run("reacher3d", {"initial_policy": str(tiny_run.path)}, tmp_path / "arm")
 

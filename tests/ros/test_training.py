@@ -73,7 +73,8 @@ def test_two_trainings_at_once_keep_apart(launch, probe, tiny_config, tiny_run, 
 
 
 def test_ctrl_c_saves_and_nodes_resume_in_any_order(launch, probe, tiny_config, tmp_path):
-    first = launch("sim_train", config=tiny_config, out=tmp_path, steps=10**7)
+    endless = {"steps": 10**7, "set": "train.evaluation_steps=400"}
+    first = launch("sim_train", config=tiny_config, out=tmp_path, **endless)
     first.until_printed("| training")
     assert first.ctrl_c() == 130
     stopped = Run(tmp_path).summary()

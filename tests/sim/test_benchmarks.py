@@ -35,6 +35,19 @@ def test_the_ant_moves_exactly_as_the_benchmarks():
         assert body.read().observation == pytest.approx([*data.qpos, *data.qvel], abs=1e-6)
 
 
+def test_a_state_saved_by_an_ant_with_gymnasiums_bodies_is_restored():
+    model, body = reference_ant(), load_robot("ant_u").make_body()
+    data, kind = mujoco.MjData(model), mujoco.mjtState.mjSTATE_INTEGRATION
+    data.ctrl = torque = np.linspace(-9, 9, 8)
+    mujoco.mj_step(model, data, 20)
+    mujoco.mj_getState(model, data, saved := np.empty(mujoco.mj_stateSize(model, kind)), kind)
+    assert len(saved) > len(body.state()["integration"])
+    body.restore({"integration": saved}, None)
+    body.step(torque)
+    mujoco.mj_step(model, data, 5)
+    assert body.read().observation == pytest.approx([*data.qpos, *data.qvel], abs=1e-6)
+
+
 @pytest.mark.parametrize(
     ("task", "low", "high", "steps", "goals", "free_cells", "route"),
     [
