@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 INTERRUPTED = 130
 """The exit code after Ctrl-C."""
@@ -27,6 +28,13 @@ def under(source: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def require_torch(what: str) -> None:
+    if find_spec("torch") is None:
+        raise InputError(
+            f"{what} needs torch, which is not installed; run make install, or see docs/install.md"
+        )
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:

@@ -18,3 +18,9 @@ def keep_collections_short() -> None:
     """Once a node has started: looking through all that is imported takes a control period."""
     gc.freeze()
     gc.set_threshold(700)
+
+
+def finalise_at_exit() -> None:
+    """Undo both shortcuts when the program ends, or a user's open files would not be flushed."""
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.unfreeze)

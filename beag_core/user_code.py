@@ -16,6 +16,7 @@ from pydantic import AfterValidator, ValidationInfo
 
 from beag_core.errors import InputError, unknown
 from beag_core.paths import user_path
+from beag_core.program import finalise_at_exit
 from beag_core.storage import make_folder, read_bytes, write_bytes
 
 Base = TypeVar("Base")
@@ -52,6 +53,7 @@ def import_file(path: Path) -> ModuleType:
     module = ModuleType(f"beag_user_{hashlib.sha256(source).hexdigest()[:12]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
+    finalise_at_exit()
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except Exception as error:

@@ -1,13 +1,12 @@
 """Where networks are kept. Their code uses only what numpy and torch both offer."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from beag_core.errors import InputError
+from beag_core.errors import InputError, require_torch
 
 Array = Any
 """A float32 array of a `Device`."""
@@ -34,8 +33,7 @@ CPU = Device()
 def open_device(name: str) -> Device:
     if name == CPU.name:
         return CPU
-    if find_spec("torch") is None:
-        raise InputError(f"policy.device: {name} needs torch; see docs/install.md")
+    require_torch(f"policy.device: {name}")
     import torch
 
     if not torch.cuda.is_available():

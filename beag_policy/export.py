@@ -51,7 +51,8 @@ def export(spec: RobotSpec, features: Features, layers: Layers) -> bytes:
     if not worst <= TOLERANCE:
         raise BeagError(
             f"export failed: ONNX Runtime differs from numpy by {worst:.2g} of the action "
-            f"scale, over the {TOLERANCE:g} allowed"
+            f"scale, over the {TOLERANCE:g} allowed. Its weights have probably grown too large; "
+            "train again with a lower policy.actor_rate"
         )
     return content
 

@@ -96,7 +96,7 @@ class Learner:
         if not self.td3.is_finite():
             raise BeagError(
                 "learning diverged (the loss is not finite); lower policy.critic_rate and "
-                "policy.actor_rate. The last checkpoint is intact."
+                "policy.actor_rate. Any checkpoint is intact."
             )
 
     def export(self) -> bytes:

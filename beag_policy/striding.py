@@ -60,6 +60,10 @@ class GaitFeatures(DeclaredFeatures):
         stride, share, mirror = self._parts(view)
         return super().from_view((stride + share * self.authority * action).clip(-1, 1), mirror)
 
+    def slope_in_view(self, slope: np.ndarray, view: View) -> np.ndarray:
+        _, share, mirror = self._parts(view)
+        return share * self.authority * super().to_view(slope, mirror)
+
     def actuate(self, observation: np.ndarray, action: np.ndarray) -> np.ndarray:
         return self.trot(observation, action)
 

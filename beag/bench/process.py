@@ -30,7 +30,7 @@ class Timing:
 
 def time_command(*arguments: object, checkout: Path | None = None) -> Timing:
     """`checkout` is the folder of another version of beag, to run in place of this one."""
-    command = [sys.executable, "-m", "beag", *map(str, arguments)]
+    command = [sys.executable, "-P", "-m", "beag", *map(str, arguments)]
     environment = os.environ | ({"PYTHONPATH": str(checkout)} if checkout else {})
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     started, peaks, ended = time.perf_counter(), [0.0], threading.Event()
@@ -46,7 +46,7 @@ def time_command(*arguments: object, checkout: Path | None = None) -> Timing:
             watcher.join()
     if code:
         last = "".join(line for _, line in lines[-10:])
-        raise BeagError(f"beag {' '.join(command[3:])} failed:\n{last}")
+        raise BeagError(f"beag {' '.join(command[4:])} failed:\n{last}")
     return Timing(seconds, max(peaks), lines)
 
 

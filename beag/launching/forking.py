@@ -18,7 +18,7 @@ _STOPPING = (signal.SIGINT, signal.SIGTERM)
 
 class ForkedNode:
     """As much of `Popen` as the launcher uses. `command` is what would start the node afresh, and
-    its `arguments` are those after the module. The launcher must have no other threads."""
+    its `arguments` are those after the module."""
 
     def __init__(self, command: list[str], arguments: list[str], claim: socket.socket) -> None:
         context = multiprocessing.get_context("fork")

@@ -10,8 +10,9 @@ from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import psutil
+
 from beag.launching.lineup import NODE_PROGRAM, Lineup, Process, make_lineup
-from beag.launching.table import find_launch
 from beag_core.lifeline import PEER_SILENT
 from beag_ros.isolation import sweep_shared_memory
 
@@ -27,7 +28,7 @@ def launch(name: str, words: list[str]) -> int:
     with socket.socket(socket.AF_UNIX) as claim:
         lineup = make_lineup(name, words, claim, os.getpid())
         print("\n".join(lineup.notes), flush=True)
-        return _Launcher(lineup, find_launch(name).shared_imports, claim).run()
+        return _Launcher(lineup, claim).run()
 
 
 def start_process(process: Process, lineup: Lineup) -> subprocess.Popen[bytes]:
@@ -43,10 +44,8 @@ def _command(process: Process, lineup: Lineup) -> list[str]:
 
 
 class _Launcher:
-    def __init__(
-        self, lineup: Lineup, shared_imports: tuple[str, ...], claim: socket.socket
-    ) -> None:
-        self._lineup, self._shared_imports, self._claim = lineup, shared_imports, claim
+    def __init__(self, lineup: Lineup, claim: socket.socket) -> None:
+        self._lineup, self._claim = lineup, claim
         self._children: dict[str, subprocess.Popen[bytes] | ForkedNode] = {}
         self._interrupted = False
 
@@ -54,22 +53,27 @@ class _Launcher:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._on_interrupt)
         try:
+            forks = self._prepare_to_fork()
             for process in self._lineup.processes:
-                self._children[process.name] = self._start(process)
+                self._children[process.name] = self._start(process, forks)
             return self._wait()
         finally:
             self._end_all()
             sweep_shared_memory()
 
-    def _start(self, process: Process) -> "subprocess.Popen[bytes] | ForkedNode":
+    def _prepare_to_fork(self) -> bool:
+        """A copy has none of the other threads, and would wait for ever on a lock that one held."""
+        for module in self._lineup.shared_imports:
+            import_module(module)
+        return bool(self._lineup.shared_imports) and psutil.Process().num_threads() == 1
+
+    def _start(self, process: Process, forks: bool) -> "subprocess.Popen[bytes] | ForkedNode":
         command, program = _command(process, self._lineup), len(NODE_PROGRAM)
-        if not self._shared_imports or command[:program] != NODE_PROGRAM:
+        if not forks or command[:program] != NODE_PROGRAM:
             return start_process(process, self._lineup)
         from beag.launching.forking import ForkedNode
 
         os.environ.update(self._lineup.environment)
-        for module in self._shared_imports:
-            import_module(module)
         return ForkedNode(command, command[program:], self._claim)
 
     def _on_interrupt(self, *_: Any) -> None:

@@ -60,6 +60,7 @@ class Lineup:
     environment: dict[str, str]
     lead: str | None
     notes: list[str]
+    shared_imports: list[str]
 
 
 def make_lineup(name: str, words: list[str], claim: socket.socket, launcher: int) -> Lineup:
@@ -108,6 +109,7 @@ def make_lineup(name: str, words: list[str], claim: socket.socket, launcher: int
         | {TRUSTED: os.environ.get(TRUSTED, "")},
         launch.lead,
         notes,
+        plan.shared_imports,
     )
 
 

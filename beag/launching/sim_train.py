@@ -7,13 +7,23 @@ from beag.launching.table import Launch, Plan
 from beag.methods import find_method
 from beag.nodes.display import DISPLAY
 from beag.nodes.training import PLANNER, POLICY, SIM, SUPERVISOR
+from beag.run import Run
 from beag.run.config import Config, user_settings
-from beag.run.preparing import prepare_run
+from beag.run.preparing import prepare_run, require_device
 from beag_core.errors import InputError
 from beag_core.settings import Settings, merge
+from beag_robots.task import load_task
 
 # By section of the run's settings.
 _NODES = {"policy": POLICY, "sim": SIM, "planner": PLANNER, "train": SUPERVISOR}
+# Not rclpy, whose tracing library starts threads as it loads.
+_SHARED_IMPORTS = [
+    "beag_sim.scene",
+    "diagnostic_msgs.msg",
+    "nav_msgs.msg",
+    "sensor_msgs.msg",
+    "rcl_interfaces.srv",
+]
 
 
 class Arguments(Settings):
@@ -39,12 +49,21 @@ class Arguments(Settings):
     """Continue the run in `out`."""
 
 
-def _refuse_shared_learner(config: Config) -> None:
+def _check(config: Config) -> None:
+    require_device(config)
     if find_method(config.method).needs_learner(config):
         raise InputError(
             f"with these settings, the {config.method} method's guide reads the learner's critic, "
             "so the two cannot be separate nodes; use `beag train`"
         )
+
+
+def _runs_only_our_code(run: Run) -> bool:
+    """Checking a run has run its code. OpenMP or CUDA, once started, do not survive a fork, and a
+    copy calls nobody's `atexit`."""
+    task, config = load_task(run.task_file()), run.config
+    foreign = task.code or "gym" in task.robot or config.planner.rules
+    return not foreign and config.policy.device == "cpu"
 
 
 def _prepare(arguments: Arguments, plan: Plan) -> None:
@@ -62,22 +81,17 @@ def _prepare(arguments: Arguments, plan: Plan) -> None:
     options = arguments.model_dump(include={"seed", "steps", "preset", "method"})
     typed = user_settings(None, assignments, initial_policy=arguments.policy, **options)
     asked = merge(user_settings(arguments.config), from_params, typed)
-    run = prepare_run(
-        arguments.task, asked, arguments.out, arguments.resume, _refuse_shared_learner
-    )
+    run = prepare_run(arguments.task, asked, arguments.out, arguments.resume, _check)
     with run.locked():  # refuse a run that is under way before any node starts
         plan.notes.append(f"Training {run.config.task} in {run.path}")
     for node in _NODES.values():
         plan.add(node, run=run.path)
     plan.add(DISPLAY, run=run.path, simulated=True, training=True, state_publisher=True)
     plan.rviz_topics = {"Map": None}  # the scene has the same walls
+    if _runs_only_our_code(run):
+        plan.shared_imports = _SHARED_IMPORTS
 
 
 LAUNCH = Launch(
-    Arguments,
-    tuple(_NODES.values()),
-    _prepare,
-    simulated=lambda _: True,
-    lead="supervisor",
-    shared_imports=("beag_ros.process", "beag_ros.training", "beag_sim.scene"),
+    Arguments, tuple(_NODES.values()), _prepare, simulated=lambda _: True, lead="supervisor"
 )

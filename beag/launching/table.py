@@ -45,6 +45,9 @@ class Plan:
     """Lines to print as it starts."""
     rviz_topics: dict[str, str | None] = field(default_factory=dict)
     """Where the robot's own topics are, by the name of RViz's display. None switches one off."""
+    shared_imports: list[str] = field(default_factory=list)
+    """If it has any, `beag launch` imports these once, and starts the nodes as copies of itself,
+    unless something has started a thread."""
 
     def read(self, name: str, kind: type[Settings], values: dict[str, Any]) -> Any:
         file = self.params_file
@@ -81,9 +84,6 @@ class Launch:
     """Given the arguments: whether it stays on this host, in a namespace of its own."""
     lead: str | None = None
     """The node whose exit is the launch's normal end. Without one it runs until Ctrl-C."""
-    shared_imports: tuple[str, ...] = ()
-    """If it has any, `beag launch` imports these once, and starts the nodes as copies of itself.
-    None of them may start a thread."""
 
 
 def find_launch(name: str) -> Launch:

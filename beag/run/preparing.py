@@ -25,6 +25,7 @@ from beag_core.storage import (
 )
 from beag_core.user_code import bundle_code, require_trust, split_reference
 from beag_core.yaml_io import dump_yaml, load_yaml
+from beag_policy.devices import open_device
 from beag_robots.task import load_task
 from beag_sim.robots import load_robot
 from beag_sim.task import DEFAULT_TASK, find_task
@@ -55,17 +56,21 @@ def plan_run(task: str | Path | None, asked: dict[str, Any]) -> tuple[Robot, Con
     return robot, resolve(robot, asked)
 
 
+def require_device(config: Config) -> None:
+    open_device(config.policy.device)
+
+
 def prepare_run(
     task: str | Path | None,
     asked: dict[str, Any],
     out: Path | str | None,
     resume: bool = False,
-    check: Callable[[Config], None] = lambda _: None,
+    check: Callable[[Config], object] = require_device,
 ) -> Run:
     """Make the folder for a new run or, with `resume`, check the one in `out`.
 
     `asked` comes from `user_settings`. All bad input is refused before anything is written,
-    and so is whatever `check` raises on.
+    and so is whatever `check` raises on: by default, a device that this computer lacks.
     """
     if find_spec("onnx") is None:
         raise InputError(

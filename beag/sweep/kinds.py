@@ -60,7 +60,9 @@ def _prepare_navigation(trial: Trial, beside: Path, out: Path) -> dict[str, Any]
         asked = merge(asked, {"train": {"steps": trial.steps}})
     if isinstance(asked.get("initial_policy"), str):
         asked["initial_policy"] = str(user_path(asked["initial_policy"], beside))
-    schedule = prepare_run(_locate(trial.task, built_in_tasks(), beside), asked, out).config.train
+    task = _locate(trial.task, built_in_tasks(), beside)
+    # Its device may be that of another computer in a cluster.
+    schedule = prepare_run(task, asked, out, check=lambda _: None).config.train
     shared = _EVALUATION if trial.steps else _EVALUATION | _STOP_RULE
     return {"train": schedule.model_dump(include=shared)}
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +57,8 @@ class Ant(Robot):
         self.model = mujoco.MjModel.from_xml_string(
             _mjcf(self.ground, task, self.ground.plan.walls)
         )
+        bare = mujoco.MjModel.from_xml_string(_mjcf(self.ground, task, []))
+        self.floor = OpenFloor(self.model, bare, OUTSTRETCHED_RADIUS)
         self.episode_steps = task.episode_steps or max(
             600, 100 * math.ceil(STEPS_PER_METRE * self.ground.longest_route() / 100)
         )
@@ -82,13 +83,6 @@ class Ant(Robot):
             goal_radius=0.5,
             features=_features(),
         )
-
-    @cached_property
-    def floor(self) -> OpenFloor:
-        if type(self) is not Ant:  # a subclass may change the model, and a twin would not follow
-            return OpenFloor(self.model, self.model, math.inf)
-        bare = mujoco.MjModel.from_xml_string(_mjcf(self.ground, self.task, []))
-        return OpenFloor(self.model, bare, OUTSTRETCHED_RADIUS)
 
     def make_body(self, evaluating: bool = False) -> Body:
         return AntBody(self)
@@ -126,7 +120,7 @@ class Ant(Robot):
 
 class AntBody(OpenFloorBody):
     def __init__(self, ant: Ant) -> None:
-        super().__init__(ant.floor, SUBSTEPS)
+        super().__init__(ant.model, SUBSTEPS, ant.floor, ant.model_may_change)
         self._ant = ant
 
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:

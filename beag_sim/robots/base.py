@@ -157,6 +157,8 @@ class Robot(RobotSetup, ABC):
     counts_collisions = False
     steps_in_parallel = True
     """Whether its steps are mostly physics. Threads only hold up one that is mostly Python."""
+    model_may_change = False
+    """Whether somebody else's code holds its model, and may change it while bodies move."""
     can_flip = False
     """Whether a disabled body is one that lies on its back."""
     stops_at_goal = False

@@ -4,6 +4,7 @@ That search takes MuJoCo a fifth of an ant's step. Without it the step is the sa
 """
 
 import math
+import zlib
 
 import mujoco
 import numpy as np
@@ -15,17 +16,22 @@ _LEAST_TRAVEL = 0.25  # metres between looks, near a wall
 
 
 class OpenFloor:
-    """A model, and its `bare` twin that has no walls. Nothing of the one free body in them is ever
-    more than `reach` metres from that body's origin."""
+    """The `walled` model's `bare` twin. Nothing of the one free body in them is ever more than
+    `reach` metres from that body's origin."""
 
     def __init__(self, walled: mujoco.MjModel, bare: mujoco.MjModel, reach: float) -> None:
-        self.walled, self.bare, self._reach = walled, bare, reach
+        self.bare, self._reach = bare, reach
+        self._compiled = _checksum(walled)
         data = mujoco.MjData(walled)
         mujoco.mj_kinematics(walled, data)
         walls = (walled.geom_bodyid == 0) & (walled.geom_type != mujoco.mjtGeom.mjGEOM_PLANE)
         turns = np.abs(data.geom_xmat[walls].reshape(-1, 3, 3))
         self._centres = data.geom_xpos[walls, :2]
         self._halves = (turns @ walled.geom_aabb[walls, 3:, None])[:, :2, 0]
+
+    def is_twin_of(self, model: mujoco.MjModel) -> bool:
+        """No longer, once a user has changed the model."""
+        return _checksum(model) == self._compiled
 
     def room(self, place: list[float]) -> float:
         """Metres that the body can move from `place` [2] and touch no wall. It may be negative."""
@@ -34,18 +40,22 @@ class OpenFloor:
 
 
 class OpenFloorBody(MujocoBody):
-    """`model` and `data` are whichever of the floor's two it took its last step in."""
+    """`model` and `data` are whichever of the floor's two it took its last step in. It keeps to
+    `model` if that `may_change`, or already has."""
 
-    def __init__(self, floor: OpenFloor, substeps: int) -> None:
-        super().__init__(floor.walled, substeps)
-        self._floor, self._period = floor, substeps * floor.walled.opt.timestep
+    def __init__(
+        self, model: mujoco.MjModel, substeps: int, floor: OpenFloor, may_change: bool
+    ) -> None:
+        super().__init__(model, substeps)
+        self._floor, self._period = floor, substeps * model.opt.timestep
+        self._has_twin = not may_change and floor.is_twin_of(model)
         self._other = floor.bare, mujoco.MjData(floor.bare)
         self._in_open = False
         self._looked_from, self._room = [0.0, 0.0], floor.room([0.0, 0.0])
 
     def step(self, action: np.ndarray) -> None:
         # One that has blown up stays where the counters that say so are.
-        if self._is_clear() != self._in_open and not self.unstable():
+        if self._has_twin and self._is_clear() != self._in_open and not self.unstable():
             self._change_model()
         super().step(action)
 
@@ -62,3 +72,9 @@ class OpenFloorBody(MujocoBody):
         self._other, (self.model, self.data) = (self.model, self.data), self._other
         self._in_open = not self._in_open
         self.set_state(state)
+
+
+def _checksum(model: mujoco.MjModel) -> int:
+    content = np.empty(mujoco.mj_sizeModel(model), np.uint8)
+    mujoco.mj_saveModel(model, None, content)
+    return zlib.crc32(content.data)

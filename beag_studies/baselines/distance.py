@@ -43,7 +43,7 @@ class StepCritic:
         self._length_scale = 4 / float(np.max(np.subtract(spec.goal_high, spec.goal_low)))
         example = self._features.example()
         actor_input, _, state = self._inputs(*example)
-        self._td3 = TD3(actor_input.shape[1], state.shape[1], spec.action_size, policy, rng)
+        self._td3 = TD3(actor_input.shape[1], state.shape[1], self._features.choices, policy, rng)
         self._batcher = Batcher(self._features, self._inputs)
         self._seen = Compiled(lambda body, goal: self._inputs(body, goal)[::2], *example)
 

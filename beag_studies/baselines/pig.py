@@ -69,10 +69,12 @@ class Pig(Baseline[PigSettings]):
         """λ × L: the action for the goal should match those for the nodes on the way to it."""
         assert self.setup.learner is not None
         features = self.setup.learner.features
+        is_stride = features.choices != len(features.action_scale)  # which has no unit
+        unit = 1 if is_stride else features.action_scale
         rows = self.rng.integers(len(self.paths), size=_BATCH)
         body = self.paths["body"][rows].repeat(_PATH_NODES + 1, 0)
         actor_input, view = features.aim(body, self.paths["path"][rows].reshape(len(body), -1))
-        action = features.from_view(actor(actor_input), view) * features.action_scale
+        action = features.from_view(actor(actor_input), view) * unit
         action = action.reshape(_BATCH, _PATH_NODES + 1, -1)
         is_node = np.arange(_PATH_NODES) < self.paths["nodes"][rows, None]
         errors = (action[:, :1] - action[:, 1:]) * is_node[..., None]
@@ -82,7 +84,7 @@ class Pig(Baseline[PigSettings]):
             before = loss if self.imitation is None else self.imitation
             self.imitation = before + (loss - before) / _LOSS_STEPS
         weight = self.settings.imitation_weight / self.setup.policy.value_scale
-        slope = weight * 2 / terms * errors.sum(1) * features.action_scale
+        slope = weight * 2 / terms * errors.sum(1) * unit
         goals = slice(None, None, _PATH_NODES + 1)  # only the action for the goal is pulled
         return Pull(
             actor_input[goals], features.slope_in_view(slope, None if view is None else view[goals])

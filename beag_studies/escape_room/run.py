@@ -15,7 +15,7 @@ from beag.run.checkpoint import (
 )
 from beag.run.config import refuse_changes
 from beag.run.folder import CONFIG, ESCAPE_ROOM, RunFolder
-from beag_core.errors import InputError
+from beag_core.errors import InputError, require_torch
 from beag_core.parts import Stateful
 from beag_core.settings import merge, validate
 from beag_core.storage import restore_from, save_state
@@ -116,6 +116,7 @@ def prepare_escape_room(
     graph: Graph, settings: EscapeRoomSettings, out: Path | str | None, resume: bool = False
 ) -> EscapeRoomRun:
     """Make a new run's folder. With `resume`, `out` may be one that was left half made."""
+    require_torch("training on EscapeRoom")
     name = f"escape_room_{graph.name}_{settings.agent}_seed{settings.seed}"
     with EscapeRoomRun.preparing(out, name, resume) as run:
         run.save_settings(_stored(graph, settings), ESCAPE_ROOM)

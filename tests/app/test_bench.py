@@ -20,6 +20,13 @@ def test_a_command_that_fails_gives_no_time():
         time_command("train", "nowhere")
 
 
+def test_a_folder_named_beag_in_the_working_one_is_not_what_runs(tmp_path, monkeypatch):
+    (tmp_path / "beag").mkdir()
+    (tmp_path / "beag/__init__.py").touch()
+    monkeypatch.chdir(tmp_path)
+    assert time_command("--version").lines[0][1].startswith("beag ")
+
+
 def test_another_checkout_is_the_one_that_runs(tmp_path):
     (tmp_path / "beag").mkdir()
     (tmp_path / "beag/__init__.py").touch()

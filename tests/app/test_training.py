@@ -17,6 +17,7 @@ from beag.training import coach
 from beag.training.team import LocalTeam
 from beag.training.train import train_run
 from beag_core.errors import BeagError, InputError
+from beag_studies.escape_room.run import plan_escape_room, prepare_escape_room
 
 
 def weights(run):
@@ -169,3 +170,17 @@ def test_other_robots_and_presets_train(tmp_path, tiny, task, settings):
     else:
         assert grid.position.shape[1] == 3 and grid.coarse_count == 216
         assert 0 <= summary["strict_coverage"] < 0.9
+
+
+@pytest.mark.parametrize("has_torch", [True, False])
+def test_a_device_that_is_missing_is_refused_before_anything_is_written(
+    tmp_path, monkeypatch, has_torch
+):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("beag_core.errors.find_spec", lambda _: has_torch or None)
+    with pytest.raises(InputError, match="finds no cuda" if has_torch else "cuda needs torch"):
+        prepare_run("ant_u", {"policy": {"device": "cuda"}}, tmp_path / "run")
+    if not has_torch:
+        with pytest.raises(InputError, match="EscapeRoom needs torch"):
+            prepare_escape_room(*plan_escape_room("a", {}), tmp_path / "run")
+    assert not (tmp_path / "run").exists()

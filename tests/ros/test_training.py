@@ -110,6 +110,30 @@ def test_ctrl_c_saves_and_nodes_resume_in_any_order(launch, probe, tiny_config, 
     np.testing.assert_equal(saved.part("planner")["grid"], unbroken.guide.state()["grid"])
 
 
+_THREADED_RULES = """
+import atexit, os, pathlib, numba, numpy as np
+from beag import Rules
+numba.njit(parallel=True)(lambda x: np.exp(x))(np.ones(100_000))  # starts its threads
+log = open("FOLDER/failures.txt", "a")
+atexit.register(pathlib.Path(f"FOLDER/{os.getpid()}.ended").touch)
+class Logging(Rules):
+    def failure(self, journey):
+        if (cause := super().failure(journey)):
+            log.write(cause + "\\n")
+        return cause
+"""
+
+
+def test_a_users_code_may_start_threads_and_ends_in_good_order(launch, tiny_config, tmp_path):
+    (tmp_path / "own.py").write_text(_THREADED_RULES.replace("FOLDER", str(tmp_path)))
+    rules = f"planner.rules={tmp_path}/own.py:Logging"
+    training = launch("sim_train", config=tiny_config, out=tmp_path / "run", set=rules)
+    assert training.end() == 0
+    assert len(list(tmp_path.glob("*.ended"))) >= 3  # launcher, planner and supervisor
+    failures = Run(tmp_path / "run").summary()["waypoint_failures"]
+    assert len((tmp_path / "failures.txt").read_text().splitlines()) >= failures > 0
+
+
 def test_a_silent_supervisor_is_named(launch, tiny_config, tmp_path):
     training = launch("sim_train", config=tiny_config, out=tmp_path, steps=10**7, deadline=6)
     training.until_printed("| training")

@@ -4,8 +4,9 @@ import mujoco
 import numpy as np
 import pytest
 
+from beag_sim.envs import GoalEnv
 from beag_sim.robots import load_robot
-from beag_sim.robots.ant import OUTSTRETCHED_RADIUS, SUBSTEPS, Ant
+from beag_sim.robots.ant import OUTSTRETCHED_RADIUS, SUBSTEPS
 
 TURNED_BOX = {"world": {"boxes": [{"center": [2, 2, 1], "size": [4, 0.2, 2], "rpy": [0, 0, 2.4]}]}}
 
@@ -57,13 +58,19 @@ def test_a_blow_up_is_remembered_whichever_model_it_happened_in(tmp_path, monkey
     assert not body.unstable()
 
 
-def test_a_subclass_that_changes_the_model_keeps_its_change_in_the_open(tmp_path):
-    class Weightless(Ant):
-        def __init__(self, task, folder):
-            super().__init__(task, folder)
-            self.model.opt.gravity = 0
-
-    body = Weightless(load_robot("ant_u").task, tmp_path).make_body()
+@pytest.mark.parametrize("holder", ["script", "environment", "own class"])
+def test_a_users_change_to_the_model_holds_in_the_open(holder, tmp_path):
+    (tmp_path / "own.py").write_text("from beag_sim.robots import ant\nclass Own(ant.Ant): ...")
+    if holder == "environment":
+        env = GoalEnv("ant_u")
+        ant, body = env.robot, env.body
+    elif holder == "own class":
+        ant = load_robot("ant_u", {"robot": {"class": f"{tmp_path}/own.py:Own", "name": "ant"}})
+        body = ant.make_body()
+    else:
+        ant, body = load_robot("ant_u"), None
+    ant.model.opt.gravity = 0
+    body = body or ant.make_body()
     body.data.qpos[2] = 5
     for _ in range(5):
         body.step(np.zeros(8))

@@ -5,6 +5,8 @@ from beag.run import Run
 from beag.run.preparing import plan_run, prepare_run
 from beag.training.team import LocalTeam
 from beag_core.tick import Tick
+from beag_core.yaml_io import dump_yaml
+from tests.sim.legged.conftest import FLOOR, dog_urdf
 
 BASELINES = ("dhrl", "pig", "higl", "hiro", "her")
 
@@ -39,3 +41,19 @@ def test_an_exported_run_evaluates_without_a_learner(tmp_path, method):
     waypoint = evaluator.guide.frozen().step(tick).waypoint
     assert np.array_equal(waypoint, team.guide.frozen().step(tick).waypoint)
     assert method != "her" or np.array_equal(waypoint, now.goal)
+
+
+@pytest.mark.parametrize("method", ["dhrl", "pig", "higl", "hiro"])
+def test_a_baseline_learns_on_a_quadruped_whose_actor_chooses_strides(tmp_path, method):
+    (tmp_path / "dog.urdf").write_text(dog_urdf())
+    task = {"robot": {"kind": "legged", "urdf": "dog.urdf"}} | FLOOR
+    (tmp_path / "dog.yaml").write_text(dump_yaml(task))
+    graph = {"nodes": 10, "candidates": 30, "start_steps": 0, "rebuild_steps": 160}
+    own = {"hiro": {}, "pig": {"graph": graph}}.get(
+        method, {"graph": graph, "high": {"interval": 5}}
+    )
+    asked = {"method": method, "method_settings": own, "train": {"random_steps": 80}}
+    team = LocalTeam(prepare_run(tmp_path / "dog.yaml", asked, tmp_path / "run"))
+    stats = team.advance(60)
+    assert stats["updates"] > 0 and (method == "hiro" or stats["landmarks"] > 0)
+    assert method != "pig" or team.learner.td3.extra_actor_loss
