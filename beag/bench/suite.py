@@ -39,12 +39,14 @@ class Suite:
         worlds: Path | None = None,
         policy: Path | None = None,
         against: Path | None = None,
+        first_seed: int = 0,
     ) -> None:
         if against and not (against / "beag" / "__main__.py").is_file():
             raise InputError(f"--against: {against} is not a checkout of beag")
         self._against = against and against.absolute()
         self._problems, self._worlds, self._policy = problems, worlds, policy
         self._scratch, self._repeats, self._note = scratch, repeats, note
+        self._seeds = range(first_seed, first_seed + repeats)
 
     def training(self) -> Figures:
         """Contenders take turns, so that a busy moment does not fall on one of them alone."""
@@ -81,12 +83,10 @@ class Suite:
         return figures
 
     def runs(self) -> Figures:
-        """One for each seed from 0. Another checkout runs straight after this one."""
+        """One for each seed. Another checkout runs straight after this one."""
         ways = {"train": False} | ({"ros": True} if self._has("rclpy", _ROS_REMEDY) else {})
         figures: Figures = defaultdict(dict)
-        for seed, task, (way, over_ros) in product(
-            range(self._repeats), whole_runs.TASKS, ways.items()
-        ):
+        for seed, task, (way, over_ros) in product(self._seeds, whole_runs.TASKS, ways.items()):
             self._note(f"{task}, seed {seed}, {way}")
             out = self._scratch / f"{task}_{way}_{seed}"
             own: Figures = whole_runs.run_figures(task, seed, over_ros, out)

@@ -29,6 +29,7 @@ def bench(
     repeats: Annotated[
         int, Option(min=1, max=100, help="Rounds of training, and seeds of whole runs.")
     ] = 3,
+    first_seed: Annotated[int, Option(min=0, help="Where the seeds of whole runs start.")] = 0,
     problems: Annotated[Path | None, Option(help="A folder of an arm's planning problems.")] = None,
     worlds: Annotated[Path | None, Option(help="A JSON file of BARN worlds.")] = None,
     policy: Annotated[
@@ -47,7 +48,7 @@ def bench(
 
     figures = {}
     with tempfile.TemporaryDirectory(prefix="beag-bench-") as scratch:
-        suite = Suite(Path(scratch), repeats, note, problems, worlds, policy, against)
+        suite = Suite(Path(scratch), repeats, note, problems, worlds, policy, against, first_seed)
         for section in only or Section:
             note(f"measuring: {section}")
             figures[section.value] = getattr(suite, section)()
