@@ -1,6 +1,7 @@
 """What lies between raw observations and the networks, built from the robot's spec.
 
 It is written in the part of numpy that `tracing` can export.
+
 Features come in two stages. `body` does not depend on the goal, so replay stores it once;
 `aim` adds a goal, which hindsight relabelling changes at every draw.
 """
@@ -10,7 +11,7 @@ import math
 import numpy as np
 
 from beag_core.spec import RobotSpec, Symmetry
-from beag_policy.tracing import rows
+from beag_policy.tracing import rows, single
 
 View = np.ndarray | None
 """How the networks see a robot and its goal, such as through which symmetry [B]."""
@@ -92,8 +93,8 @@ class DeclaredFeatures(Features):
         if spec.features.servo:
             self._build_servo(spec)
         low, high = np.array(spec.goal_low), np.array(spec.goal_high)
-        self.box_centre = np.array((low + high) / 2, np.float32)
-        self.box_scale = np.array(4 / (high - low), np.float32)
+        self.box_centre = single((low + high) / 2)
+        self.box_scale = single(4 / (high - low))
 
     def body(self, observation: np.ndarray) -> np.ndarray:
         body = observation @ self.linear + self.bias
@@ -184,13 +185,11 @@ class DeclaredFeatures(Features):
         if (start := spec.features.jacobian) is not None:
             blocks.append(plain[:, start : start + spec.goal_size * spec.action_size])
         matrix = np.hstack(blocks)
-        self.bias = np.array(np.pad(bias, (0, matrix.shape[1] - len(bias))), np.float32)
-        pieces = np.split(matrix.astype(np.float32), [size, 2 * size, 3 * size])
+        self.bias = single(np.pad(bias, (0, matrix.shape[1] - len(bias))))
+        pieces = np.split(single(matrix), [size, 2 * size, 3 * size])
         self.linear, self.by_cos, self.by_sin, self.quadratic = pieces
         # The heading is the twist about z, which, unlike Euler yaw, favours no body axis.
-        self.yaw_products = np.array(
-            np.stack([ww - zz, 2 * wz, ww + zz], 1)[3 * size :], np.float32
-        )
+        self.yaw_products = single(np.stack([ww - zz, 2 * wz, ww + zz], 1)[3 * size :])
         self.quarter_turn = np.array([[0, -1], [1, 0]], np.float32)
 
     def _build_symmetries(self, symmetries: list[Symmetry]) -> None:
@@ -211,12 +210,12 @@ class DeclaredFeatures(Features):
         # The symmetry chosen brings the direction nearest to one that lies on no mirror.
         inside_sector = np.array([math.cos(math.pi / 8), math.sin(math.pi / 8), 0.1])[:size]
         turns = np.array([symmetry.direction for symmetry in symmetries])
-        self.sectors = np.array((inside_sector @ turns).T, np.float32)
+        self.sectors = single((inside_sector @ turns).T)
         self.feature_order = np.array(orders, np.int64)
         self.feature_sign = np.array(signs, np.float32)
         action_order = [symmetry.action_order for symmetry in symmetries]
         self.action_order = np.array(action_order, np.int64)
-        self.action_inverse = np.array(np.argsort(action_order), np.int64)
+        self.action_inverse = np.argsort(action_order)
         self.action_sign = np.array([symmetry.action_sign for symmetry in symmetries], np.float32)
 
     def _build_servo(self, spec: RobotSpec) -> None:
@@ -228,9 +227,9 @@ class DeclaredFeatures(Features):
         feedback = (
             pick[:, servo.position_index] * stiffness + pick[:, servo.velocity_index] * damping
         )
-        self.servo_observation = np.array(-feedback, np.float32)
-        self.servo_bias = np.array(stiffness * servo.centre, np.float32)
-        self.servo_action = np.array(np.divide(servo.gain, spec.action_scale), np.float32)
+        self.servo_observation = single(-feedback)
+        self.servo_bias = single(stiffness * servo.centre)
+        self.servo_action = single(np.divide(servo.gain, spec.action_scale))
 
 
 def length(vectors: np.ndarray) -> np.ndarray:
