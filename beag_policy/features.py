@@ -101,7 +101,7 @@ class DeclaredFeatures(Features):
         if (start := self._spec.orientation) is None:
             return body
         quaternion = observation[:, start : start + 4]
-        products = (quaternion[:, :, None] * quaternion[:, None, :]).reshape(-1, 16)
+        products = pair_products(quaternion, quaternion)
         yaw = products @ self.yaw_products
         heading = yaw[:, :2] / yaw[:, 2:].clip(min=1e-6)
         body = products @ self.quadratic + body
@@ -235,3 +235,9 @@ class DeclaredFeatures(Features):
 def length(vectors: np.ndarray) -> np.ndarray:
     """Along the last axis, which is kept."""
     return np.sqrt((vectors * vectors) @ np.ones((vectors.shape[-1], 1), np.float32))
+
+
+def pair_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of every two parts: [B, ..., m n], from [..., m] and [..., n]."""
+    products = first[..., :, None] * second[..., None, :]
+    return products.reshape(-1, *products.shape[1:-2], math.prod(products.shape[-2:]))

@@ -18,7 +18,7 @@ import numpy as np
 
 from beag_core.gait import ANGLES, CLOCK, GRAVITY, ORIENTATION, SPIN, VELOCITY
 from beag_core.spec import RobotSpec
-from beag_policy.features import length
+from beag_policy.features import length, pair_products
 from beag_policy.tracing import rows, single
 
 STRIDE_SCALE = (1.0, 0.4, 0.5, 0.15, 0.15)
@@ -76,7 +76,7 @@ class Trot:
     def __call__(self, observation: np.ndarray, stride: np.ndarray) -> np.ndarray:
         """Joint targets [B, joints], from a `stride` [B, 5] in ±1."""
         quaternion = observation[:, ORIENTATION : ORIENTATION + 4]
-        up = _products(quaternion[:, None], quaternion[:, None]) @ self.to_up
+        up = pair_products(quaternion[:, None], quaternion[:, None]) @ self.to_up
         velocity = observation[:, None, VELOCITY : VELOCITY + 3] * _FLAT / self._pace
         spin = observation[:, None, SPIN : SPIN + 3] * self._time
         angles = observation[:, ANGLES : ANGLES + self._joints] @ self.pick
@@ -148,7 +148,7 @@ class Trot:
         """Each foot, and its slopes [B, 4, n, 3] by its leg's `angles` [B, 4, n]."""
         each = angles[..., None]
         waves = np.concatenate([0 * each + 1, np.cos(each), np.sin(each)], 3)
-        products = reduce(_products, (waves[:, :, joint] for joint in range(self._leg_joints)))
+        products = reduce(pair_products, (waves[:, :, joint] for joint in range(self._leg_joints)))
         found = (products.transpose(1, 0, 2) @ self.kinematics).transpose(1, 0, 2)
         return found[..., :3], found[..., 3:].reshape(-1, 4, self._leg_joints, 3)
 
@@ -171,13 +171,7 @@ class Trot:
         return np.minimum(np.maximum(angles, self.low), self.high)
 
     def _cross(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return _products(first, second) @ self.crossing
-
-
-def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of every two parts: [B, ..., m n], from [..., m] and [..., n]."""
-    products = first[..., :, None] * second[..., None, :]
-    return products.reshape(-1, *products.shape[1:-2], math.prod(products.shape[-2:]))
+        return pair_products(first, second) @ self.crossing
 
 
 def _no_longer(vectors: np.ndarray, most: float) -> np.ndarray:

@@ -61,9 +61,8 @@ def _check(config: Config) -> None:
 def _runs_only_our_code(run: Run) -> bool:
     """Checking a run has run its code. OpenMP or CUDA, once started, do not survive a fork, and a
     copy calls nobody's `atexit`."""
-    task, config = load_task(run.task_file()), run.config
-    foreign = task.code or "gym" in task.robot or config.planner.rules
-    return not foreign and config.policy.device == "cpu"
+    foreign = run.has_code or "gym" in load_task(run.task_file()).robot
+    return not foreign and run.config.policy.device == "cpu"
 
 
 def _prepare(arguments: Arguments, plan: Plan) -> None:

@@ -95,7 +95,7 @@ def prepare_run(
             settings["planner"]["rules"] = bundle_code(config.planner.rules, run.path, "rules")
         run.checksums.discard()  # of an attempt that was killed here
         run.store({CONFIG: settings_file(settings)})
-    if config.planner.rules or load_task(run.path / TASK).code:
+    if run.has_code:
         run.trust()  # all its code is what the user has just named
     return run
 
@@ -127,7 +127,7 @@ def _resumed(run: Run, task: str | Path | None, asked: dict[str, Any]) -> Run:
         run.task_file()
     if config.planner.rules and "rules" not in asked.get("planner", {}):
         require_trust(run.path, stored["planner"]["rules"])
-    if config.planner.rules or load_task(run.path / TASK).code:
+    if run.has_code:
         run.trust()
     return run
 

@@ -114,6 +114,11 @@ class Run(VerifiedFolder):
             return GoalChoices(joints=self.spec.joints, poses=task.pose_names)
         return GoalChoices(heading=bool((kind := find_kind(task.robot)) and kind.takes_heading))
 
+    @property
+    def has_code(self) -> bool:
+        """Whether its rules or its task name a user's Python."""
+        return bool(self.config.planner.rules or load_task(self.path / TASK).code)
+
     def trust(self) -> None:
         """Allow the code that this folder names, in this process and in those it starts."""
         trust(self.path)

@@ -50,12 +50,12 @@ class OpenFloorBody(MujocoBody):
         self._floor, self._period = floor, substeps * model.opt.timestep
         self._has_twin = not may_change and floor.is_twin_of(model)
         self._other = floor.bare, mujoco.MjData(floor.bare)
-        self._in_open = False
         self._looked_from, self._room = [0.0, 0.0], floor.room([0.0, 0.0])
 
     def step(self, action: np.ndarray) -> None:
+        in_open = self.model is self._floor.bare
         # One that has blown up stays where the counters that say so are.
-        if self._has_twin and self._is_clear() != self._in_open and not self.unstable():
+        if self._has_twin and self._is_clear() != in_open and not self.unstable():
             self._change_model()
         super().step(action)
 
@@ -70,7 +70,6 @@ class OpenFloorBody(MujocoBody):
     def _change_model(self) -> None:
         state = self.state()
         self._other, (self.model, self.data) = (self.model, self.data), self._other
-        self._in_open = not self._in_open
         self.set_state(state)
 
 

@@ -4,6 +4,8 @@ The shared learner's own critics cannot serve: they are blind to position, so to
 count the robot's costs as well as steps.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from beag_core.storage import State
@@ -44,7 +46,6 @@ class StepCritic:
         example = self._features.example()
         actor_input, _, state = self._inputs(*example)
         self._td3 = TD3(actor_input.shape[1], state.shape[1], self._features.choices, policy, rng)
-        self._batcher = Batcher(self._features, self._inputs)
         self._seen = Compiled(lambda body, goal: self._inputs(body, goal)[::2], *example)
 
     def body(self, observation: np.ndarray) -> np.ndarray:
@@ -81,6 +82,11 @@ class StepCritic:
 
     def restore(self, state: State) -> None:
         self._td3.restore(state)
+
+    @cached_property
+    def _batcher(self) -> Batcher:
+        """Not before it learns, which an evaluation's frozen copies never do."""
+        return Batcher(self._features, self._inputs)
 
     def _inputs(self, body: np.ndarray, goal: np.ndarray) -> tuple[np.ndarray, View, np.ndarray]:
         actor_input, view, state = self._features.inputs(body, goal)
