@@ -1,6 +1,7 @@
 """`python -m beag.nodes NAME [--ros-args ...]`, which `ros2 run` and the launches both start."""
 
 import itertools
+import os
 import signal
 import sys
 import threading
@@ -25,6 +26,7 @@ def main(name: str = "", *ros_arguments: str) -> int:
     try:
         if name not in EXECUTABLES:
             raise InputError(unknown("node", name, EXECUTABLES))
+        _leave_out_opengl()
         from beag_ros.process import NodeProcess
 
         node = resolve_name(EXECUTABLES[name])
@@ -37,6 +39,15 @@ def main(name: str = "", *ros_arguments: str) -> int:
         # as it exits, so the second one would kill a node that had ended well.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
             signal.signal(number, signal.SIG_IGN)
+
+
+def _leave_out_opengl() -> None:
+    """No node of ours renders. MuJoCo would import glfw, which starts a second Python to read its
+    version, and a Ctrl-C just then prints that one's traceback."""
+    from beag_core.user_code import TRUSTED
+
+    if not os.environ.get(TRUSTED):  # a user's code may render
+        os.environ.setdefault("MUJOCO_GL", "off")
 
 
 if __name__ == "__main__":

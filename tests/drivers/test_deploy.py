@@ -84,7 +84,8 @@ def test_a_rehearsal_is_disarmed_apart_from_real_drivers_and_free_of_torch(sim, 
     sim.until(lambda: {"bridge", "planner", "policy", "sim_driver"} <= {*sim.node.get_node_names()})
     assert not topics_outside(sim.node, "/beag_sim")
     for node in ("planner", "policy", "bridge"):
-        assert "libtorch" not in Path(f"/proc/{sim.launched.node(node).pid}/maps").read_text()
+        loaded = Path(f"/proc/{sim.launched.node(node).pid}/maps").read_text()
+        assert "libtorch" not in loaded and "libglfw" not in loaded
 
     file = tmp_path / "live.urdf"
     assert (
