@@ -11,29 +11,39 @@ import socket
 import subprocess
 import sys
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from runpy import run_path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, EmitEvent, LogInfo, OpaqueFunction
+from launch.actions import (
+    DeclareLaunchArgument,
+    EmitEvent,
+    ExecuteProcess,
+    LogInfo,
+    OpaqueFunction,
+)
 from launch.events import matches_action
 from launch.events.process import ProcessExited, SignalProcess
-from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 
-_PEER_SILENT = 3  # as in beag_core.lifeline, which this Python cannot import
+_BAD_INPUT, _PEER_SILENT = 2, 3  # as in beag_core, which this Python cannot import
+_INTERRUPTED = (0, 128 + signal.SIGINT, -signal.SIGINT)
 _SAVING_SECONDS = "60"  # launch would send SIGTERM 5 s after Ctrl-C, and SIGKILL 5 s later
 
 
-def describe(name: str) -> LaunchDescription:
+def describe(name: str, hands_over: bool = False) -> LaunchDescription:
+    """One that `hands_over` is left to `beag launch`, whose nodes share their imports. Not if it is
+    included, since the other file may set parameters and remappings for each node."""
     launch = _Launch(name)
+    start = launch.hand_over if hands_over and not launch.is_included else launch.start
     declarations = [
         DeclareLaunchArgument(argument, default_value=default, description=description)
         for argument, (default, description) in launch.arguments.items()
     ]
     # Starting first tells arguments that were given from those left at their defaults.
-    return LaunchDescription([OpaqueFunction(function=launch.start), *declarations])
+    return LaunchDescription([OpaqueFunction(function=start), *declarations])
 
 
 def _find_python() -> str:
@@ -43,25 +53,40 @@ def _find_python() -> str:
     return str(run_path(str(script))["find_python"]())
 
 
+def _is_on_the_command_line(name: str) -> bool:
+    """A user's file that includes ours may well have the same name."""
+    ours = Path(__file__).with_name(f"{name}.launch.py")
+    by_path = any(os.path.realpath(word) == os.path.realpath(ours) for word in sys.argv)
+    return by_path or ("beag", ours.name) in pairwise(sys.argv)
+
+
 class _Launch:
     def __init__(self, name: str) -> None:
         self._name, self._python = name, _find_python()
-        self._is_included = not any(word.endswith(f"{name}.launch.py") for word in sys.argv)
-        self._nodes: list[Node] = []
+        self.is_included = not _is_on_the_command_line(name)
         self._ending = False
-        self.arguments: dict[str, list[str]] = self._ask()
+        # Asking takes a while, and only another file or an option such as --show-args reads them.
+        is_read = self.is_included or any(word.startswith("-") for word in sys.argv)
+        self.arguments: dict[str, list[str]] = self._ask() if is_read else {}
+
+    def hand_over(self, context: LaunchContext) -> list[Any]:
+        beag = [self._python, "-u", "-P", "-m", "beag"]
+        # `ros2 launch` leaves its processes running when it is terminated or killed.
+        command = ["setpriv", "--pdeathsig", "KILL", *beag, "launch", self._name]
+        launcher = ExecuteProcess(
+            cmd=command + self._words(context),
+            name=self._name,
+            output="screen",
+            sigterm_timeout=_SAVING_SECONDS,
+            on_exit=self._on_launcher_exit,
+        )
+        return [launcher]
 
     def start(self, context: LaunchContext) -> list[Any]:
-        given = {
-            name: value
-            for name, value in context.launch_configurations.items()
-            if name in self.arguments
-        }
-        if not self._is_included:  # then a misspelt argument is ours to refuse
-            given |= dict(word.split(":=", 1) for word in context.argv if ":=" in word)
+        from launch_ros.actions import Node  # which imports rclpy
+
         self._claim = socket.socket(socket.AF_UNIX)
-        words = [f"{name}:={value}" for name, value in given.items()]
-        lineup = self._lineup = self._ask(str(self._claim.fileno()), *words)
+        lineup = self._lineup = self._ask(str(self._claim.fileno()), *self._words(context))
         self._nodes = [
             Node(
                 executable=process["command"][0],
@@ -80,12 +105,22 @@ class _Launch:
         ]
         return [*(LogInfo(msg=note) for note in lineup["notes"]), *self._nodes]
 
+    def _words(self, context: LaunchContext) -> list[str]:
+        given = {
+            name: value
+            for name, value in context.launch_configurations.items()
+            if name in self.arguments
+        }
+        if not self.is_included:  # then a misspelt argument is ours to refuse
+            given |= dict(word.split(":=", 1) for word in context.argv if ":=" in word)
+        return [f"{name}:={value}" for name, value in given.items()]
+
     def _ask(self, *words: str) -> Any:
         command = [self._python, "-P", "-m", "beag.launching.lineup", self._name, *words]
         shared = [self._claim.fileno()] if words else []
         answer = subprocess.run(command, stdout=subprocess.PIPE, pass_fds=shared, check=False)
-        if answer.returncode == 2 and not self._is_included:
-            os._exit(2)  # the cause is on the screen and nothing has started
+        if answer.returncode == _BAD_INPUT and not self.is_included:
+            os._exit(_BAD_INPUT)  # the cause is on the screen and nothing has started
         if answer.returncode:
             raise RuntimeError(
                 f"beag could not prepare {self._name} with {self._python}. If a module is missing, "
@@ -93,9 +128,16 @@ class _Launch:
             )
         return json.loads(answer.stdout.splitlines()[-1])
 
+    def _on_launcher_exit(self, event: ProcessExited, context: LaunchContext) -> list[Any]:
+        if (code := event.returncode) == _BAD_INPUT:
+            os._exit(code)
+        if code == 0 or (context.is_shutdown and code in _INTERRUPTED):
+            return []
+        return [OpaqueFunction(function=partial(_fail, self._name, code))]
+
     def _on_exit(self, name: str, event: ProcessExited, context: LaunchContext) -> list[Any]:
         code, is_lead = event.returncode, name == self._lineup["lead"]
-        interrupted = context.is_shutdown and code in (0, 128 + signal.SIGINT, -signal.SIGINT)
+        interrupted = context.is_shutdown and code in _INTERRUPTED
         if self._ending or (interrupted and not is_lead):
             return []
         self._ending = True

@@ -7,4 +7,5 @@ from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return run_path(str(Path(__file__).with_name("describe.py")))["describe"]("sim_train")
+    describe = run_path(str(Path(__file__).with_name("describe.py")))["describe"]
+    return describe("sim_train", hands_over=True)

@@ -20,6 +20,7 @@ from std_srvs.srv import Trigger
 
 from beag.run.config import user_settings
 from beag.run.preparing import prepare_run
+from beag.run.run import GRID, POLICY
 from beag.training.train import train_run
 from beag_ros import topics
 
@@ -38,6 +39,10 @@ def wait_until(condition, pause=lambda: time.sleep(0.05)):
         assert time.monotonic() < limit, "waited in vain"
         pause()
     return result
+
+
+def learned(path):
+    return (path / POLICY).read_bytes(), (path / GRID).read_bytes()
 
 
 def topics_outside(node, namespace):
@@ -69,7 +74,7 @@ class Launched:
         assert text in self.output
 
     def node(self, name):
-        children = psutil.Process(self.process.pid).children()
+        children = psutil.Process(self.process.pid).children(recursive=True)
         return next(child for child in children if f"__node:={name}" in child.cmdline())
 
     def survivors(self):

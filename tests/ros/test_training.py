@@ -1,8 +1,6 @@
 """Training over real nodes, against the same training in one process."""
 
-import importlib.util
 import os
-import shutil
 import signal
 import socket
 
@@ -17,18 +15,14 @@ from std_msgs.msg import String, UInt8MultiArray
 from beag.launching.launcher import start_process
 from beag.launching.lineup import make_lineup
 from beag.run.checkpoint import Checkpoints
-from beag.run.run import GRID, POLICY, Run
+from beag.run.run import Run
 from beag.training.team import LocalTeam
 from beag_core.lifeline import Lifeline
 from beag_ros import topics
 from beag_ros.messages import read_snapshot
 from beag_ros.node import BeagNode
 from beag_ros.pulse import BEAT_SECONDS, Pulse
-from tests.ros.conftest import topics_outside
-
-
-def learned(path):
-    return (path / POLICY).read_bytes(), (path / GRID).read_bytes()
+from tests.ros.conftest import learned, topics_outside
 
 
 def test_two_trainings_at_once_keep_apart(launch, probe, tiny_config, tiny_run, tmp_path):
@@ -153,24 +147,3 @@ def test_silence_is_counted_in_beats_and_a_node_that_starts_gets_more(probe, sta
     silent = [pulse.beat() for _ in range(30)]
     node.destroy_node()
     assert silent.index(["theirs"]) * BEAT_SECONDS == 2 * deadlines
-
-
-@pytest.mark.skipif(
-    not (importlib.util.find_spec("launch_ros") and shutil.which("ros2")),
-    reason="needs ros2 launch and launch_ros, which only a ROS installation has",
-)
-def test_upstream_ros2_launch(launch, probe, tiny_config, tiny_run, tmp_path, pytestconfig):
-    def ros2_launch(name, **arguments):
-        file = pytestconfig.rootpath / "launch" / f"{name}.launch.py"
-        return launch(str(file), ("ros2", "launch"), **arguments)
-
-    assert ros2_launch("sim_train", taks="ant_u").end() == 2
-    assert ros2_launch("sim_train", config=tiny_config, out=tmp_path).end() == 0
-    assert learned(tmp_path) == learned(tiny_run.path)
-
-    running = ros2_launch("sim_run", run=tmp_path)
-    waypoints = probe.listen(PoseStamped, "/beag_sim/waypoint")
-    probe.until(lambda: waypoints)
-    running.node("planner").kill()
-    assert running.end() != 0
-    assert "planner exited with code -9" in running.output
