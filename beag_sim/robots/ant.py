@@ -1,7 +1,7 @@
 """The benchmark's ant: Gymnasium's body with a 0.02 s timestep, ±30 N·m and softer contacts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from beag_robots.obstacles import Box, Cylinder
 from beag_robots.task import Task
 from beag_sim.episode import Episode
 from beag_sim.robots.base import Body, GoalMode, NoOptions, Reading, Robot
-from beag_sim.robots.open_floor import OpenFloor, OpenFloorBody
+from beag_sim.robots.nearby_walls import NearbyWalls, NearbyWallsBody
 from beag_sim.robots.walker import WALKING_LEARNER, upset
 from beag_sim.worlds.ground import Ground
 from beag_sim.worlds.mjcf import box_geoms
@@ -54,11 +54,8 @@ class Ant(Robot):
         validate(NoOptions, task.robot, "robot")
         self.task = task
         self.ground = Ground(task, STANDING_RADIUS, STANDING_HEIGHT)
-        self.model = mujoco.MjModel.from_xml_string(
-            _mjcf(self.ground, task, self.ground.plan.walls)
-        )
-        bare = mujoco.MjModel.from_xml_string(_mjcf(self.ground, task, []))
-        self.floor = OpenFloor(self.model, bare, OUTSTRETCHED_RADIUS)
+        self.model = self._with_walls(range(len(self.ground.plan.walls)))
+        self.walls = NearbyWalls(self.model, self._with_walls, OUTSTRETCHED_RADIUS)
         self.episode_steps = task.episode_steps or max(
             600, 100 * math.ceil(STEPS_PER_METRE * self.ground.longest_route() / 100)
         )
@@ -117,10 +114,14 @@ class Ant(Robot):
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         return self.ground.coverage_goals(rng)
 
+    def _with_walls(self, numbers: Iterable[int]) -> mujoco.MjModel:
+        walls = [self.ground.plan.walls[number] for number in numbers]
+        return mujoco.MjModel.from_xml_string(_mjcf(self.ground, self.task, walls))
 
-class AntBody(OpenFloorBody):
+
+class AntBody(NearbyWallsBody):
     def __init__(self, ant: Ant) -> None:
-        super().__init__(ant.model, SUBSTEPS, ant.floor, ant.model_may_change)
+        super().__init__(ant.model, SUBSTEPS, ant.walls, ant.model_may_change)
         self._ant = ant
 
     def reset(self, rng: np.random.Generator, goals: GoalMode) -> np.ndarray:

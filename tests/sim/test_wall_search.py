@@ -1,4 +1,4 @@
-"""An ant away from walls skips the search for them, and must move exactly as if it had not."""
+"""An ant skips the search for far walls, and must move exactly as if it had not."""
 
 import mujoco
 import numpy as np
@@ -9,33 +9,44 @@ from beag_sim.robots import load_robot
 from beag_sim.robots.ant import OUTSTRETCHED_RADIUS, SUBSTEPS
 
 TURNED_BOX = {"world": {"boxes": [{"center": [2, 2, 1], "size": [4, 0.2, 2], "rpy": [0, 0, 2.4]}]}}
+POSTS = {"world": {"maze": "\n".join(["S" + "." * 19, *["#." * 10, "." * 20] * 10]), "cell": 3}}
 
 
-@pytest.mark.parametrize(("task", "changes"), [("ant_u", TURNED_BOX), ("ant_bottleneck", None)])
-def test_every_bit_agrees_with_the_whole_model_as_it_is_thrown_at_walls(task, changes):
+@pytest.mark.parametrize(
+    ("task", "changes", "start", "speed"),
+    [
+        ("ant_u", TURNED_BOX, (-0.5, -0.5), 4),
+        ("ant_bottleneck", None, (-0.5, -0.5), 4),
+        ("ant_u", POSTS, (9, -12), 4),  # by the corner of four tiles
+        ("ant_u", POSTS, (33, -36), 30),
+    ],
+)
+def test_every_bit_agrees_with_the_whole_model_as_it_is_thrown_at_walls(
+    task, changes, start, speed
+):
     ant, rng = load_robot(task, changes), np.random.default_rng(0)
     body, whole = ant.make_body(), mujoco.MjData(ant.model)
     skipped = touched = 0
     for _ in range(30):
         body.reset(rng, "task")
-        body.data.qpos[:2] -= 0.5
+        body.data.qpos[:2] += start
         mujoco.mj_resetData(ant.model, whole)
         whole.qpos, whole.qvel = body.data.qpos, body.data.qvel
-        push = rng.normal(0, 4, 2)
+        push = rng.normal(0, speed, 2)
         for torque in rng.uniform(-30, 30, (25, 8)):
             body.data.qvel[:2] = whole.qvel[:2] = push
             body.step(torque)
             whole.ctrl = torque
             mujoco.mj_step(ant.model, whole, SUBSTEPS)
             assert np.array_equal(body.read().observation, [*whole.qpos, *whole.qvel])
-            skipped += body.model is not ant.model
+            skipped += body.model.ngeom < ant.model.ngeom
             touched += any(0 not in pair for pair in whole.contact.geom.tolist())
     assert skipped > 50 and touched > 50
 
 
 def test_no_posture_reaches_past_the_outstretched_radius():
     ant, rng = load_robot("ant_u"), np.random.default_rng(0)
-    model, data = ant.floor.bare, mujoco.MjData(ant.floor.bare)
+    model, data = ant.walls.bare, mujoco.MjData(ant.walls.bare)
     for angles in [np.zeros(8), *rng.uniform(-np.pi, np.pi, (100, 8))]:
         data.qpos[7:] = angles
         mujoco.mj_kinematics(model, data)

@@ -21,7 +21,10 @@ _GRIP_SECONDS = 0.01  # in which the wheels bring the body to their own speed
 
 
 def build_model(walls: list[Box | Cylinder], settings: BaseSettings) -> mujoco.MjModel:
-    """`qpos` is the pose. `ctrl` is the twist, then a sideways speed that the tyres hold at 0."""
+    """`qpos` is the pose. `ctrl` is the twist, then a sideways speed that the tyres hold at 0.
+
+    Nothing sleeps, but with that flag MuJoCo places the walls once, and not in every timestep.
+    """
     radius, (meshes, body) = settings.extent, _body(settings)
     inertia, nose = _MASS * radius**2 / 2, settings.front
     timestep = settings.period / math.ceil(settings.period / LONGEST_TIMESTEP - 1e-9)
@@ -30,14 +33,14 @@ def build_model(walls: list[Box | Cylinder], settings: BaseSettings) -> mujoco.M
     <mujoco model="diff_drive">
       <compiler angle="radian" eulerseq="XYZ"/>
       <size memory="{1_000 + len(walls) // 4}K"/>
-      <option integrator="implicitfast" timestep="{timestep}"/>
+      <option integrator="implicitfast" timestep="{timestep}"><flag sleep="enable"/></option>
       <default><geom condim="1" solimp="0.99 0.999 0.001" solref="{2 * timestep} 1"/></default>
       <asset>{meshes}</asset>
       <worldbody>
         <geom name="floor" type="plane" size="0 0 1" group="1" contype="0" conaffinity="0"
               rgba="0.9 0.9 0.88 1"/>
         {box_geoms(walls, "")}
-        <body name="base_link" pos="0 0 {BODY_HEIGHT / 2}">
+        <body name="base_link" pos="0 0 {BODY_HEIGHT / 2}" sleep="never">
           <inertial pos="0 0 0" mass="{_MASS}" diaginertia="{inertia} {inertia} {inertia}"/>
           <joint name="x" type="slide" axis="1 0 0"/>
           <joint name="y" type="slide" axis="0 1 0"/>

@@ -50,6 +50,9 @@ def build_model(
     bodies = add_links(spec, quadruped.tree)
     root = bodies[quadruped.tree.root]
     root.add_freejoint(name="floating_base")
+    # Nothing sleeps, but with this flag MuJoCo places the walls once, and not in every timestep.
+    spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
+    root.sleep = mujoco.mjtSleepPolicy.mjSLEEP_NEVER
     root.pos = [*ground.plan.start, -quadruped.floor]
     for body in bodies.values():
         body.mass *= conditions.mass
