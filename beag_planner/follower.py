@@ -66,15 +66,14 @@ class Follower:
             ):
                 self.replan(journey, position)
             return
-        at_goal = self._space.reached(position, journey.goal)
+        away = math.dist(position, journey.goal)
         if self._settings.graph == "none":
-            journey.progress = Progress.ARRIVED if at_goal else journey.progress
+            if self._space.reached(position, journey.goal):
+                journey.progress = Progress.ARRIVED
         elif journey.progress == Progress.ARRIVED:
-            if math.dist(position, journey.goal) > max(
-                self._settings.interval, 2 * self._goal_radius
-            ):
+            if away > max(self._settings.interval, 2 * self._goal_radius):
                 self.replan(journey, position)
-        elif at_goal and journey.shifted_to == NO_NODE:
+        elif away <= self._goal_radius and journey.shifted_to == NO_NODE:
             self._arrive(journey, position)
         else:
             self._advance(journey, position)

@@ -117,17 +117,17 @@ class Evaluator:
             _planning_ms(timed, simulation, slot, number) if timed else None
             for slot, number in enumerate(numbers)
         ]
-        positions, aims, arrivals, collided = [], [], [], np.zeros(len(bodies), bool)
+        history, collided = [], np.zeros(len(bodies), bool)
         over, steps = np.zeros(len(bodies), bool), np.zeros(len(bodies), int)
         while True:
-            positions.append(tick.position.copy())
-            arrivals.append(simulation.arrived())
+            position, at_goal = tick.position.copy(), simulation.arrived()
             collided |= [reading.collided for reading in simulation.readings]
             guidance = guide.step(tick)
-            aims.append(_aims(tick, guidance, robot))
+            aim = guidance.waypoint.astype(float)  # a copy, since a guide may use its own again
+            history.append((position, aim, guidance.progress.copy(), tick.paused, at_goal))
             for watcher in self.watchers:
                 watcher(Moment(numbers, bodies, tick, guide, guidance, ~over))
-            stopped = arrivals[-1] & (steps > 0) & (robot.stops_at_goal or self.end_on_arrival)
+            stopped = at_goal & (steps > 0) & (robot.stops_at_goal or self.end_on_arrival)
             over = over | stopped | simulation.ended() | (steps == robot.episode_steps)
             if over.all():
                 break
@@ -137,12 +137,16 @@ class Evaluator:
             tick = simulation.step(actions, paused=over)
             steps += ~over
 
-        paths, waypoints, arrived = (np.stack(one, axis=1) for one in (positions, aims, arrivals))
+        paths, aims, progress, paused, arrived = (
+            np.stack(column, axis=1) for column in zip(*history, strict=True)
+        )
+        stays = robot.spec.space.reached(paths, aims) & (progress != Progress.ARRIVED)
+        aims[paused | stays] = np.nan  # it is meant to stay where it is
         attempts = (
             Attempt(
                 tick.goal[slot],
                 paths[slot, : last + 1],
-                waypoints[slot, :last],
+                aims[slot, :last],
                 arrived[slot, 1 : last + 1],
                 bool(collided[slot]),
                 tick.disabled[slot],
@@ -157,13 +161,6 @@ class Evaluator:
 def deciding_failures(count: int) -> int:
     """How many of `count` episodes must fail to put the pass rate out of reach."""
     return int(count * (1 - PASS_RATE) + 1e-9) + 1
-
-
-def _aims(tick: Tick, guidance: Guidance, robot: Robot) -> np.ndarray:
-    """The waypoints [N, k], with NaN for a robot that is meant to stay where it is."""
-    stays = robot.spec.space.reached(tick.position, guidance.waypoint)
-    held = tick.paused | (stays & (guidance.progress != Progress.ARRIVED))
-    return np.where(held[:, None], np.nan, guidance.waypoint)
 
 
 def _planning_ms(guide: Guide, simulation: Simulation, slot: int, number: int) -> float:

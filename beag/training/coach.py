@@ -141,10 +141,11 @@ class Coach:
         record.eval_s += time.monotonic() - started
 
     def _rates(self, evaluator: Evaluator) -> dict[str, Any]:
-        """Episodes are spent only while they can change what happens next."""
+        """Episodes are spent only while they can change what happens next. Where all will
+        probably be needed, they are played side by side, which is quicker."""
         schedule, robot = self._schedule, evaluator.robot
         evaluator.end_on_arrival = schedule.end_on_arrival
-        if self._judge.has_prior:
+        if self._judge.has_prior or self._judge.awaits_confirmation(self._record.rows):
             episodes = evaluator.episodes(schedule.evaluation_episodes)
         else:
             episodes = evaluator.until_decided(schedule.screening_episodes)

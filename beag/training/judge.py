@@ -29,6 +29,10 @@ class Judge:
     def stops_by_rule(self, rows: Sequence[Row]) -> bool:
         return self.schedule.steps is None and self.streak(rows) >= self.schedule.stop_streak
 
+    def awaits_confirmation(self, rows: Sequence[Row]) -> bool:
+        """Whether the last evaluation met the stop rate, and one more like it ends the run."""
+        return bool(rows) and self.stops_by_rule([*rows, rows[-1]])
+
     def is_done(self, rows: Sequence[Row]) -> bool:
         last_step = self.schedule.last_tick * self.schedule.robots
         return bool(rows) and (rows[-1]["steps"] >= last_step or self.stops_by_rule(rows))

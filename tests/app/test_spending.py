@@ -52,6 +52,22 @@ def test_only_the_evaluation_that_stops_a_run_gets_all_its_episodes(tmp_path):
     assert (summary["episodes"], summary["success"]) == (20, 1)
 
 
+@pytest.mark.parametrize(
+    ("schedule", "rates", "expected"),
+    [
+        (Schedule(), [], False),
+        (Schedule(), [0, 1], True),
+        (Schedule(), [1, 0.9], False),
+        (Schedule(stop_streak=3), [0, 1], False),
+        (Schedule(stop_streak=3), [1, 1], True),
+        (Schedule(steps=50_000), [0, 1], False),
+    ],
+)
+def test_an_evaluation_confirms_only_if_it_can_end_the_run(schedule, rates, expected):
+    rows = [row(5_000 * number, rate) for number, rate in enumerate(rates, 1)]
+    assert Judge(schedule, 600, False).awaits_confirmation(rows) == expected
+
+
 def test_the_final_episodes_are_whole_and_as_many_as_asked(tmp_path):
     run, summary, _ = trained(tmp_path, [0, 0], "train.final_episodes=2")
     assert run.config.train.end_on_arrival and summary["episodes"] == 2
