@@ -181,6 +181,7 @@ class Planner(Guide):
         return {
             "outlook": outlook,
             "grid": self.grid.state(),
+            "searches": self._search.state() if self.exploring else [],
             "memory": self._memory.state(),
             "journeys": [asdict(journey) for journey in self.journeys],
             "counts": [self._follower.clock, self._moving_ticks, self.failure_count],
@@ -188,7 +189,7 @@ class Planner(Guide):
 
     def restore(self, state: State) -> None:
         self.grid.restore(state["grid"])
-        self._search.rebuild()
+        self._search.restore(state.get("searches", []) if self.exploring else [])
         self._stored_outlook = state.get("outlook")
         if foresight := self.foresight:
             self._look_with(foresight, whole=self.exploring)
@@ -207,7 +208,7 @@ class Planner(Guide):
     def _look_with(self, foresight: Foresight, whole: bool) -> None:
         from beag_planner.outlook import Outlook  # loading the compiled search takes a while
 
-        own_costs = type(self._rules).edge_costs is not Rules.edge_costs and len(self.grid)
+        own_costs = self._rules.has_own_costs and len(self.grid)
         costs = self._search.costs if own_costs else self.grid.length
         self._outlook = Outlook(foresight, self.grid, costs, self._rules, self._seed)
         if self._stored_outlook:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from beag_core.storage import State
 from beag_planner.grid import Grid
 from beag_planner.roadmap import Roadmap
 from beag_planner.warming import load_compiled
@@ -35,9 +36,7 @@ class Repair:
             _GREED,
         )
         if (wave := self._first.pop(goal.tobytes(), None)) is None:
-            back = Aim(
-                np.array([start]), np.zeros(1), origin[None], goal, True, self._grid.octile, _GREED
-            )
+            back = self._back(np.array([start]), origin, goal)
             wave = Wave(self._links, self._aim.targets, self._aim.last_costs, back)
             wave.advance(self._links, _ALL, careful=False)
         self._first[goal.tobytes()] = self._earlier = wave
@@ -50,3 +49,21 @@ class Repair:
         if wave.advance(self._links, _ALL, careful=False) != FOUND:
             return [], np.inf
         return wave.route(self._links)[:, 3].tolist(), wave.cost
+
+    def state(self) -> list[State]:
+        """The first searches, which decide between routes of nearly equal cost."""
+        return [wave.state() | {"goal": np.frombuffer(goal)} for goal, wave in self._first.items()]
+
+    def restore(self, searches: list[State]) -> None:
+        none = np.zeros(0, np.int64)
+        for search in searches:
+            back = self._back(none, search["aim"], search["goal"])
+            wave = self._first[search["goal"].tobytes()] = Wave(
+                self._links, none, np.zeros(0), back
+            )
+            wave.restore(search)
+
+    def _back(self, targets: np.ndarray, origin: np.ndarray, goal: np.ndarray) -> Aim:
+        """Of a search from the goal to the robot."""
+        costs = np.zeros(len(targets))
+        return Aim(targets, costs, origin[None], goal, True, self._grid.octile, _GREED)

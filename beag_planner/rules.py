@@ -48,6 +48,10 @@ class Rules:
         costs: np.ndarray = self._lengths(grid, edges) * entry * self.failure_factor(failures)
         return costs + closed * CLOSED * (1 + failures.astype(float))
 
+    @property
+    def has_own_costs(self) -> bool:
+        return type(self).edge_costs is not Rules.edge_costs
+
     def shifted_goal(self, grid: Grid, cost_from_robot: np.ndarray) -> int | None:
         """The node to explore once the goal is reached, given each node's path cost."""
         untried = (grid.attempts == 0) & ~grid.reached & (cost_from_robot < CLOSED)

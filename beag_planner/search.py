@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import scipy
 
+from beag_core.storage import State
 from beag_planner.grid import Grid
 from beag_planner.journey import NO_NODE
 from beag_planner.rules import CLOSED, Rules
@@ -16,9 +17,9 @@ from beag_planner.rules import CLOSED, Rules
 if TYPE_CHECKING:
     from beag_planner.repair import Repair
 
-LARGE = 100_000
-"""Nodes from which a route is repaired and not made anew. Below, that saves less time than
-loading the compiled search takes."""
+LARGE = 20_000
+"""Nodes from which a route is repaired and not made anew. Below, that saves a training little more
+time than loading the compiled search takes."""
 
 _MOST_CLAIMS = 3  # on one node; further ones add nothing
 _DEAREST_CLAIM = CLOSED / 1e4
@@ -39,6 +40,18 @@ class Search:
     def rebuild(self) -> None:
         """Call after the grid gained nodes, or its evidence changed everywhere."""
         vars(self).pop("_graph", None)
+        self._repair = None
+
+    def state(self) -> list[State]:
+        return self._repair.state() if self._repair else []
+
+    def restore(self, state: list[State]) -> None:
+        """After the grid's own `restore`."""
+        self.rebuild()
+        if state:
+            self.refresh()
+        if self._repair:
+            self._repair.restore(state)
 
     @property
     def costs(self) -> np.ndarray:
@@ -60,7 +73,9 @@ class Search:
             shape=(len(grid) + 1, len(grid) + 1),
         )
         self._stale.clear()
-        if grid.coarse_count >= LARGE:
+        # A repair counts on no edge costing less than its length.
+        may_be_less = self._rules.has_own_costs or self._rules.settings.weights != "euclidean"
+        if grid.coarse_count >= LARGE and not may_be_less:
             from beag_planner.repair import Repair
 
             self._repair = Repair(grid, graph.data[:edges])
@@ -142,7 +157,7 @@ class Search:
     def _with_bans(self, failed: Failed) -> Iterator[None]:
         self.refresh()
         grid, tries = self._grid, defaultdict[int, float](float)
-        for tail, head in failed:
+        for (tail, head), count in Counter(map(tuple, failed)).items():
             if head == NO_NODE:
                 continue
             # Where others have been, only this way in is in doubt.
@@ -151,8 +166,9 @@ class Search:
             ways = (
                 [edge] if edge is not None and grid.reached[head] else range(into.start, into.stop)
             )
+            blame = count * self._rules.blame(grid, head)
             for way in ways:
-                tries[way] += self._rules.blame(grid, head)
+                tries[way] += blame
         edges = np.array(list(tries), int)
         lasting = self.costs[edges]
         self.costs[edges] = self._banned(lasting, np.array(list(tries.values())))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beag_core.compiling import compiled, inner
+from beag_core.storage import State
 from beag_planner.links import (
     UNASKED,
     Links,
@@ -94,6 +95,21 @@ class Wave:
         legs = np.empty((_trace(links, self._front, _NO_LEGS), 4), np.int64)
         _trace(links, self._front, legs)
         return legs if self._aim.backward else legs[::-1, [1, 0, 3, 2]]
+
+    def state(self) -> State:
+        """All that a later wave reads of it."""
+        nodes = np.flatnonzero(self._front.slot == _CLOSED)
+        return {
+            "aim": self._aim.points[0],
+            "nodes": nodes,
+            "costs": self._front.cost[nodes],
+            "marks": self._front.marks.copy(),
+        }
+
+    def restore(self, state: State) -> None:
+        front, nodes = self._front, state["nodes"]
+        front.slot[nodes], front.cost[nodes] = _CLOSED, state["costs"]
+        front.marks[:] = state["marks"]
 
     def _fit(self, links: Links) -> None:
         if (spare := len(links.newest) + 1 - len(self._front.cost)) > 0:

@@ -1,9 +1,13 @@
 """A large grid's repaired routes, against SciPy's search of the whole grid."""
 
+import io
+
 import numpy as np
 import pytest
 
-from beag_planner import PlannerSettings, Rules
+from beag_core.storage import read_state, write_state
+from beag_core.tick import Tick
+from beag_planner import Planner, PlannerSettings, Rules
 from beag_planner.grid import Grid
 from beag_planner.journey import NO_NODE
 from beag_planner.memory import Memory
@@ -51,3 +55,33 @@ def test_a_failure_that_has_faded_is_no_longer_gone_round(monkeypatch):
     for clock in range(300):
         memory.age(clock)
     assert search.route(0, goal, [])[1] == pytest.approx(1.2 * 20)
+
+
+def test_a_users_cheap_detour_is_taken_in_a_large_grid_too(monkeypatch):
+    class CheapAlongTheTop(Rules):
+        def edge_costs(self, grid, edges, frozen):
+            return grid.length[edges] * np.where(grid.position[grid.head[edges], 1] == 6, 0.01, 1)
+
+    monkeypatch.setattr("beag_planner.search.LARGE", 0)
+    grid, *_ = parts((40, 6))
+    search = Search(grid, CheapAlongTheTop(PlannerSettings()), frozen=False)
+    assert search.route(grid.nearest([0, 0]), grid.nearest([40, 0]), [])[1] < 12
+
+
+def test_a_resumed_training_takes_the_same_routes(monkeypatch):
+    """Its first searches are older than its evidence, so they cannot be made again."""
+    monkeypatch.setattr("beag_planner.search.LARGE", 0)
+    settings = PlannerSettings(interval=1, stall_steps=3, grace_steps=0, untried_cost=2)
+    first, resumed = (Planner((0, 0), (20, 20), 0.2, settings, exploring=True) for _ in range(2))
+    rng = np.random.default_rng(0)
+    for index in range(600):
+        if index % 60 == 0:
+            position = rng.uniform(0, 8, (4, 2))
+        if index == 200:
+            write_state(file := io.BytesIO(), "grid", first.state())
+            resumed.restore(read_state(io.BytesIO(file.getvalue()), "grid", "memory"))
+        tick = Tick.of(position, (19, 15), index=index, episode=index // 60)
+        waypoint = first.step(tick).waypoint
+        if index >= 200:
+            assert np.array_equal(resumed.step(tick).waypoint, waypoint)
+        position = position + np.clip(waypoint - position, -0.3, 0.3)
