@@ -1,6 +1,6 @@
 """What a task file may say about an arm, under `robot:`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -24,6 +24,7 @@ class Mount(Settings):
 
 
 class ArmOptions(Source):
+    kind: Literal["arm"] = "arm"
     name: str | None = None
     """`ur5e` or `ur5e_gripper` for the built-in arm. With a file: what to call the arm."""
     mount: Mount | None = None

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -29,6 +29,7 @@ Footprint = Annotated[
 class BaseSettings(Settings):
     """The defaults describe a TurtleBot 4."""
 
+    kind: Literal["base"] = "base"
     name: str = "diff_drive"
     radius: float = Field(0.18, ge=0.03, le=_LARGEST)
     """Metres from the turning centre to the edge of a round body."""

@@ -3,6 +3,7 @@ import pytest
 
 from beag_core.episodes import SimSettings
 from beag_core.errors import InputError
+from beag_core.yaml_io import dump_yaml
 from beag_sim.robots import load_robot
 from beag_sim.simulation import TrainingSimulation
 
@@ -101,3 +102,14 @@ def test_threads_and_a_restore_change_nothing():
         one, other = plain.step(action), restored.step(action)
         assert np.array_equal(one.observation, other.observation)
         assert np.array_equal(one.goal, other.goal)
+
+
+@pytest.mark.parametrize(
+    ("robot", "actions"), [({"kind": "base"}, 2), ({"kind": "arm", "name": "ur5e"}, 6)]
+)
+def test_a_task_may_name_each_kind_that_a_wrong_one_suggests(tmp_path, robot, actions):
+    box = {"goal_box": {"low": [-2, -2], "high": [2, 2]}} if robot["kind"] == "base" else {}
+    path = task_file(tmp_path, dump_yaml({"robot": robot} | box))
+    assert load_robot(path).spec.action_size == actions
+    with pytest.raises(InputError, match=f"Did you mean '{robot['kind']}'"):
+        load_robot(path, {"robot": {"kind": robot["kind"] + "s"}})
