@@ -114,9 +114,12 @@ class NodeProcess:
             if silent := pulse.beat():
                 names, deadline = " and ".join(silent), lifeline.deadline
                 node.get_logger().error(f"{names} silent past the deadline of {deadline:g} s")
-                return self._end(PEER_SILENT)
+                self._end(PEER_SILENT)
+                return
             if lifeline.launcher and os.getppid() != lifeline.launcher:
-                return self._end(1)
+                self._end(1)  # first, since nobody may be reading what it prints
+                node.get_logger().error("its launcher has ended, or is not its parent")
+                return
             self._closing.wait(BEAT_SECONDS)
 
     def _end(self, code: int) -> None:

@@ -24,7 +24,7 @@ class GoalEnv(gymnasium.Env[Any, np.ndarray]):
 
     def __init__(self, task: str | Path = DEFAULT_TASK, goals: GoalMode = "task") -> None:
         self.robot = load_robot(task)
-        self.robot.model_may_change = True
+        self.robot.allow_model_changes()
         self._simulation = Simulation(self.robot, 1, goals)
         (self.body,) = self._simulation.bodies
         spec = self.robot.spec

@@ -30,6 +30,7 @@ from launch import LaunchContext, LaunchDescription
 
 _BAD_INPUT, _PEER_SILENT = 2, 3  # as in beag_core, which this Python cannot import
 _INTERRUPTED = (0, 128 + signal.SIGINT, -signal.SIGINT)
+_OPTIONS = ("launch-prefix", "launch-prefix-filter")  # which `ros2 launch` passes as arguments
 _SAVING_SECONDS = "60"  # launch would send SIGTERM 5 s after Ctrl-C, and SIGKILL 5 s later
 
 
@@ -71,8 +72,8 @@ class _Launch:
 
     def hand_over(self, context: LaunchContext) -> list[Any]:
         beag = [self._python, "-u", "-P", "-m", "beag"]
-        # `ros2 launch` leaves its processes running when it is terminated or killed.
-        command = ["setpriv", "--pdeathsig", "KILL", *beag, "launch", self._name]
+        # `ros2 launch` tells its processes nothing when it is terminated or killed.
+        command = ["setpriv", "--pdeathsig", "TERM", *beag, "launch", self._name]
         launcher = ExecuteProcess(
             cmd=command + self._words(context),
             name=self._name,
@@ -113,7 +114,7 @@ class _Launch:
         }
         if not self.is_included:  # then a misspelt argument is ours to refuse
             given |= dict(word.split(":=", 1) for word in context.argv if ":=" in word)
-        return [f"{name}:={value}" for name, value in given.items()]
+        return [f"{name}:={value}" for name, value in given.items() if name not in _OPTIONS]
 
     def _ask(self, *words: str) -> Any:
         command = [self._python, "-P", "-m", "beag.launching.lineup", self._name, *words]
@@ -133,7 +134,11 @@ class _Launch:
             os._exit(code)
         if code == 0 or (context.is_shutdown and code in _INTERRUPTED):
             return []
-        return [OpaqueFunction(function=partial(_fail, self._name, code))]
+        return [OpaqueFunction(function=partial(self._explain, code))]
+
+    def _explain(self, code: int, context: LaunchContext) -> None:
+        self._ask()  # which raises if the Python is at fault
+        _fail(self._name, code, context)
 
     def _on_exit(self, name: str, event: ProcessExited, context: LaunchContext) -> list[Any]:
         code, is_lead = event.returncode, name == self._lineup["lead"]

@@ -11,7 +11,8 @@ from typing import Annotated
 import typer
 
 from beag import __version__
-from beag_core.errors import BeagError, InputError
+from beag_core.ctrl_c import never_lose_ctrl_c
+from beag_core.errors import INTERRUPTED, BeagError, InputError
 from beag_core.program import tune_interpreter
 
 
@@ -45,8 +46,11 @@ def make_app() -> typer.Typer:
 
 def main() -> None:
     tune_interpreter()
+    never_lose_ctrl_c()
     try:
         make_app()(prog_name="beag")
+    except KeyboardInterrupt:  # before typer, which does the same, has taken over
+        sys.exit(INTERRUPTED)
     except BeagError as error:
         print(f"beag: {error}", file=sys.stderr)
         sys.exit(error.exit_code)

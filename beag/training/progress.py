@@ -1,6 +1,7 @@
 """What a training shows in the terminal."""
 
 import time
+from contextlib import suppress
 from types import TracebackType
 from typing import Any, Self
 
@@ -38,7 +39,8 @@ class ProgressLine:
             self._live.update(Text(describe_progress(figures)), refresh=True)
         elif time.monotonic() - self._logged_at > _LOG_SECONDS:
             self._logged_at = time.monotonic()
-            print(describe_progress(figures), flush=True)
+            with suppress(BrokenPipeError):  # a run whose launcher has died still has to save
+                print(describe_progress(figures), flush=True)
 
 
 def describe_progress(figures: dict[str, Any]) -> str:

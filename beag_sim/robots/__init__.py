@@ -39,7 +39,7 @@ def _own_robot(task: Task, folder: Path) -> "Robot":
         own: Any = import_class(options.pop("class"), Robot)
     # The class gets only its own options, so that a subclass of one of ours can check them.
     robot: Robot = own(task.model_copy(update={"robot": options}), folder)
-    robot.model_may_change = True
+    robot.allow_model_changes()
     robot.task = robot.task.model_copy(update={"robot": task.robot})
     return robot
 

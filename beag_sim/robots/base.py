@@ -171,6 +171,12 @@ class Robot(RobotSetup, ABC):
     def defaults(self, preset: Preset) -> dict[str, Any]:
         """Settings that differ from the preset's for this robot, by section."""
 
+    def allow_model_changes(self) -> None:
+        """Give up the shortcuts that take the model's world to stay as it was compiled."""
+        self.model_may_change = True
+        if self.model is not None:
+            self.model.opt.enableflags &= ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+
     def coverage_goals(self, rng: np.random.Generator) -> np.ndarray:
         """Goals [G, k] spread evenly over the world."""
         body = self.make_body(evaluating=True)

@@ -45,6 +45,12 @@ def test_arguments_are_listed_and_a_misspelt_one_is_refused(ros2_launch, name):
     assert misspelt.end() == 2 and "Did you mean 'seed'?" in misspelt.output
 
 
+def test_a_python_without_beags_libraries_is_named(ros2_launch, monkeypatch):
+    monkeypatch.setenv("BEAG_PYTHON", shutil.which("false"))
+    training = ros2_launch("sim_train")
+    assert training.end() == 1 and "set BEAG_PYTHON" in training.output
+
+
 def test_a_training_learns_what_one_process_does(ros2_launch, tiny_config, tiny_run, tmp_path):
     out, unchanged = tmp_path / "my run", "train.robots=8 train.steps=1200"
     assert ros2_launch("sim_train", config=tiny_config, out=out, set=unchanged).end() == 0
@@ -74,13 +80,15 @@ def test_however_a_training_ends_no_node_is_left(ros2_launch, tiny_config, tmp_p
     training.node("policy").kill()
     assert training.end() == 1 and "policy died" in training.output
 
-    training = start(resume=True)
-    training.process.kill()
-    assert training.end() == -signal.SIGKILL
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        before, training = Run(tmp_path).summary()["steps"], start(resume=True)
+        training.process.send_signal(number)
+        assert training.end() == -number
+        assert Run(tmp_path).summary()["steps"] > before
 
 
 def test_a_node_that_dies_ends_a_running_robot(ros2_launch, probe, tiny_run):
-    running = ros2_launch("sim_run", run=tiny_run.path)
+    running = ros2_launch("sim_run", "--launch-prefix", "nice", run=tiny_run.path)
     waypoints = probe.listen(PoseStamped, "/beag_sim/waypoint")
     probe.until(lambda: waypoints)
     running.node("planner").kill()

@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import subprocess
 
 import numpy as np
 import pytest
@@ -22,7 +23,7 @@ from beag_ros import topics
 from beag_ros.messages import read_snapshot
 from beag_ros.node import BeagNode
 from beag_ros.pulse import BEAT_SECONDS, Pulse
-from tests.ros.conftest import learned, topics_outside
+from tests.ros.conftest import BEAG_LAUNCH, learned, topics_outside, wait_until
 
 
 def test_two_trainings_at_once_keep_apart(launch, probe, tiny_config, tiny_run, tmp_path):
@@ -102,6 +103,20 @@ def test_ctrl_c_saves_and_nodes_resume_in_any_order(launch, probe, tiny_config, 
     assert unbroken.advance(run.summary()["steps"] // run.config.train.robots)["updates"] > 0
     np.testing.assert_equal(saved.part("policy")["td3"], unbroken.learner.td3.state())
     np.testing.assert_equal(saved.part("planner")["grid"], unbroken.guide.state()["grid"])
+
+
+def test_a_training_saves_though_nobody_reads_its_output_any_more(tiny_config, tmp_path):
+    """As when `ros2 launch` is killed."""
+    words = [f"config:={tiny_config}", f"out:={tmp_path}", "steps:=10000000", "deadline:=300"]
+    with subprocess.Popen([*BEAG_LAUNCH, "sim_train", *words], stdout=subprocess.PIPE) as training:
+        try:
+            assert any(b"| training" in line for line in training.stdout)
+            training.stdout.close()
+            run = Run(tmp_path)
+            wait_until(lambda: training.poll() is not None or len(run.metrics()) > 3)
+        finally:
+            training.terminate()
+    assert run.summary()["steps"] >= 20_000
 
 
 _THREADED_RULES = """

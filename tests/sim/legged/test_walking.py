@@ -15,6 +15,7 @@ import beag
 from beag.cli import make_app
 from beag.training.team import LocalTeam
 from beag_core.errors import InputError
+from beag_sim.envs import GoalEnv
 from beag_sim.robots import load_robot
 
 
@@ -110,3 +111,13 @@ def test_no_listed_goal_in_a_row_is_where_it_stands(dog_task, goals):
         body.data.qpos[:2] = goal
         goal = body.next_goal(rng)
         assert np.linalg.norm(goal - body.data.qpos[:2]) >= 1
+
+
+def test_a_user_may_move_the_floor_of_an_environment_in_mid_episode(dog_task):
+    env = GoalEnv(dog_task())
+    env.reset(seed=0)
+    floor = env.body.model.geom("floor")
+    floor.sameframe[0], floor.pos[2] = 0, -1
+    for _ in range(50):
+        env.step(np.zeros(env.action_space.shape))
+    assert env.body.data.qpos[2] < -0.5
