@@ -4,17 +4,20 @@ import signal
 import sys
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
+
+from beag_core.errors import BeagError
 
 _AGAIN_SECONDS = 0.01
 _PATIENCE_SECONDS = 2.0  # with an import, which may be a user's and never end
 
 
-def never_lose_ctrl_c() -> None:
-    """Compiled libraries drop a KeyboardInterrupt, or turn it into an ImportError while they load.
-    So one that comes during an import waits for its end, and one that is dropped comes again."""
-    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        return  # a background job's is ignored
+@contextmanager
+def never_losing_ctrl_c() -> Iterator[None]:
+    """For a whole program. Libraries drop a KeyboardInterrupt, or turn it into an error of their
+    own. So one that comes during an import waits for its end, and any other is raised again."""
     pressed: list[float] = []
     report = sys.unraisablehook
 
@@ -30,8 +33,18 @@ def never_lose_ctrl_c() -> None:
         else:
             report(dropped)
 
-    signal.signal(signal.SIGINT, on_ctrl_c)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as a background job's is
+        signal.signal(signal.SIGINT, on_ctrl_c)
     sys.unraisablehook = on_dropped
+    try:
+        yield
+    except Exception as error:
+        if pressed and not isinstance(error, BeagError):
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        sys.unraisablehook = report
 
 
 def _press_again() -> None:

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from beag import __version__
-from beag_core.ctrl_c import never_lose_ctrl_c
+from beag_core.ctrl_c import never_losing_ctrl_c
 from beag_core.errors import INTERRUPTED, BeagError, InputError
 from beag_core.program import tune_interpreter
 
@@ -46,10 +46,10 @@ def make_app() -> typer.Typer:
 
 def main() -> None:
     tune_interpreter()
-    never_lose_ctrl_c()
     try:
-        make_app()(prog_name="beag")
-    except KeyboardInterrupt:  # before typer, which does the same, has taken over
+        with never_losing_ctrl_c():
+            make_app()(prog_name="beag")
+    except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BeagError as error:
         print(f"beag: {error}", file=sys.stderr)

@@ -7,12 +7,12 @@ import pytest
 
 PROGRAM = """
 import signal, time
-from beag_core.ctrl_c import never_lose_ctrl_c
+from beag_core.ctrl_c import never_losing_ctrl_c
 signal.signal(signal.SIGINT, signal.default_int_handler)
-never_lose_ctrl_c()
 try:
-    {work}
-    time.sleep(20)
+    with never_losing_ctrl_c():
+        {work}
+        time.sleep(20)
 except KeyboardInterrupt:
     print("interrupted")
 """
@@ -29,6 +29,14 @@ class Dropping:
     def __del__(self):
         signal.raise_signal(signal.SIGINT)
 """
+OWN_ERROR = """
+import signal
+def build():
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except BaseException:
+        raise RuntimeError("could not build")
+"""
 ENDLESS = "import signal, time; signal.raise_signal(signal.SIGINT); time.sleep(20); print('slept')"
 
 
@@ -37,6 +45,7 @@ ENDLESS = "import signal, time; signal.raise_signal(signal.SIGINT); time.sleep(2
     [
         (OPTIONAL_PART, "import library"),
         (CANNOT_RAISE, "import library; library.Dropping()"),
+        (OWN_ERROR, "import library; library.build()"),
         (ENDLESS, "import library"),
     ],
 )
