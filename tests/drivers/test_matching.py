@@ -194,13 +194,16 @@ def test_a_cell_file_is_obeyed_or_refused_key_by_key(arm_run, tmp_path):
             cell(robot={key: value})
     with pytest.raises(InputError, match="goal_box: it differs"):
         cell(goal_box={"low": [0, 0, 0], "high": [1, 1, 1]})
+    assert cell(robot={"kind": "arm"}).spec == arm.spec
+    with pytest.raises(InputError, match="robot: kind"):
+        cell(robot={"kind": "base"})
     with pytest.raises(InputError, match="Did you mean 'attached'"):
         cell(robot={"atached": rod})
 
 
 def test_every_key_of_a_task_has_its_place_in_a_cell_file():
     """A new key must be obeyed, compared with the run's, or known to matter only to training."""
-    compared = {"name", "urdf", "mjcf", "args", "packages", "tool", "home"}
+    compared = {"kind", "name", "urdf", "mjcf", "args", "packages", "tool", "home"}
     compared |= {"max_speed", "max_acceleration"}
     assert set(ArmOptions.model_fields) == changed_cell._ROBOT_KEYS | compared
     training = {"name", "description", "goals", "goal_spread", "episode_steps", "exact_start"}
