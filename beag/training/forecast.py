@@ -12,10 +12,11 @@ from beag.training.judge import Judge, Row
 
 _TICK_WORK = 3  # planner and policy, which serve a whole batch at once
 _WORK_PER_TRAINING_STEP = 2.5  # until an evaluation has been timed
-_USUAL_STEPS = 20_000  # until the stop rate is first met
+_USUAL_STEPS = 15_000  # until the stop rate is first met
 _USUAL_EPISODES = (10, 100)  # but at least and at most this many episodes
-_OVERRUN = 1.5  # a run that is overdue is expected to last this many times as long again
+_OVERRUN = 1.6  # a run that is overdue is expected to last this many times as long as so far
 _CLOSING_SECONDS = 1.0  # the last checkpoint and the report
+_LEAST_TIMED_SECONDS = 0.2  # the first ticks take up to four times as long as later ones
 
 
 class Position(NamedTuple):
@@ -46,7 +47,7 @@ class Forecast:
     def seconds_left(self, now: Position) -> float | None:
         """None until there is a rate to go by."""
         robots = self.judge.schedule.robots
-        if not (now.tick or self._work):
+        if now.train_s + self._seconds < _LEAST_TIMED_SECONDS:
             return None
         per_work = self._seconds / self._work if self._work else 0.0
         per_tick = (

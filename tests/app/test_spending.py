@@ -93,6 +93,7 @@ def test_long_episodes_are_evaluated_later_and_fewer(task, first, final):
     ("episode_steps", "steps", "solved_at"),
     [
         (100, None, 5_000),
+        (600, None, 5_000),
         (600, None, 10_000),
         (600, None, 30_000),
         (2_000, None, 20_000),
@@ -129,3 +130,9 @@ def test_the_time_left_is_within_a_factor_of_two(episode_steps, steps, solved_at
     end = clock + 1
     ratios = [left / (end - at) for at, left in said if at > end / 5]
     assert min(ratios) > 0.5 and max(ratios) < 2
+
+
+def test_no_time_left_is_guessed_from_the_first_few_ticks():
+    forecast = Forecast(Judge(Schedule(steps=8_000), 600, False), 0, 0)
+    assert forecast.seconds_left(Position(5, 0.03, [])) is None
+    assert forecast.seconds_left(Position(200, 0.3, [])) > 800 * 1.5e-3
