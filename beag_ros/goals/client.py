@@ -90,6 +90,7 @@ class GoalClient:
         self._renewer.join()
         if self._kept_alive in self._open:
             self._request("release" if let_it_finish else "cancel", str(self._kept_alive))
+        if self._open:  # also after `cancel`: a request can be lost if its publisher goes first
             self._requests.wait_for_all_acked(topics.LAST_WORD)
 
     def _renew(self) -> None:

@@ -117,6 +117,7 @@ def test_neither_enable_nor_a_new_connection_sends_the_goal_in_the_fields(goal_p
     tab.goto(page.url)
     type_goal(tab, "1", "2")
     tab.get_by_role("button", name="Enable").dispatch_event("click")
+    until(lambda: sent == ["enable"])  # a page that is closing takes no more presses
     page.close("The launch has ended.")
     tab.locator("#beag-robot", has_text="The launch has ended.").wait_for()
     tab.get_by_role("button", name="Stop").dispatch_event("click")

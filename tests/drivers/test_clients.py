@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
+from unittest.mock import patch
 
 import pytest
 import rclpy
@@ -135,6 +136,25 @@ def test_a_goal_ends_with_its_client(cart, number):
         client.kill()
     reason = "by its client" if number == signal.SIGTERM else "went silent"
     assert (cart.remote.status.state, reason in cart.remote.status.reason) == ("cancelled", True)
+
+
+def test_a_client_that_cancels_as_it_leaves_waits_for_that_to_be_heard(cart):
+    def interrupt(*_):
+        until_moving(cart)
+        raise KeyboardInterrupt
+
+    other = Remote(NAMESPACE, PATIENCE, lease=LEASE)
+    requests = other._client._requests
+    with (
+        patch.object(requests, "wait_for_all_acked", wraps=requests.wait_for_all_acked) as waited,
+        patch.object(other, "_outcome", interrupt),
+        pytest.raises(KeyboardInterrupt),
+        other,
+    ):
+        other.goto(*FAR)
+    waited.assert_called_once()
+    assert_at_rest(cart)
+    assert cart.remote.status[1:3] == ("cancelled", "by its client")
 
 
 def test_a_goal_that_was_only_sent_outlasts_an_orderly_close_but_not_an_error(cart):
